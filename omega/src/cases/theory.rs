@@ -1,0 +1,98 @@
+//! Judges the SAT solver's cases: over the rationals while they grow, and exactly when they are whole.
+//!
+//! Each form is a variable of one simplex tableau, and each atom a limit on it. Once `x + y >= 3`,
+//! `x <= 1` and `y <= 1` are all set, the tableau names those three. A whole case
+//! goes to the Omega engine, whose record names the atoms that it used.
+
+use super::circuit::{Circuit, Gate, Wire};
+use crate::engine::problem::{LOWER, Side, UPPER};
+use crate::engine::{Step, record::Fact, simplex::Tableau, word::Word};
+use crate::{Int, Method, Solver, Stop};
+
+/// A larger tableau would cost more than it saves, so only whole cases are judged then.
+const MAX_CELLS: usize = 1 << 24;
+
+pub(super) struct Arithmetic<'a, W> {
+    solver: &'a mut Solver,
+    circuit: &'a Circuit,
+    goals: &'a [Wire],
+    needed: &'a [bool],
+    tableau: Tableau<W>,
+    /// Each form's variable in the tableau. A form has none if no row shares a variable with it.
+    slots: Vec<Option<usize>>,
+    /// The limits that were replaced.
+    undo: Vec<(usize, usize, Option<Side<W>>)>,
+    /// Whether the tableau's point is known to be within all limits.
+    repaired: bool,
+}
+
+impl<'a, W: Word> Arithmetic<'a, W> {
+    pub fn new(solver: &'a mut Solver, circuit: &'a Circuit, goals: &'a [Wire], needed: &'a [bool]) -> Step<Self> {
+        let sums = || circuit.forms.iter().enumerate().filter(|(_, form)| form.len() > 1);
+        let mut column = vec![None; circuit.vars];
+        let mut columns = 0;
+        for (var, _) in sums().flat_map(|(_, form)| form) {
+            column[var.index()].get_or_insert_with(|| (columns, columns += 1).0);
+        }
+        let (mut tableau, mut slots) = (Tableau::default(), vec![None; circuit.forms.len()]);
+        let meter = &mut solver.shared.meter;
+        if solver.shared.method == Method::Guarded && columns * sums().count() <= MAX_CELLS {
+            tableau.reset((0..columns).map(|_| [None, None]), sums().count(), meter)?;
+            for (slot, form) in slots.iter_mut().zip(&circuit.forms) {
+                let terms = form.iter().map(|(var, a)| Ok((column[var.index()], W::from_int(a)?)));
+                let terms: Vec<_> = terms.collect::<Step<_>>()?;
+                *slot = match terms[..] {
+                    [(only, _)] => only,
+                    _ => Some(tableau.add_row(terms.into_iter().filter_map(|(at, a)| Some((at?, a))), [None, None], meter)?),
+                };
+            }
+        }
+        Ok(Arithmetic { solver, circuit, goals, needed, tableau, slots, undo: Vec::new(), repaired: true })
+    }
+
+    pub fn mark(&self) -> usize {
+        self.undo.len()
+    }
+
+    pub fn rewind(&mut self, mark: usize) {
+        self.undo.drain(mark..).rev().for_each(|(slot, side, limit)| self.tableau.loosen(slot, side, limit));
+    }
+
+    /// Takes more true wires, and returns some that have no rational point, if there are any.
+    pub fn relax(&mut self, wires: impl Iterator<Item = Wire>) -> Step<Option<Vec<Wire>>> {
+        let meter = &mut self.solver.shared.meter;
+        meter.spend(32)?;
+        for wire in wires {
+            meter.spend(8)?;
+            let Gate::Atom { form, bound } = &self.circuit.gates[wire.gate()] else { continue };
+            let Some(slot) = self.slots[*form].filter(|_| self.needed[wire.index()]) else { continue };
+            let (side, constant) = if wire.is_negated() { (UPPER, bound - 1) } else { (LOWER, -bound) };
+            let limit = Side { constant: W::from_int(&constant)?, fact: Fact::new(wire.index()) };
+            if self.tableau.limits(slot)[side].as_ref().is_none_or(|old| limit.constant < old.constant) {
+                self.undo.push((slot, side, self.tableau.tighten(slot, side, limit, meter)?));
+                self.repaired = false;
+            }
+        }
+        if !self.repaired
+            && let Some(conflict) = self.tableau.repair(meter)?
+        {
+            let wire = |fact: Fact| Wire::new(fact.index() / 2, fact.index() % 2 == 1);
+            return Ok(Some(self.tableau.explain(conflict).map(|(limit, _)| wire(limit.fact)).collect()));
+        }
+        self.repaired = true;
+        Ok(None)
+    }
+
+    /// An integer point of the case in which these wires hold, or some of them that have none.
+    pub fn decide(&mut self, holds: impl Fn(Wire) -> bool) -> Step<Result<Vec<Int>, Vec<Wire>>> {
+        self.solver.shared.meter.spend(self.circuit.gates.len())?;
+        let atoms = self.circuit.justify(self.goals, |inputs, seen| {
+            let reasons = || inputs.iter().map(|input| !*input).filter(|reason| holds(*reason));
+            reasons().find(|reason| seen[reason.index()]).or_else(|| reasons().next())
+        });
+        let mut atoms = atoms.ok_or(Stop::Unverified)?;
+        atoms.sort_unstable();
+        let point = self.solver.run::<true>(&self.circuit.rows(&atoms), self.circuit.vars)?;
+        Ok(point.ok_or_else(|| self.solver.shared.record.core().into_iter().map(|row| atoms[row]).collect()))
+    }
+}

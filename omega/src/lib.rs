@@ -1,0 +1,46 @@
+//! Is there an integer point in these constraints? An exact solver built on Pugh's Omega test, with a
+//! model for yes and a checkable proof for no.
+//!
+//! ```
+//! use omega::{Outcome, Solver, System};
+//!
+//! let mut system = System::new();
+//! let [x, y] = system.vars(["x", "y"]);
+//! system.require((11 * x + 13 * y).within(27..=45));
+//! system.require((7 * x - 9 * y).within(-10..=4));
+//!
+//! match system.solve() {
+//!     Outcome::Sat(model) => println!("x = {}", model[x]),
+//!     Outcome::Unsat => println!("no integer point"),
+//!     Outcome::Unknown(stop) => println!("undecided: {stop}"),
+//! }
+//!
+//! // The checker shares no code with the search.
+//! let answer = Solver::default().prove(&system);
+//! answer.proof().expect("the rows have only fractional solutions").check(&system)?;
+//! # Ok::<(), omega::ProofError>(())
+//! ```
+//!
+//! Numbers have any length, and callers never choose a width. `Err` means bad input; unsat and
+//! undecided are answers. `RUST_LOG=omega=debug` tells each step, through the `log` crate.
+
+mod cases;
+mod engine;
+mod error;
+mod int;
+mod limits;
+mod outcome;
+mod proof;
+mod rows;
+mod solver;
+mod system;
+mod term;
+
+pub use error::Error;
+pub use int::Int;
+pub use limits::{Limits, Stop};
+pub use outcome::{Certified, Model, Outcome};
+pub use proof::{Proof, ProofError, ProofStep};
+pub use solver::{Counts, Method, Solver};
+pub use system::System;
+pub use term::{Formula, Op, Shared, Term, Var};

@@ -1,0 +1,72 @@
+//! Proofs that a system has no integer point.
+//!
+//! For `2x - 1 >= 0` (fact 0) and `-2x + 1 >= 0` (fact 1): a sum of fact 0 alone is divided by 2 and
+//! rounded, to `x - 1 >= 0` (fact 2). Twice fact 2 plus fact 1 is `-1 >= 0`, which ends the proof.
+
+mod check;
+
+pub use check::ProofError;
+
+use crate::{Int, System};
+
+/// One of the two rules. Facts are numbered from 0: the system's equalities, its inequalities, then
+/// whatever the steps append.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ProofStep {
+    /// Adds up facts, each times a multiplier that is negative only on an equality; divides by the gcd
+    /// of the coefficients, rounding the constant down; and appends the result as `>= 0`. A negative
+    /// constant alone is a contradiction: it closes the innermost case, or else ends the proof.
+    Sum(Vec<(usize, Int)>),
+    /// Opens a case in which this row, with its constant last, is `>= 0`. When the case closes, the
+    /// row and all later facts give way to its negation.
+    Assume(Vec<Int>),
+}
+
+/// A proof that the rows of a system have no integer solution.
+///
+/// ```
+/// use omega::{Solver, System};
+///
+/// let mut system = System::new();
+/// let [x, y] = system.vars(["x", "y"]);
+/// system.require(y.at_least(7));
+/// system.require((2 * x).within(1..=1));
+///
+/// let answer = Solver::default().prove(&system);
+/// let proof = answer.proof().expect("2x = 1 has no solution");
+/// proof.check(&system)?;
+/// assert_eq!(proof.core(&system), [1, 2]); // The bound on y plays no part.
+/// # Ok::<(), omega::ProofError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Proof {
+    steps: Vec<ProofStep>,
+}
+
+impl Proof {
+    /// A proof from its steps, as read from a file. Nothing is checked until [`Proof::check`].
+    pub fn new(steps: Vec<ProofStep>) -> Proof {
+        Proof { steps }
+    }
+
+    /// The steps, in order.
+    pub fn steps(&self) -> &[ProofStep] {
+        &self.steps
+    }
+
+    /// Checks the proof against a system's rows, by arithmetic alone.
+    pub fn check(&self, system: &System) -> Result<(), ProofError> {
+        check::check(system, &self.steps)
+    }
+
+    /// The numbers of the [rows](System::rows) that the proof uses. They alone have no solution.
+    pub fn core(&self, system: &System) -> Vec<usize> {
+        let mut used = vec![false; system.rows.len()];
+        for step in &self.steps {
+            if let ProofStep::Sum(addends) = step {
+                addends.iter().filter(|(fact, _)| *fact < system.rows.len()).for_each(|(fact, _)| used[*fact] = true);
+            }
+        }
+        (0..used.len()).filter(|row| used[*row]).collect()
+    }
+}

@@ -1,0 +1,98 @@
+//! Plain evaluation, which every model and witness must pass. It shares nothing with the search.
+//!
+//! At `i = -1`, `floor(i / 4)` is -1 and `i mod 4` is 3: division rounds down, not towards zero.
+
+use super::{Formula, Memo, Op, Shared, Term};
+use crate::Int;
+
+struct Evaluator<'a> {
+    point: &'a [Int],
+    values: Memo<Int>,
+    truths: Memo<bool>,
+}
+
+impl Term {
+    /// The value where variable `k` is `point[k]`. `None` if the point is too short, or the term too deep.
+    #[inline]
+    pub fn evaluate(&self, point: &[Int]) -> Option<Int> {
+        Evaluator::at(point).term(self)
+    }
+}
+
+impl Formula {
+    /// Whether this holds where variable `k` is `point[k]`. See [`Term::evaluate`].
+    #[inline]
+    pub fn evaluate(&self, point: &[Int]) -> Option<bool> {
+        Evaluator::at(point).formula(self)
+    }
+
+    /// Whether all hold. Parts that they share are evaluated once.
+    pub(crate) fn all_hold<'a>(formulas: impl IntoIterator<Item = &'a Formula>, point: &[Int]) -> bool {
+        let mut evaluator = Evaluator::at(point);
+        formulas.into_iter().all(|formula| evaluator.formula(formula) == Some(true))
+    }
+}
+
+impl<'a> Evaluator<'a> {
+    #[inline]
+    fn at(point: &'a [Int]) -> Evaluator<'a> {
+        Evaluator { point, values: Memo::default(), truths: Memo::default() }
+    }
+
+    #[inline]
+    fn term(&mut self, term: &Term) -> Option<Int> {
+        let mut sum = term.constant.clone();
+        for (var, coefficient) in &term.vars {
+            sum += coefficient * self.point.get(var.index())?;
+        }
+        for (op, coefficient) in &term.ops {
+            sum += coefficient * self.op(op)?;
+        }
+        Some(sum)
+    }
+
+    fn op(&mut self, op: &Shared<Op>) -> Option<Int> {
+        if let Some(known) = self.values.get(op) {
+            return Some(known);
+        }
+        let value = match &**op {
+            Op::Floor(term, divisor) => self.term(term)?.div_floor(divisor)?,
+            Op::Mod(term, divisor) => self.term(term)?.mod_floor(divisor)?,
+            Op::Min(terms) => self.terms(terms)?.into_iter().min()?,
+            Op::Max(terms) => self.terms(terms)?.into_iter().max()?,
+            Op::Select(condition, then, otherwise) => {
+                let chosen = if self.formula(condition)? { then } else { otherwise };
+                self.term(chosen)?
+            }
+            Op::TooDeep => return None,
+        };
+        Some(self.values.keep(op, value))
+    }
+
+    fn terms(&mut self, terms: &[Term]) -> Option<Vec<Int>> {
+        terms.iter().map(|term| self.term(term)).collect()
+    }
+
+    fn formula(&mut self, formula: &Formula) -> Option<bool> {
+        match formula {
+            Formula::Const(holds) => Some(*holds),
+            Formula::Ge(term) => Some(self.term(term)? >= 0),
+            Formula::Eq(term) => Some(self.term(term)?.is_zero()),
+            Formula::Not(inner) => Some(!self.formula(inner)?),
+            Formula::And(parts) => self.some_part_is(false, parts).map(|fails| !fails),
+            Formula::Or(parts) => self.some_part_is(true, parts),
+        }
+    }
+
+    fn some_part_is(&mut self, decisive: bool, parts: &Shared<Vec<Formula>>) -> Option<bool> {
+        if let Some(known) = self.truths.get(parts) {
+            return Some(known);
+        }
+        for part in parts.iter() {
+            if self.formula(part)? == decisive {
+                return Some(self.truths.keep(parts, true));
+            }
+        }
+        Some(self.truths.keep(parts, false))
+    }
+}

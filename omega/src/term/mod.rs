@@ -1,0 +1,206 @@
+//! Quasi-affine terms, and formulas over them.
+//!
+//! A term is a sum of multiples of atoms, plus a constant. `2i + floor((i + 1) / 4) - 3` has two atoms:
+//! the variable `i`, and an operation on the smaller term `i + 1`. Operations are shared, not copied,
+//! so a term that doubles sixty times takes sixty nodes.
+
+mod evaluate;
+mod formula;
+mod ops;
+mod print;
+mod shared;
+mod substitute;
+
+pub use formula::Formula;
+pub(crate) use shared::Memo;
+pub use shared::Shared;
+
+use crate::{Error, Int};
+
+/// An integer variable: a position in its [`System`](crate::System).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Var(pub(crate) u32);
+
+impl Var {
+    /// The variable at this position, counted from 0.
+    #[inline]
+    pub fn at(index: usize) -> Var {
+        Var(index.try_into().unwrap_or(u32::MAX - 1))
+    }
+
+    /// The variable's position.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A part of a [`Term`] that is not affine.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// The quotient by a divisor of 2 or more, rounded down.
+    Floor(Term, Int),
+    /// The remainder of that division, which is never negative.
+    Mod(Term, Int),
+    /// The least of two or more terms.
+    Min(Vec<Term>),
+    /// The greatest of two or more terms.
+    Max(Vec<Term>),
+    /// The first term where the formula holds, and the second elsewhere.
+    Select(Formula, Term, Term),
+    /// What is left of an operation nested deeper than [`Term::MAX_DEPTH`]. It has no value.
+    TooDeep,
+}
+
+/// An integer expression: sums and constant multiples of variables, `floor`, `mod`, `min` and `max`.
+///
+/// ```
+/// use omega::{System, Term};
+///
+/// let mut system = System::new();
+/// let [i, n] = system.vars(["i", "n"]);
+/// let tile = (2 * i + 1).floor_div(8)?.min(n);
+/// assert_eq!(tile.named(system.names()).to_string(), "min(floor((2i + 1) / 8), n)");
+/// assert_eq!(tile.evaluate(&[(-1).into(), 5.into()]), Some((-1).into()));
+/// # Ok::<(), omega::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Term {
+    /// Sorted by variable. No coefficient is zero.
+    vars: Vec<(Var, Int)>,
+    ops: Vec<(Shared<Op>, Int)>,
+    constant: Int,
+}
+
+impl Term {
+    /// How deep operations and connectives may nest. A deeper term leaves its question undecided.
+    pub const MAX_DEPTH: usize = 1000;
+
+    /// `constant + Σ coefficient · variable`. A variable may appear more than once.
+    pub fn affine<C: Into<Int>>(terms: impl IntoIterator<Item = (Var, C)>, constant: impl Into<Int>) -> Term {
+        let terms = terms.into_iter().map(|(var, coefficient)| (var, coefficient.into()));
+        let vars = terms.filter(|(_, coefficient)| !coefficient.is_zero()).collect();
+        Term { vars, ops: Vec::new(), constant: constant.into() }.tidied()
+    }
+
+    /// The variables outside any operation, in order, with their coefficients.
+    #[inline]
+    pub fn vars(&self) -> &[(Var, Int)] {
+        &self.vars
+    }
+
+    /// The operations, with their coefficients. An affine term has none.
+    #[inline]
+    pub fn ops(&self) -> &[(Shared<Op>, Int)] {
+        &self.ops
+    }
+
+    /// The constant that is added to the variables and operations.
+    #[inline]
+    pub fn constant(&self) -> &Int {
+        &self.constant
+    }
+
+    /// The term's value, if it is only a constant.
+    #[inline]
+    pub fn as_constant(&self) -> Option<&Int> {
+        (self.vars.is_empty() && self.ops.is_empty()).then_some(&self.constant)
+    }
+
+    /// The coefficient of a variable outside any operation.
+    pub fn coefficient(&self, var: Var) -> Int {
+        self.vars.binary_search_by_key(&var, |(var, _)| *var).map_or(Int::ZERO, |at| self.vars[at].1.clone())
+    }
+
+    /// The quotient by a positive constant, rounded down.
+    pub fn floor_div(self, divisor: impl Into<Int>) -> Result<Term, Error> {
+        Ok(self.floor_by(positive(divisor.into())?))
+    }
+
+    /// The quotient by a positive constant, rounded up.
+    pub fn ceil_div(self, divisor: impl Into<Int>) -> Result<Term, Error> {
+        let divisor = positive(divisor.into())?;
+        Ok((self + (&divisor - 1)).floor_by(divisor))
+    }
+
+    /// The remainder by a positive constant, from 0 to `divisor - 1`.
+    pub fn modulo(self, divisor: impl Into<Int>) -> Result<Term, Error> {
+        Ok(self.mod_by(positive(divisor.into())?))
+    }
+
+    pub(crate) fn floor_by(self, divisor: Int) -> Term {
+        match self.as_constant() {
+            Some(n) => n.quotient(&divisor).into(),
+            None if divisor == 1 => self,
+            None => Term::of(Op::Floor(self, divisor)),
+        }
+    }
+
+    pub(crate) fn mod_by(self, divisor: Int) -> Term {
+        match self.as_constant() {
+            Some(n) => (n - n.quotient(&divisor) * &divisor).into(),
+            None if divisor == 1 => Term::default(),
+            None => Term::of(Op::Mod(self, divisor)),
+        }
+    }
+
+    /// The lesser of two terms.
+    pub fn min(self, other: impl Into<Term>) -> Term {
+        Term::extreme(vec![self, other.into()], false)
+    }
+
+    /// The greater of two terms.
+    pub fn max(self, other: impl Into<Term>) -> Term {
+        Term::extreme(vec![self, other.into()], true)
+    }
+
+    /// The greatest or the least of one or more terms.
+    pub(crate) fn extreme(terms: Vec<Term>, greatest: bool) -> Term {
+        let (constants, mut terms): (Vec<_>, Vec<_>) = terms.into_iter().partition(|term| term.as_constant().is_some());
+        let constants = constants.into_iter().map(|term| term.constant);
+        terms.extend(if greatest { constants.max() } else { constants.min() }.map(Term::from));
+        terms.dedup();
+        match <[Term; 1]>::try_from(terms) {
+            Ok([only]) => only,
+            Err(terms) => Term::of(if greatest { Op::Max(terms) } else { Op::Min(terms) }),
+        }
+    }
+
+    /// `then` where the condition holds, and `otherwise` elsewhere.
+    pub fn select(condition: Formula, then: impl Into<Term>, otherwise: impl Into<Term>) -> Term {
+        match (condition, then.into(), otherwise.into()) {
+            (Formula::Const(holds), then, otherwise) => [otherwise, then].into_iter().nth(holds.into()).unwrap_or_default(),
+            (_, then, otherwise) if then == otherwise => then,
+            (condition, then, otherwise) => Term::of(Op::Select(condition, then, otherwise)),
+        }
+    }
+
+    pub(crate) fn of(op: Op) -> Term {
+        let op = Shared::new(op).unwrap_or_else(|| Shared::leaf(Op::TooDeep));
+        Term { vars: Vec::new(), ops: vec![(op, Int::ONE)], constant: Int::ZERO }
+    }
+
+    /// Restores the order of the variables, and gathers like parts.
+    fn tidied(mut self) -> Term {
+        if !self.vars.is_sorted_by(|a, b| a.0 < b.0) {
+            self.vars.sort_by_key(|(var, _)| *var);
+            self.vars.dedup_by(|later, first| later.0 == first.0 && (first.1 += &later.1, true).1);
+            self.vars.retain(|(_, coefficient)| !coefficient.is_zero());
+        }
+        // Like operations that stay apart are harmless, so a long sum is not searched.
+        if (2..=64).contains(&self.ops.len()) {
+            for (op, coefficient) in std::mem::take(&mut self.ops) {
+                match self.ops.iter_mut().find(|(other, _)| *other == op && *op != Op::TooDeep) {
+                    Some((_, sum)) => *sum += coefficient,
+                    None => self.ops.push((op, coefficient)),
+                }
+            }
+            self.ops.retain(|(_, coefficient)| !coefficient.is_zero());
+        }
+        self
+    }
+}
+
+fn positive(divisor: Int) -> Result<Int, Error> {
+    if divisor > 0 { Ok(divisor) } else { Err(Error::Divisor(divisor)) }
+}

@@ -1,0 +1,211 @@
+//! Nodes that several terms can hold, with the measures that keep walks over them short.
+//!
+//! After `b = min(a, a + 1)` and `c = min(b, b + 1)`, the tree of `c` has `a` four times but memory has
+//! it once. A node knows its tree's size and depth, so a walk remembers large nodes by address, and no
+//! tree gets deep enough to overflow the stack.
+
+use super::{Formula, Op, Term};
+use std::collections::HashMap;
+use std::hash::{Hash, Hasher};
+use std::{fmt, ops::Deref, sync::Arc};
+
+/// A part of a term or formula that is cheap to clone. It dereferences to the part.
+///
+/// Two large parts are equal only if one is a clone of the other.
+pub struct Shared<T>(Arc<Node<T>>);
+
+#[derive(Clone)]
+struct Node<T> {
+    part: T,
+    extent: Extent,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Extent {
+    /// The nodes in the tree, counting each use.
+    pub size: u32,
+    pub depth: u32,
+    /// One more than the last variable.
+    pub vars: u32,
+}
+
+impl Extent {
+    #[inline]
+    fn beside(self, other: Extent) -> Extent {
+        Extent {
+            size: self.size.saturating_add(other.size),
+            depth: self.depth.max(other.depth),
+            vars: self.vars.max(other.vars),
+        }
+    }
+}
+
+/// Trees up to this size are compared and walked without regard to sharing.
+const SMALL: u32 = 256;
+
+pub(crate) trait Measure {
+    fn extent(&self) -> Extent;
+}
+
+impl Measure for Term {
+    #[inline]
+    fn extent(&self) -> Extent {
+        let own = Extent { size: 1, depth: 0, vars: self.vars.last().map_or(0, |(var, _)| var.0 + 1) };
+        self.ops.iter().fold(own, |extent, (op, _)| extent.beside(op.0.extent))
+    }
+}
+
+impl Measure for Op {
+    fn extent(&self) -> Extent {
+        match self {
+            Op::Floor(term, _) | Op::Mod(term, _) => term.extent(),
+            Op::Min(terms) | Op::Max(terms) => terms.extent(),
+            Op::Select(condition, then, otherwise) => condition.extent().beside(then.extent()).beside(otherwise.extent()),
+            Op::TooDeep => Extent::default(),
+        }
+    }
+}
+
+impl Measure for Formula {
+    #[inline]
+    fn extent(&self) -> Extent {
+        match self {
+            Formula::Const(_) => Extent::default(),
+            Formula::Ge(term) | Formula::Eq(term) => term.extent(),
+            Formula::Not(inner) => inner.0.extent,
+            Formula::And(parts) | Formula::Or(parts) => parts.0.extent,
+        }
+    }
+}
+
+impl<T: Measure> Measure for Vec<T> {
+    fn extent(&self) -> Extent {
+        self.iter().fold(Extent::default(), |extent, part| extent.beside(part.extent()))
+    }
+}
+
+impl<T> Shared<T> {
+    /// `None` if the part is nested too deeply.
+    pub(super) fn new(part: T) -> Option<Shared<T>>
+    where
+        T: Measure,
+    {
+        let inner = part.extent();
+        let extent = Extent { size: inner.size.saturating_add(1), depth: inner.depth + 1, ..inner };
+        (extent.depth as usize <= Term::MAX_DEPTH).then(|| Shared(Arc::new(Node { part, extent })))
+    }
+
+    pub(super) fn leaf(part: T) -> Shared<T> {
+        Shared(Arc::new(Node { part, extent: Extent::default() }))
+    }
+
+    /// Takes the part out, if nothing else holds it.
+    pub(super) fn into_unique(self) -> Result<T, Shared<T>> {
+        Arc::try_unwrap(self.0).map(|node| node.part).map_err(Shared)
+    }
+
+    pub(crate) fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+}
+
+impl Shared<Vec<Formula>> {
+    /// Adds a part in place, if nothing else holds the list and it stays shallow enough.
+    pub(super) fn try_push(&mut self, part: Formula) -> Result<(), Formula> {
+        let inner = part.extent();
+        match Arc::get_mut(&mut self.0) {
+            Some(node) if (inner.depth as usize) < Term::MAX_DEPTH => {
+                node.extent = node.extent.beside(Extent { depth: inner.depth + 1, ..inner });
+                node.part.push(part);
+                Ok(())
+            }
+            _ => Err(part),
+        }
+    }
+}
+
+impl<T> Deref for Shared<T> {
+    type Target = T;
+    #[inline]
+    fn deref(&self) -> &T {
+        &self.0.part
+    }
+}
+
+impl<T> Clone for Shared<T> {
+    #[inline]
+    fn clone(&self) -> Shared<T> {
+        Shared(Arc::clone(&self.0))
+    }
+}
+
+impl<T: PartialEq> PartialEq for Shared<T> {
+    #[inline]
+    fn eq(&self, other: &Shared<T>) -> bool {
+        let (this, that) = (&self.0, &other.0);
+        Arc::ptr_eq(this, that) || (this.extent == that.extent && this.extent.size <= SMALL && this.part == that.part)
+    }
+}
+
+impl<T: Eq> Eq for Shared<T> {}
+
+impl<T: Hash> Hash for Shared<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        if self.0.extent.size <= SMALL { self.0.part.hash(state) } else { self.address().hash(state) }
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Shared<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0.extent.size <= SMALL { self.0.part.fmt(f) } else { self.0.extent.fmt(f) }
+    }
+}
+
+/// What a walk has found for nodes that it may meet again. The nodes must outlive it.
+pub(crate) struct Memo<V>(Option<HashMap<usize, V>>);
+
+impl<V> Default for Memo<V> {
+    #[inline]
+    fn default() -> Memo<V> {
+        Memo(None)
+    }
+}
+
+impl<V: Clone> Memo<V> {
+    #[inline]
+    pub fn get<T>(&self, node: &Shared<T>) -> Option<V> {
+        self.0.as_ref()?.get(&node.address()).cloned()
+    }
+
+    #[inline]
+    pub fn keep<T>(&mut self, node: &Shared<T>, found: V) -> V {
+        if node.0.extent.size > 16 && Arc::strong_count(&node.0) > 1 {
+            self.0.get_or_insert_default().insert(node.address(), found.clone());
+        }
+        found
+    }
+}
+
+impl Term {
+    /// One more than the position of the last variable, inside operations or not.
+    pub fn var_count(&self) -> usize {
+        self.extent().vars as usize
+    }
+
+    /// How deep the operations nest.
+    pub fn depth(&self) -> usize {
+        self.extent().depth as usize
+    }
+}
+
+impl Formula {
+    /// One more than the position of the last variable.
+    pub fn var_count(&self) -> usize {
+        self.extent().vars as usize
+    }
+
+    /// How deep the connectives and operations nest.
+    pub fn depth(&self) -> usize {
+        self.extent().depth as usize
+    }
+}
