@@ -29,6 +29,9 @@ mod engine;
 mod error;
 mod int;
 mod limits;
+#[cfg(feature = "text")]
+mod notation;
+mod optimum;
 mod outcome;
 mod proof;
 mod rows;
@@ -39,6 +42,9 @@ mod term;
 pub use error::Error;
 pub use int::Int;
 pub use limits::{Limits, Stop};
+#[cfg(feature = "text")]
+pub use notation::{Names, Scope};
+pub use optimum::Optimum;
 pub use outcome::{Certified, Model, Outcome};
 pub use proof::{Proof, ProofError, ProofStep};
 pub use solver::{Counts, Method, Solver};

@@ -51,6 +51,26 @@ impl Rows {
         self.entries[usize::from(is_equality)].push(Entry { start, end: self.terms.len(), constant });
     }
 
+    /// As [`Rows::push`], for terms in any order.
+    #[inline]
+    pub fn push_untidy(&mut self, terms: impl Iterator<Item = (u32, Int)>, constant: Int, is_equality: bool) {
+        let start = self.terms.len();
+        self.terms.extend(terms);
+        let terms = &mut self.terms[start..];
+        terms.sort_unstable_by_key(|(var, _)| *var);
+        let mut kept = 0;
+        for at in 0..terms.len() {
+            if terms.get(at + 1).is_some_and(|next| next.0 == terms[at].0) {
+                terms[at + 1].1 = &terms[at + 1].1 + &terms[at].1;
+            } else if !terms[at].1.is_zero() {
+                terms.swap(kept, at);
+                kept += 1;
+            }
+        }
+        self.terms.truncate(start + kept);
+        self.entries[usize::from(is_equality)].push(Entry { start, end: start + kept, constant });
+    }
+
     pub fn len(&self) -> usize {
         self.entries[0].len() + self.entries[1].len()
     }

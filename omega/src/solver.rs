@@ -93,7 +93,9 @@ impl Solver {
     pub fn prove(&mut self, system: &System) -> Certified {
         self.question(|solver| match solver.run::<true>(&system.rows, system.var_count()) {
             Ok(None) => Certified { outcome: Outcome::Unsat, proof: Some(solver.shared.record.proof()) },
-            Ok(Some(point)) if system.holds_at(&point) => Certified { outcome: Outcome::Sat(Model(point)), proof: None },
+            Ok(Some(point)) if system.holds_at(&point) => {
+                Certified { outcome: Outcome::Sat(Model(point)), proof: None }
+            }
             Ok(Some(_)) => Certified { outcome: solver.solve(system), proof: None },
             Err(stop) => Certified { outcome: Outcome::Unknown(stop), proof: None },
         })

@@ -122,6 +122,24 @@ impl System {
         Ok(())
     }
 
+    /// Adds `Σ coefficient · variable + constant >= 0`. Unlike building a [`Term`], it allocates nothing.
+    #[inline]
+    pub fn push_sparse_ge(&mut self, terms: impl IntoIterator<Item = (Var, Int)>, constant: Int) {
+        self.push_sparse(terms.into_iter(), constant, false);
+    }
+
+    /// Adds a sum that must equal 0. See [`System::push_sparse_ge`].
+    #[inline]
+    pub fn push_sparse_eq(&mut self, terms: impl IntoIterator<Item = (Var, Int)>, constant: Int) {
+        self.push_sparse(terms.into_iter(), constant, true);
+    }
+
+    #[inline]
+    fn push_sparse(&mut self, terms: impl Iterator<Item = (Var, Int)>, constant: Int, is_equality: bool) {
+        let terms = terms.inspect(|(var, _)| self.var_count = self.var_count.max(var.index() + 1));
+        self.rows.push_untidy(terms.map(|(var, coefficient)| (var.0, coefficient)), constant, is_equality);
+    }
+
     /// The affine constraints, numbered as a [`Proof`](crate::Proof) numbers them: equalities first.
     pub fn rows(&self) -> impl Iterator<Item = Formula> {
         self.rows.iter().map(|row| {

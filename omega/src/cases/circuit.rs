@@ -44,7 +44,10 @@ impl Not for Wire {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Gate {
     /// `form >= bound`.
-    Atom { form: usize, bound: Int },
+    Atom {
+        form: usize,
+        bound: Int,
+    },
     And(Vec<Wire>),
 }
 
@@ -65,12 +68,11 @@ pub(crate) struct Circuit {
     /// The wires that must be true.
     pub roots: Vec<Wire>,
     definitions: IndexMap<Definition, Var>,
-    terms: Memo<Term>,
-    wires: Memo<Wire>,
+    terms: Memo<Op, Term>,
+    wires: Memo<Vec<Formula>, Wire>,
 }
 
 impl Circuit {
-    /// The system must outlive the circuit's use of [`Circuit::formula`].
     pub fn of(system: &System, vars: usize, meter: &mut Meter) -> Result<Circuit, Stop> {
         let mut circuit = Circuit {
             vars,
@@ -162,8 +164,11 @@ impl Circuit {
                 self.define(Definition::Greatest(options)) * sign
             }
             Op::Select(condition, then, otherwise) => {
-                let definition =
-                    Definition::Select(self.formula(condition, meter)?, self.affine(then, meter)?, self.affine(otherwise, meter)?);
+                let definition = Definition::Select(
+                    self.formula(condition, meter)?,
+                    self.affine(then, meter)?,
+                    self.affine(otherwise, meter)?,
+                );
                 self.define(definition).into()
             }
             Op::TooDeep => return Err(Stop::Depth),
@@ -204,7 +209,7 @@ impl Circuit {
     }
 
     /// `term >= 0`, for an affine term.
-    fn atom(&mut self, term: &Term) -> Wire {
+    pub fn atom(&mut self, term: &Term) -> Wire {
         let Some((_, first)) = term.vars().first() else { return Wire::new(0, *term.constant() < 0) };
         let gcd = term.vars().iter().fold(Int::ZERO, |gcd, (_, a)| if gcd == 1 { gcd } else { gcd.gcd(a) });
         let (negated, slack) = (*first < 0, term.constant().quotient(&gcd));
@@ -237,13 +242,13 @@ impl Circuit {
 
     /// Atoms that make the `goals` true. Where an and-gate must be false, `choose` picks the reason
     /// among its negated inputs. The wire `false` stands for itself.
-    pub fn justify(&self, goals: &[Wire], mut choose: impl FnMut(&[Wire], &[bool]) -> Option<Wire>) -> Option<Vec<Wire>> {
+    fn justify(&self, goals: &[Wire], mut choose: impl FnMut(&[Wire], &[bool]) -> Option<Wire>) -> Option<Vec<Wire>> {
         let mut seen = vec![false; 2 * self.gates.len()];
         let (mut pending, mut choices, mut atoms) = (goals.to_vec(), Vec::new(), Vec::new());
         loop {
             // Choices wait, so that they can use what is needed anyway.
             let Some(wire) = pending.pop() else {
-                let Some(inputs) = choices.pop() else { return Some(atoms) };
+                let Some(inputs) = choices.pop() else { break };
                 pending.push(choose(inputs, &seen)?);
                 continue;
             };
@@ -256,13 +261,36 @@ impl Circuit {
                 _ => atoms.push(wire),
             }
         }
+        atoms.sort_unstable();
+        Some(atoms)
     }
 
     /// The atoms that the roots come to, if they leave no choice.
     pub fn conjunction(&self) -> Option<Vec<Wire>> {
-        let mut atoms = self.justify(&self.roots, |_, _| None)?;
-        atoms.sort_unstable();
-        Some(atoms)
+        self.justify(&self.roots, |_, _| None)
+    }
+
+    /// Atoms that hold at a point of the circuit, and that make its roots true wherever they hold.
+    pub fn case_of(&self, roots: &[Wire], point: &[Int]) -> Result<Vec<Wire>, Stop> {
+        let value = |form: &Vec<(Var, Int)>| form.iter().fold(Int::ZERO, |sum, (var, a)| sum + a * &point[var.index()]);
+        let values: Vec<Int> = self.forms.iter().map(value).collect();
+        let mut truths: Vec<bool> = Vec::new();
+        for gate in &self.gates {
+            truths.push(match gate {
+                Gate::Atom { form, bound } => values[*form] >= *bound,
+                Gate::And(inputs) => inputs.iter().all(|input| truths[input.gate()] != input.is_negated()),
+            });
+        }
+        self.case(roots, |wire| truths[wire.gate()] != wire.is_negated())
+    }
+
+    /// Atoms among the wires that hold, in order, that are enough to make the goals true.
+    pub fn case(&self, goals: &[Wire], holds: impl Fn(Wire) -> bool) -> Result<Vec<Wire>, Stop> {
+        let atoms = self.justify(goals, |inputs, seen| {
+            let reasons = || inputs.iter().map(|input| !*input).filter(|reason| holds(*reason));
+            reasons().find(|reason| seen[reason.index()]).or_else(|| reasons().next())
+        });
+        atoms.ok_or(Stop::Unverified)
     }
 
     /// One inequality for each atom, in order.
@@ -270,10 +298,16 @@ impl Circuit {
         let mut rows = Rows::default();
         for wire in atoms {
             let (terms, constant) = match &self.gates[wire.gate()] {
-                Gate::Atom { form, bound } => (&self.forms[*form][..], if wire.is_negated() { bound - 1 } else { -bound }),
+                Gate::Atom { form, bound } => {
+                    (&self.forms[*form][..], if wire.is_negated() { bound - 1 } else { -bound })
+                }
                 Gate::And(_) => (&[][..], Int::from(-1)),
             };
-            rows.push(terms.iter().map(|(var, a)| (var.0, if wire.is_negated() { -a } else { a.clone() })), constant, false);
+            rows.push(
+                terms.iter().map(|(var, a)| (var.0, if wire.is_negated() { -a } else { a.clone() })),
+                constant,
+                false,
+            );
         }
         rows
     }

@@ -20,15 +20,22 @@ pub(crate) fn solve(solver: &mut Solver, system: &System, assumptions: &[Formula
     let vars = assumptions.iter().map(Formula::var_count).fold(system.var_count(), usize::max);
     let meter = &mut solver.shared.meter;
     let mut circuit = Circuit::of(system, vars, meter)?;
-    let assumed = circuit.wires(assumptions, meter)?;
-    let mut finding = match circuit.conjunction() {
-        Some(atoms) if assumed.is_empty() => solver.run::<false>(&circuit.rows(&atoms), circuit.vars)?.ok_or(Vec::new()),
-        _ => split(solver, &circuit, &assumed)?,
-    };
+    let assumed = assumptions.iter().map(|formula| circuit.formula(formula, meter)).collect::<Result<Vec<_>, _>>()?;
+    let mut finding = search(solver, &circuit, &assumed)?;
     if let Ok(point) = &mut finding {
         point.truncate(vars);
     }
     Ok(finding)
+}
+
+/// As [`solve`], with values for the circuit's own variables too.
+pub(crate) fn search(solver: &mut Solver, circuit: &Circuit, assumed: &[Wire]) -> Result<Finding, Stop> {
+    match circuit.conjunction() {
+        Some(atoms) if assumed.is_empty() => {
+            Ok(solver.run::<false>(&circuit.rows(&atoms), circuit.vars)?.ok_or(Vec::new()))
+        }
+        _ => split(solver, circuit, assumed),
+    }
 }
 
 #[cfg(feature = "sat")]
@@ -60,11 +67,5 @@ impl Solver {
             Ok(_) => Err(Stop::Unverified),
             Err(core) => Ok(Some(core)),
         }
-    }
-}
-
-impl Circuit {
-    fn wires(&mut self, formulas: &[Formula], meter: &mut crate::limits::Meter) -> Result<Vec<Wire>, Stop> {
-        formulas.iter().map(|formula| self.formula(formula, meter)).collect()
     }
 }

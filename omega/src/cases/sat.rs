@@ -111,7 +111,9 @@ impl<W: Word> Bridge<'_, W> {
     fn report(&mut self, clash: Step<Option<Vec<Wire>>>, sat: &mut TheoryArg, costly: bool) {
         match clash {
             Ok(None) => {}
-            Ok(Some(wires)) => sat.raise_conflict(&wires.into_iter().map(|wire| literal(!wire)).collect::<Vec<_>>(), costly),
+            Ok(Some(wires)) => {
+                sat.raise_conflict(&wires.into_iter().map(|wire| literal(!wire)).collect::<Vec<_>>(), costly)
+            }
             Err(halt) => self.halt.set(self.halt.get().or(Some(halt))),
         }
     }
@@ -130,7 +132,8 @@ impl<W: Word> Theory for Bridge<'_, W> {
     fn final_check(&mut self, sat: &mut TheoryArg) {
         if self.halt.get().is_none() {
             let holds = |wire: Wire| sat.value(literal(wire).var()) == lbool::new(!wire.is_negated());
-            let clash = self.arithmetic.decide(holds).map(|finding| finding.map(|point| self.point = Some(point)).err());
+            let clash =
+                self.arithmetic.decide(holds).map(|finding| finding.map(|point| self.point = Some(point)).err());
             self.report(clash, sat, true);
         }
     }

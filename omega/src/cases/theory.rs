@@ -7,7 +7,7 @@
 use super::circuit::{Circuit, Gate, Wire};
 use crate::engine::problem::{LOWER, Side, UPPER};
 use crate::engine::{Step, record::Fact, simplex::Tableau, word::Word};
-use crate::{Int, Method, Solver, Stop};
+use crate::{Int, Method, Solver};
 
 /// A larger tableau would cost more than it saves, so only whole cases are judged then.
 const MAX_CELLS: usize = 1 << 24;
@@ -43,7 +43,11 @@ impl<'a, W: Word> Arithmetic<'a, W> {
                 let terms: Vec<_> = terms.collect::<Step<_>>()?;
                 *slot = match terms[..] {
                     [(only, _)] => only,
-                    _ => Some(tableau.add_row(terms.into_iter().filter_map(|(at, a)| Some((at?, a))), [None, None], meter)?),
+                    _ => Some(tableau.add_row(
+                        terms.into_iter().filter_map(|(at, a)| Some((at?, a))),
+                        [None, None],
+                        meter,
+                    )?),
                 };
             }
         }
@@ -86,12 +90,7 @@ impl<'a, W: Word> Arithmetic<'a, W> {
     /// An integer point of the case in which these wires hold, or some of them that have none.
     pub fn decide(&mut self, holds: impl Fn(Wire) -> bool) -> Step<Result<Vec<Int>, Vec<Wire>>> {
         self.solver.shared.meter.spend(self.circuit.gates.len())?;
-        let atoms = self.circuit.justify(self.goals, |inputs, seen| {
-            let reasons = || inputs.iter().map(|input| !*input).filter(|reason| holds(*reason));
-            reasons().find(|reason| seen[reason.index()]).or_else(|| reasons().next())
-        });
-        let mut atoms = atoms.ok_or(Stop::Unverified)?;
-        atoms.sort_unstable();
+        let atoms = self.circuit.case(self.goals, holds)?;
         let point = self.solver.run::<true>(&self.circuit.rows(&atoms), self.circuit.vars)?;
         Ok(point.ok_or_else(|| self.solver.shared.record.core().into_iter().map(|row| atoms[row]).collect()))
     }

@@ -74,7 +74,9 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
         if !PROVE {
             return Halt::Empty;
         }
-        let gcd = tableau.explain(conflict).fold(Int::ZERO, |gcd, (_, by)| if gcd == 1 { gcd } else { gcd.gcd(&by.to_int()) });
+        let gcd = tableau
+            .explain(conflict)
+            .fold(Int::ZERO, |gcd, (_, by)| if gcd == 1 { gcd } else { gcd.gcd(&by.to_int()) });
         let addends = tableau.explain(conflict).map(|(limit, by)| (limit.fact, by.to_int().abs().over(&gcd)));
         let fact = self.shared.record.sum(addends);
         self.contradiction(fact)
@@ -82,7 +84,13 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
 
     /// Searches the relaxation for an integer point, splitting the last variables first.
     /// Returns `false` if a trial gives up, with the tableau's limits as they were.
-    pub(super) fn branch(&mut self, problem: &Problem<W>, vars: &[u32], tableau: &mut Tableau<W>, mut patience: Patience) -> Step<bool> {
+    pub(super) fn branch(
+        &mut self,
+        problem: &Problem<W>,
+        vars: &[u32],
+        tableau: &mut Tableau<W>,
+        mut patience: Patience,
+    ) -> Step<bool> {
         if self.round(problem, vars, tableau)? {
             return Ok(true);
         }
@@ -112,7 +120,8 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
                     let mut fact = Fact::UNKNOWN;
                     if PROVE {
                         self.shared.meter.hold(self.shared.record.bytes)?;
-                        let form = forms[unknown].get_or_insert_with(|| self.original_form(&[(vars[unknown], 1.into())]));
+                        let form =
+                            forms[unknown].get_or_insert_with(|| self.original_form(&[(vars[unknown], 1.into())]));
                         fact = self.assume(form, side, &constant);
                     }
                     let replaced = tableau.tighten(unknown, side, Side { constant, fact }, &mut self.shared.meter)?;
@@ -131,7 +140,8 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
             let refuted = tableau.limits(unknown)[side].clone();
             tableau.loosen(unknown, side, replaced);
             if let (false, Some(refuted)) = (is_last, refuted) {
-                let negation = Side { constant: W::from(-1).minus(&refuted.constant)?, fact: self.refute(refuted.fact) };
+                let negation =
+                    Side { constant: W::from(-1).minus(&refuted.constant)?, fact: self.refute(refuted.fact) };
                 let replaced = tableau.tighten(unknown, 1 - side, negation, &mut self.shared.meter)?;
                 path.push(Case { unknown, side: 1 - side, replaced, is_last: true });
                 return Ok(());
@@ -164,7 +174,9 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
     fn round(&mut self, problem: &Problem<W>, vars: &[u32], tableau: &mut Tableau<W>) -> Step<bool> {
         let mut margins = Vec::new();
         for row in &problem.rows {
-            let sum = self.mem.terms[row.terms.range()].iter().try_fold(W::default(), |sum, (_, a)| sum.plus(&a.magnitude()?))?;
+            let sum = self.mem.terms[row.terms.range()]
+                .iter()
+                .try_fold(W::default(), |sum, (_, a)| sum.plus(&a.magnitude()?))?;
             if width(&row.sides)?.is_some_and(|width| width < sum) {
                 return Ok(false);
             }
@@ -173,7 +185,9 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
         if fractional(tableau, vars.len())?.is_none() {
             return Ok(false);
         }
-        let sides = || problem.rows.iter().enumerate().flat_map(|(at, row)| (0..2).map(move |side| (at, side, &row.sides[side])));
+        let sides = || {
+            problem.rows.iter().enumerate().flat_map(|(at, row)| (0..2).map(move |side| (at, side, &row.sides[side])))
+        };
         for (at, side, limit) in sides() {
             if let Some(limit) = limit {
                 let inner = Side { constant: limit.constant.minus(&margins[at])?, fact: Fact::UNKNOWN };

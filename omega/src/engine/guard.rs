@@ -37,7 +37,12 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
             return Ok(());
         }
         let bounds = vars.iter().map(|var| &problem.bounds[*var as usize]);
-        let slabs = problem.rows.iter().map(|row| &row.sides).chain(bounds).all(|sides| sides[0].is_some() == sides[1].is_some());
+        let slabs = problem
+            .rows
+            .iter()
+            .map(|row| &row.sides)
+            .chain(bounds)
+            .all(|sides| sides[0].is_some() == sides[1].is_some());
         let measured = if first && slabs && bits > SKEWED_BITS {
             Some(self.measure_slabs(problem, vars))
         } else {
@@ -70,7 +75,9 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
                     cheapest = Some((survey.growth(), var));
                 }
             }
-            let Some((..=DIVE_GROWTH, var)) = cheapest.filter(|_| problem.rows.len() <= most_rows) else { return Ok(false) };
+            let Some((..=DIVE_GROWTH, var)) = cheapest.filter(|_| problem.rows.len() <= most_rows) else {
+                return Ok(false);
+            };
             debug!("real shadow of x{var}");
             self.shared.counts.real_shadows += 1;
             self.project(problem, var, Shade::Real)?;
@@ -104,7 +111,8 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
         members.sort_unstable();
         members.dedup();
         members.sort_by_cached_key(|var| root(&mut parent, *var));
-        let mut parts: Vec<_> = members.chunk_by(|a, b| root(&mut parent, *a) == root(&mut parent, *b)).map(<[u32]>::to_vec).collect();
+        let mut parts: Vec<_> =
+            members.chunk_by(|a, b| root(&mut parent, *a) == root(&mut parent, *b)).map(<[u32]>::to_vec).collect();
         parts.sort_by_key(Vec::len);
         Ok(parts)
     }

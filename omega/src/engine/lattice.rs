@@ -4,8 +4,8 @@
 //! gives (1, 1), and 999 times that from the second gives (0, 1): the same lattice in a short basis.
 //! Floats only pick the multiples, so a rounding error can make the basis worse but never wrong.
 
-use super::word::{Estimate, Word};
 use super::Step;
+use super::word::{Estimate, Word};
 use crate::limits::Meter;
 
 /// `column` gained `times` the column `along`. No column means the origin.
@@ -137,7 +137,8 @@ impl Sketch {
         let weighted = || exact.iter().zip(ranges).map(|(entry, range)| entry.estimate().over(*range));
         self.exponent = weighted().filter(|entry| entry.mantissa != 0.0).map(|entry| entry.exponent).max().unwrap_or(0);
         self.entries.clear();
-        self.entries.extend(weighted().map(|entry| Estimate { exponent: entry.exponent - self.exponent, ..entry }.value()));
+        self.entries
+            .extend(weighted().map(|entry| Estimate { exponent: entry.exponent - self.exponent, ..entry }.value()));
     }
 }
 

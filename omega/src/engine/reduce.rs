@@ -25,19 +25,26 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
     /// Empties a problem whose rows and bounds all have two sides, taking their widths for their ranges.
     pub(super) fn measure_slabs(&mut self, problem: &mut Problem<W>, vars: &[u32]) -> Vec<Measured<W>> {
         let rows = self.take_all(problem, vars).into_iter().flatten();
-        rows.map(|row| (row.clone(), row.sides.map(|side| side.map(|side| side.constant).unwrap_or_default()))).collect()
+        rows.map(|row| (row.clone(), row.sides.map(|side| side.map(|side| side.constant).unwrap_or_default())))
+            .collect()
     }
 
     /// Empties a problem, and returns the rows whose range is finite. Unless `thorough`, a row with
     /// two sides is taken to fill them.
-    pub(super) fn measure(&mut self, problem: &mut Problem<W>, vars: &[u32], tableau: &mut Tableau<W>, thorough: bool) -> Step<Vec<Measured<W>>> {
+    pub(super) fn measure(
+        &mut self,
+        problem: &mut Problem<W>,
+        vars: &[u32],
+        tableau: &mut Tableau<W>,
+        thorough: bool,
+    ) -> Step<Vec<Measured<W>>> {
         let mut rows = self.take_all(problem, vars);
         let mut measured = Vec::new();
         for at in 0..rows.len() {
             let mut range = [W::default(), W::default()];
-            for side in 0..2 {
+            for (side, reach) in range.iter_mut().enumerate() {
                 let Some(row) = &rows[at] else { break };
-                range[side] = match &row.sides[side] {
+                *reach = match &row.sides[side] {
                     Some(limit) if !thorough || width(&row.sides)?.is_none() => limit.constant.clone(),
                     _ => match tableau.push(at, side, &mut self.shared.meter)? {
                         Reach::Bounded(reach) => reach,
@@ -57,7 +64,8 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
         for (at, slot) in rows.iter_mut().enumerate() {
             let Some(row) = slot else { continue };
             let terms = &self.mem.terms[row.terms.range()];
-            let rate = terms.iter().try_fold(W::default(), |rate, (var, a)| rate.plus_product(a, &step[*var as usize]))?;
+            let rate =
+                terms.iter().try_fold(W::default(), |rate, (var, a)| rate.plus_product(a, &step[*var as usize]))?;
             self.spend(terms.len() * rate.cost())?;
             if !rate.is_zero() {
                 (0..2).for_each(|side| tableau.loosen(at, side, None));
@@ -82,12 +90,15 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
         debug!("lattice reduction of {} columns", vars.len());
         self.shared.counts.reductions += 1;
         self.shared.meter.hold(3 * vars.len() * rows.len() * size_of::<W>())?;
-        let column = |var: &u32| rows.iter().map(|(row, _)| self.coefficient(row, *var).cloned().unwrap_or_default()).collect();
+        let column =
+            |var: &u32| rows.iter().map(|(row, _)| self.coefficient(row, *var).cloned().unwrap_or_default()).collect();
         let mut lattice = Lattice::new(vars.iter().map(column).collect(), rows.iter().map(|(_, range)| range))?;
         lattice.reduce(&mut self.shared.meter)?;
         for step in lattice.moves.drain(..) {
             let undo = match step {
-                Move { column: Some(column), along, times } => Undo::Shear { var: vars[along], by: self.store([(vars[column], times)]) },
+                Move { column: Some(column), along, times } => {
+                    Undo::Shear { var: vars[along], by: self.store([(vars[column], times)]) }
+                }
                 Move { column: None, along, times } => Undo::Shift { var: vars[along], by: times },
             };
             self.mem.trail.push(undo);

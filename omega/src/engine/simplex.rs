@@ -71,7 +71,12 @@ impl<W: Word> Tableau<W> {
     }
 
     /// Adds a variable that is a sum of unknowns. All rows come before the first pivot.
-    pub fn add_row(&mut self, terms: impl Iterator<Item = (usize, W)>, limits: Sides<W>, meter: &mut Meter) -> Step<usize> {
+    pub fn add_row(
+        &mut self,
+        terms: impl Iterator<Item = (usize, W)>,
+        limits: Sides<W>,
+        meter: &mut Meter,
+    ) -> Step<usize> {
         let (start, columns) = (self.cells.len(), self.nonbasic.len());
         meter.spend(columns)?;
         self.cells.resize(start + columns, W::default());
@@ -151,7 +156,9 @@ impl<W: Word> Tableau<W> {
     /// Whether a column's variable stands short of its limit on this side.
     #[inline]
     fn can_move(&self, column: usize, side: usize) -> bool {
-        self.limits[self.nonbasic[column]][side].as_ref().is_none_or(|limit| edge(limit, side).as_ref() != Ok(&self.at[column]))
+        self.limits[self.nonbasic[column]][side]
+            .as_ref()
+            .is_none_or(|limit| edge(limit, side).as_ref() != Ok(&self.at[column]))
     }
 
     /// A column that can move this row towards `side`, and the side towards which it must go itself.
@@ -194,7 +201,12 @@ impl<W: Word> Tableau<W> {
                 } else {
                     meter.spend(entries.len() / 4)?;
                     let gap = limit.constant.estimate().value() + [1.0, -1.0][side] * ratio(value);
-                    gap * gap / entries.iter().filter(|entry| !entry.is_zero()).map(|entry| ratio(entry) * ratio(entry)).sum::<f64>()
+                    gap * gap
+                        / entries
+                            .iter()
+                            .filter(|entry| !entry.is_zero())
+                            .map(|entry| ratio(entry) * ratio(entry))
+                            .sum::<f64>()
                 };
                 if best.is_none_or(|(_, most)| merit > most) {
                     best = Some((Conflict { row, side }, merit));
@@ -303,7 +315,8 @@ impl<W: Word> Tableau<W> {
         let denominator = std::mem::take(&mut solved[columns + 1]);
         solved[columns] = solved[columns].minus(&target.times(&denominator)?)?;
         solved[columns + 1] = std::mem::replace(&mut solved[column], denominator.negated()?);
-        let scale = if solved[columns + 1].sign() > 0 { self.determinant.clone() } else { self.determinant.negated()? };
+        let scale =
+            if solved[columns + 1].sign() > 0 { self.determinant.clone() } else { self.determinant.negated()? };
         if scale != denominator {
             let divisor = denominator.divisor();
             for cell in solved.iter_mut().filter(|cell| !cell.is_zero()) {

@@ -54,7 +54,10 @@ pub(super) fn check(system: &System, steps: &[ProofStep]) -> Result<(), ProofErr
                 } else if let Some(opened) = open_cases.pop() {
                     let Fact { terms, constant } = std::mem::take(&mut facts[opened]);
                     facts.truncate(opened);
-                    facts.push(Fact { terms: terms.into_iter().map(|(var, a)| (var, -a)).collect(), constant: -constant - 1 });
+                    facts.push(Fact {
+                        terms: terms.into_iter().map(|(var, a)| (var, -a)).collect(),
+                        constant: -constant - 1,
+                    });
                 } else if number + 1 == steps.len() {
                     return Ok(());
                 } else {

@@ -7,8 +7,8 @@ use crate::Int;
 
 struct Evaluator<'a> {
     point: &'a [Int],
-    values: Memo<Int>,
-    truths: Memo<bool>,
+    values: Memo<Op, Int>,
+    truths: Memo<Vec<Formula>, bool>,
 }
 
 impl Term {

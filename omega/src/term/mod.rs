@@ -73,6 +73,8 @@ pub struct Term {
 }
 
 impl Term {
+    /// The constant 0.
+    pub const ZERO: Term = Term { vars: Vec::new(), ops: Vec::new(), constant: Int::ZERO };
     /// How deep operations and connectives may nest. A deeper term leaves its question undecided.
     pub const MAX_DEPTH: usize = 1000;
 
@@ -169,7 +171,9 @@ impl Term {
     /// `then` where the condition holds, and `otherwise` elsewhere.
     pub fn select(condition: Formula, then: impl Into<Term>, otherwise: impl Into<Term>) -> Term {
         match (condition, then.into(), otherwise.into()) {
-            (Formula::Const(holds), then, otherwise) => [otherwise, then].into_iter().nth(holds.into()).unwrap_or_default(),
+            (Formula::Const(holds), then, otherwise) => {
+                [otherwise, then].into_iter().nth(holds.into()).unwrap_or_default()
+            }
             (_, then, otherwise) if then == otherwise => then,
             (condition, then, otherwise) => Term::of(Op::Select(condition, then, otherwise)),
         }

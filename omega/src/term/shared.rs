@@ -60,7 +60,9 @@ impl Measure for Op {
         match self {
             Op::Floor(term, _) | Op::Mod(term, _) => term.extent(),
             Op::Min(terms) | Op::Max(terms) => terms.extent(),
-            Op::Select(condition, then, otherwise) => condition.extent().beside(then.extent()).beside(otherwise.extent()),
+            Op::Select(condition, then, otherwise) => {
+                condition.extent().beside(then.extent()).beside(otherwise.extent())
+            }
             Op::TooDeep => Extent::default(),
         }
     }
@@ -161,26 +163,26 @@ impl<T: fmt::Debug> fmt::Debug for Shared<T> {
     }
 }
 
-/// What a walk has found for nodes that it may meet again. The nodes must outlive it.
-pub(crate) struct Memo<V>(Option<HashMap<usize, V>>);
+/// What a walk has found for nodes that it may meet again. It holds them, so no address is reused.
+pub(crate) struct Memo<T, V>(Option<HashMap<usize, (Shared<T>, V)>>);
 
-impl<V> Default for Memo<V> {
+impl<T, V> Default for Memo<T, V> {
     #[inline]
-    fn default() -> Memo<V> {
+    fn default() -> Memo<T, V> {
         Memo(None)
     }
 }
 
-impl<V: Clone> Memo<V> {
+impl<T, V: Clone> Memo<T, V> {
     #[inline]
-    pub fn get<T>(&self, node: &Shared<T>) -> Option<V> {
-        self.0.as_ref()?.get(&node.address()).cloned()
+    pub fn get(&self, node: &Shared<T>) -> Option<V> {
+        self.0.as_ref()?.get(&node.address()).map(|(_, found)| found.clone())
     }
 
     #[inline]
-    pub fn keep<T>(&mut self, node: &Shared<T>, found: V) -> V {
+    pub fn keep(&mut self, node: &Shared<T>, found: V) -> V {
         if node.0.extent.size > 16 && Arc::strong_count(&node.0) > 1 {
-            self.0.get_or_insert_default().insert(node.address(), found.clone());
+            self.0.get_or_insert_default().insert(node.address(), (node.clone(), found.clone()));
         }
         found
     }
@@ -192,9 +194,9 @@ impl Term {
         self.extent().vars as usize
     }
 
-    /// How deep the operations nest.
-    pub fn depth(&self) -> usize {
-        self.extent().depth as usize
+    /// How many terms and operations it would take to write this out, up to `u32::MAX`.
+    pub fn size(&self) -> usize {
+        self.extent().size as usize
     }
 }
 
@@ -204,8 +206,8 @@ impl Formula {
         self.extent().vars as usize
     }
 
-    /// How deep the connectives and operations nest.
-    pub fn depth(&self) -> usize {
-        self.extent().depth as usize
+    /// See [`Term::size`].
+    pub fn size(&self) -> usize {
+        self.extent().size as usize
     }
 }

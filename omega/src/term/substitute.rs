@@ -4,8 +4,8 @@ use super::{Formula, Memo, Op, Shared, Term, Var};
 
 struct Substitution<'a> {
     by: &'a mut dyn FnMut(Var) -> Term,
-    terms: Memo<Term>,
-    formulas: Memo<Formula>,
+    terms: Memo<Op, Term>,
+    formulas: Memo<Vec<Formula>, Formula>,
 }
 
 impl Term {
@@ -49,7 +49,9 @@ impl<'a> Substitution<'a> {
             Op::Mod(term, divisor) => self.term(term).mod_by(divisor.clone()),
             Op::Min(terms) => Term::extreme(terms.iter().map(|term| self.term(term)).collect(), false),
             Op::Max(terms) => Term::extreme(terms.iter().map(|term| self.term(term)).collect(), true),
-            Op::Select(condition, then, otherwise) => Term::select(self.formula(condition), self.term(then), self.term(otherwise)),
+            Op::Select(condition, then, otherwise) => {
+                Term::select(self.formula(condition), self.term(then), self.term(otherwise))
+            }
             Op::TooDeep => Term::of(Op::TooDeep),
         };
         self.terms.keep(op, replaced)
@@ -63,7 +65,8 @@ impl<'a> Substitution<'a> {
             Formula::Not(inner) => !self.formula(inner),
             Formula::And(parts) | Formula::Or(parts) => self.formulas.get(parts).unwrap_or_else(|| {
                 let replaced = parts.iter().map(|part| self.formula(part));
-                let joined = if matches!(formula, Formula::And(_)) { Formula::all(replaced) } else { Formula::any(replaced) };
+                let joined =
+                    if matches!(formula, Formula::And(_)) { Formula::all(replaced) } else { Formula::any(replaced) };
                 self.formulas.keep(parts, joined)
             }),
         }

@@ -1,0 +1,203 @@
+//! The command line.
+
+use clap::{Parser, Subcommand, ValueEnum};
+use omega::{Int, Limits, Solver, Stop};
+use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
+
+/// The time for one problem, when no limit is given.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// Exact answers to compilers' integer questions, with certificates.
+#[derive(Debug, Parser)]
+#[command(
+    name = "omega-cli",
+    version,
+    after_help = "\
+Examples:
+  omega-cli check problem.json --format text --find-legal
+  omega-cli solve systems.jsonl --proof > results.jsonl
+  omega-cli verify systems.jsonl results.jsonl
+
+Exit status:
+  0  legal, race-free, verified or answered
+  1  illegal, a race, or a certificate that fails
+  2  bad input or usage
+  3  undecided or unsupported"
+)]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Is the new order of these loops legal?
+    #[command(
+        after_help = "Examples:\n  omega-cli check nest.json --format text --find-legal\n  omega-cli check program.json --brute --param N=8"
+    )]
+    Check(Check),
+    /// Direction and distance vectors, parallel loops and tileable bands
+    #[command(after_help = "Example:\n  omega-cli deps program.json --format text")]
+    Deps(Files),
+    /// Is there an integer point in these constraints?
+    #[command(after_help = "Example:\n  omega-cli solve system.json --proof")]
+    Solve(Solve),
+    /// Does the certificate in a saved result hold?
+    #[command(
+        after_help = "Example:\n  omega-cli check nest.json --proof > result.json\n  omega-cli verify nest.json result.json"
+    )]
+    Verify(Verify),
+    /// Print each way in which a schedule could be illegal, as a line of `solve` input
+    #[command(after_help = "Example:\n  omega-cli disjuncts nest.json | omega-cli solve --batch -")]
+    Disjuncts(Files),
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Files {
+    /// The input; `-` is standard input, and a `.jsonl` file has one problem a line
+    #[arg(required = true, value_name = "FILE")]
+    pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Check {
+    #[command(flatten)]
+    pub files: Files,
+    /// Add proofs to a legal verdict
+    #[arg(long)]
+    pub proof: bool,
+    /// Also compare every pair of iterations, which suits only small loops
+    #[arg(long)]
+    pub brute: bool,
+    /// A parameter's value for --brute
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = binding, requires = "brute")]
+    pub params: Vec<(String, Int)>,
+    /// Suggest a legal schedule near an illegal one
+    #[arg(long)]
+    pub find_legal: bool,
+    /// Report a witness for each broken pair of accesses
+    #[arg(long)]
+    pub all: bool,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Solve {
+    #[command(flatten)]
+    pub files: Files,
+    /// Add a proof to an unsat answer
+    #[arg(long)]
+    pub proof: bool,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Verify {
+    /// The problem, or a batch of them
+    pub file: PathBuf,
+    /// What `check`, `solve` or `race` printed for it
+    pub result: PathBuf,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Input, output and limits")]
+pub struct Options {
+    /// The input's format [default: by the extension, else json]
+    #[arg(long, ignore_case = true)]
+    pub input: Option<Input>,
+    /// Read one JSON problem a line, whatever the extension
+    #[arg(long, conflicts_with = "input")]
+    pub batch: bool,
+    /// The output's format [default: like the input]
+    #[arg(long, ignore_case = true)]
+    pub format: Option<Format>,
+    /// Add the time that each problem took
+    #[arg(long)]
+    pub stats: bool,
+    /// Threads for a batch [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+    /// The time for each problem [default: 10, or none with --max-steps]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+    /// The work for each problem, which counts alike on every machine
+    #[arg(long, value_name = "N")]
+    pub max_steps: Option<u64>,
+    /// The solver's memory for each problem
+    #[arg(long, value_name = "MIB", default_value = "512")]
+    pub max_memory: NonZeroUsize,
+    /// The solver's steps
+    #[arg(long, default_value = "guarded")]
+    pub method: Method,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Input {
+    Json,
+    #[value(alias = "ndjson")]
+    Jsonl,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Json,
+    Text,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Method {
+    /// The Omega test, with the simplex method and lattice reduction where they cost less
+    Guarded,
+    /// Only the steps of Pugh's paper
+    Pure,
+}
+
+impl Options {
+    fn time(&self) -> Option<Duration> {
+        self.timeout.or(self.max_steps.is_none().then_some(DEFAULT_TIMEOUT))
+    }
+
+    pub fn solver(&self) -> Solver {
+        let limits = Limits::default()
+            .steps(self.max_steps.unwrap_or(u64::MAX))
+            .memory(self.max_memory.get().saturating_mul(1 << 20));
+        let limits = self.time().into_iter().fold(limits, Limits::time);
+        Solver::new(limits).method(if self.method == Method::Pure {
+            omega::Method::Pure
+        } else {
+            omega::Method::Guarded
+        })
+    }
+
+    /// Why a problem is undecided, and which flag would help.
+    pub fn reason(&self, stop: Stop) -> String {
+        match (stop, self.time()) {
+            (Stop::Time, Some(time)) => {
+                format!("the time limit of {} s was reached; --timeout raises it", time.as_secs_f64())
+            }
+            (Stop::Steps, _) => format!("{stop}; --max-steps raises it"),
+            (Stop::Memory, _) => {
+                format!("the memory limit of {} MiB was reached; --max-memory raises it", self.max_memory)
+            }
+            _ => stop.to_string(),
+        }
+    }
+
+    /// Whether a JSON problem is answered in text.
+    pub fn wants_text(&self) -> bool {
+        self.format == Some(Format::Text)
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds =
+        text.parse::<f64>().ok().filter(|seconds| *seconds > 0.0).ok_or("expected a number of seconds above zero")?;
+    Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+}
+
+fn binding(text: &str) -> Result<(String, Int), String> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE, as in N=8")?;
+    Ok((name.trim().into(), value.trim().parse().map_err(|error: omega::Error| error.to_string())?))
+}

@@ -1,0 +1,121 @@
+//! `solve` on JSON.
+
+use crate::args::Solve;
+use crate::batch::Worker;
+use crate::format::system::{Answer, Objective, Problem, Satisfiable, Step, SystemFile};
+use crate::json::{Name, Number};
+use crate::report::{Report, Status, timed};
+use anyhow::Result;
+use omega::{Int, Optimum, Outcome, Proof, Solver, System};
+use serde_json::value::to_raw_value;
+
+pub fn answer(args: &Solve, text: &str, worker: &mut Worker, report: &mut Report) -> Result<()> {
+    // Nearly all rows are plain 64-bit numbers, which read several times as fast.
+    match serde_json::from_str::<SystemFile<i64>>(text) {
+        Ok(file) => solve(args, Problem::new(file)?, worker, report),
+        Err(_) => solve(args, Problem::parse(text)?, worker, report),
+    }
+}
+
+pub struct Found {
+    outcome: Outcome,
+    /// The best value if one was asked for and there is a point; then `None` inside means unbounded.
+    optimum: Option<Option<Int>>,
+    proof: Option<Proof>,
+}
+
+fn solve<N: Clone + Into<Int>>(
+    args: &Solve,
+    problem: Problem<N>,
+    Worker { solver, system }: &mut Worker,
+    report: &mut Report,
+) -> Result<()> {
+    let options = &args.files.options;
+    let (found, stats) = timed(options, || {
+        problem.lower(system, options.wants_text() || log::log_enabled!(target: "omega", log::Level::Debug))?;
+        anyhow::Ok(find(solver, system, problem.objective.as_ref(), args.proof, options.wants_text()))
+    });
+    let mut answer = found?.answer(args, system, &problem.file.vars)?;
+    answer.stats = stats;
+    report.raise(if answer.status == Satisfiable::Unknown { Status::Undecided } else { Status::Fine });
+    if options.wants_text() {
+        explain(&problem.file.name, &answer, system, &problem.origins(), report);
+        return Ok(());
+    }
+    report.json(&Answer { name: problem.file.name, ..answer })
+}
+
+/// With `prove` an unsat answer needs its proof; with `explain` it takes one if the limits allow.
+#[inline]
+pub fn find(solver: &mut Solver, system: &System, objective: Option<&Objective>, prove: bool, explain: bool) -> Found {
+    solver.question(|solver| {
+        let best = objective.map(|objective| match objective {
+            Objective::Least(term) => solver.minimize(system, term),
+            Objective::Greatest(term) => solver.maximize(system, term),
+        });
+        let (outcome, optimum) = match best {
+            Some(Optimum::Attained(value, model)) => (Outcome::Sat(model), Some(Some(value))),
+            Some(Optimum::Unbounded(model)) => (Outcome::Sat(model), Some(None)),
+            Some(Optimum::Unknown(stop)) => (Outcome::Unknown(stop), None),
+            Some(Optimum::Unsat) => (Outcome::Unsat, None),
+            None => (solver.solve(system), None),
+        };
+        if !(outcome == Outcome::Unsat && (prove || explain)) {
+            return Found { outcome, optimum, proof: None };
+        }
+        let certified = solver.prove(system);
+        Found {
+            outcome: if prove { certified.outcome().clone() } else { outcome },
+            optimum,
+            proof: certified.proof().cloned(),
+        }
+    })
+}
+
+impl Found {
+    pub fn answer(self, args: &Solve, system: &System, vars: &[String]) -> Result<Answer> {
+        let mut answer = Answer::default();
+        match self.outcome {
+            Outcome::Sat(model) => {
+                answer.status = Satisfiable::Sat;
+                answer.model = Some(vars.iter().zip(Number::list(model.values())).collect());
+                answer.optimum = self
+                    .optimum
+                    .map(|best| best.map_or(to_raw_value("unbounded"), |n| to_raw_value(&Number(n))))
+                    .transpose()?;
+            }
+            Outcome::Unsat => {
+                answer.status = Satisfiable::Unsat;
+                answer.core = self.proof.as_ref().map(|proof| proof.core(system));
+                answer.proof = self.proof.as_ref().filter(|_| args.proof).map(Step::list);
+                let reason = "proofs cover rows and plain comparisons, and here those alone have a solution";
+                answer.reason = (args.proof && self.proof.is_none()).then(|| reason.into());
+            }
+            Outcome::Unknown(stop) => answer.reason = Some(args.files.options.reason(stop)),
+        }
+        Ok(answer)
+    }
+}
+
+pub fn explain(name: &Option<Name>, answer: &Answer, system: &System, origins: &[String], report: &mut Report) {
+    let status = ["sat", "unsat", "unknown"][answer.status as usize];
+    let reason = answer.reason.as_ref().map_or(String::new(), |reason| format!(": {reason}"));
+    let clash = if answer.core.is_some() { ": no integer point satisfies these" } else { "" };
+    report.line(format_args!("{}{status}{reason}{clash}", Name::prefix(name)));
+    answer.optimum.iter().for_each(|best| report.line(format_args!("  optimum: {}", best.get().trim_matches('"'))));
+    answer
+        .model
+        .iter()
+        .flat_map(|model| &model.0)
+        .for_each(|(name, value)| report.line(format_args!("  {name} = {}", value.0)));
+    let rows: Vec<_> = system.rows().collect();
+    for row in answer.core.iter().flatten() {
+        let origin = origins.get(*row).map_or(String::new(), |origin| format!("{origin}: "));
+        report.line(format_args!("  {origin}{}", rows[*row].named(system.names())));
+    }
+    answer
+        .proof
+        .iter()
+        .for_each(|steps| report.line(format_args!("  the proof has {} steps; --format json shows them", steps.len())));
+    answer.stats.iter().for_each(|stats| report.line(stats));
+}

@@ -1,0 +1,7 @@
+//! The JSON files: their types, and the way to and from the libraries' own.
+
+pub mod dependences;
+pub mod loops;
+pub mod schedule;
+pub mod system;
+pub mod verdict;

@@ -1,0 +1,219 @@
+//! Integer systems, their answers and their proofs.
+
+use crate::json::{self, AnyCase, Name, Number, Pairs, Text, Word, any_case};
+use crate::report::Stats;
+use anyhow::{Context, Result, bail};
+use omega::{Formula, Int, Names, Proof, ProofStep, System, Term};
+use rustc_hash::FxHashSet;
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+
+/// Constraints on integer variables.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(remote = "Self", rename_all = "PascalCase", deny_unknown_fields)]
+#[schemars(!remote, rename = "System")]
+pub struct SystemFile<N = Number> {
+    #[serde(rename = "$schema", skip_serializing_if = "Option::is_none")]
+    schema: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<Name>,
+    /// The variables, which range over all integers.
+    pub vars: Vec<String>,
+    /// Rows `[a1, …, an, c]` that mean `a1·x1 + … + an·xn + c = 0`.
+    #[serde(default = "Vec::<Vec<N>>::new", deserialize_with = "rows", bound(deserialize = "N: Deserialize<'de>"))]
+    eq: Vec<Vec<N>>,
+    /// Rows that mean `… >= 0`.
+    #[serde(default = "Vec::<Vec<N>>::new", deserialize_with = "rows")]
+    ge: Vec<Vec<N>>,
+    /// Conditions, such as `0 <= 2x + y < 7`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    constraints: Vec<Text>,
+    /// A term whose least value is wanted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    minimize: Option<Text>,
+    /// A term whose greatest value is wanted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    maximize: Option<Text>,
+}
+any_case!(written SystemFile);
+
+impl<'de, N: Deserialize<'de>> Deserialize<'de> for SystemFile<N> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        SystemFile::deserialize(AnyCase::new(deserializer, true))
+    }
+}
+
+/// Go and others write an empty list as `null`.
+fn rows<'de, D: Deserializer<'de>, N: Deserialize<'de>>(deserializer: D) -> Result<Vec<Vec<N>>, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}
+
+#[derive(Clone, Debug)]
+pub enum Objective {
+    Least(Term),
+    Greatest(Term),
+}
+
+/// A file with its expressions parsed.
+pub struct Problem<N = Number> {
+    pub file: SystemFile<N>,
+    constraints: Vec<Formula>,
+    pub objective: Option<Objective>,
+}
+
+impl Problem {
+    pub fn parse(text: &str) -> Result<Problem> {
+        Problem::new(json::parse(text)?)
+    }
+}
+
+impl<N: Clone + Into<Int>> Problem<N> {
+    pub fn new(file: SystemFile<N>) -> Result<Problem<N>> {
+        if file.constraints.is_empty() && file.minimize.is_none() && file.maximize.is_none() {
+            return Ok(Problem { file, constraints: Vec::new(), objective: None });
+        }
+        let names = Names::new(&file.vars).context("Vars")?;
+        let parse =
+            |(at, text): (usize, &Text)| Formula::parse(&text.0, &names).with_context(|| format!("Constraints[{at}]"));
+        let constraints = file.constraints.iter().enumerate().map(parse).collect::<Result<_>>()?;
+        let objective = match (&file.minimize, &file.maximize) {
+            (Some(_), Some(_)) => bail!("give `Minimize` or `Maximize`, not both"),
+            (Some(term), None) => Some(Objective::Least(Term::parse(&term.0, &names).context("Minimize")?)),
+            (None, Some(term)) => Some(Objective::Greatest(Term::parse(&term.0, &names).context("Maximize")?)),
+            (None, None) => None,
+        };
+        Ok(Problem { file, constraints, objective })
+    }
+
+    /// Validates the problem, and makes `system` hold it. Names cost time, and only logs and text need them.
+    #[inline]
+    pub fn lower(&self, system: &mut System, named: bool) -> Result<()> {
+        let SystemFile { vars, eq, ge, .. } = &self.file;
+        if let Some(name) = repeated(vars) {
+            bail!("Vars: the name `{name}` is declared twice");
+        }
+        system.clear();
+        vars.iter().for_each(|name| _ = if named { system.var(name) } else { system.fresh() });
+        eq.iter().enumerate().try_for_each(|(at, row)| system.push_eq(row).with_context(|| format!("Eq[{at}]")))?;
+        ge.iter().enumerate().try_for_each(|(at, row)| system.push_ge(row).with_context(|| format!("Ge[{at}]")))?;
+        self.constraints.iter().for_each(|constraint| system.require(constraint.clone()));
+        Ok(())
+    }
+
+    /// Where each row of the lowered system comes from.
+    pub fn origins(&self) -> Vec<String> {
+        let listed = |key: &str, rows: &[Vec<N>]| (0..rows.len()).map(|at| format!("{key}[{at}]")).collect::<Vec<_>>();
+        let mut origins = [listed("Eq", &self.file.eq), listed("Ge", &self.file.ge)];
+        for (at, constraint) in self.constraints.iter().enumerate() {
+            let mut alone = System::new();
+            alone.require(constraint.clone());
+            alone
+                .rows()
+                .for_each(|row| origins[usize::from(matches!(row, Formula::Ge(_)))].push(format!("Constraints[{at}]")));
+        }
+        origins.concat()
+    }
+}
+
+fn repeated(names: &[String]) -> Option<&String> {
+    let mut seen = FxHashSet::with_capacity_and_hasher(names.len(), Default::default());
+    names.iter().find(|name| !seen.insert(name.as_str()))
+}
+
+impl SystemFile {
+    pub fn of(name: Option<Name>, system: &System) -> SystemFile {
+        let text = |condition: &Formula| Text(condition.named(system.names()).to_string());
+        let (vars, constraints) = (system.names().to_vec(), system.conditions().iter().map(text).collect());
+        let mut file = SystemFile {
+            schema: None,
+            name,
+            vars,
+            eq: Vec::new(),
+            ge: Vec::new(),
+            constraints,
+            minimize: None,
+            maximize: None,
+        };
+        for row in system.rows() {
+            let (Formula::Eq(term) | Formula::Ge(term)) = &row else { continue };
+            let numbers =
+                (0..system.var_count()).map(|at| term.coefficient(omega::Var::at(at))).chain([term.constant().clone()]);
+            if matches!(row, Formula::Eq(_)) { &mut file.eq } else { &mut file.ge }.push(numbers.map(Number).collect());
+        }
+        file
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Satisfiable {
+    Sat,
+    Unsat,
+    #[default]
+    Unknown,
+}
+
+/// Whether a system has an integer point.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(remote = "Self", rename_all = "PascalCase")]
+#[schemars(!remote, rename = "SolveResult")]
+pub struct Answer {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<Name>,
+    pub status: Satisfiable,
+    /// A value for each variable.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<Pairs<Number>>,
+    /// The best value, or "unbounded".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub optimum: Option<Box<serde_json::value::RawValue>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Vec<Step>>,
+    /// The rows that the proof uses, numbered as its facts are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub core: Option<Vec<usize>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stats: Option<Stats>,
+}
+any_case!(open Answer);
+
+/// One step of a proof. It has exactly one of the keys.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(remote = "Self", rename_all = "PascalCase", deny_unknown_fields)]
+#[schemars(!remote, rename = "ProofStep")]
+pub struct Step {
+    /// Facts and their multipliers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sum: Option<Vec<(Word<usize>, Number)>>,
+    /// A row that opens a case.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    assume: Option<Vec<Number>>,
+}
+any_case!(strict Step);
+any_case!(written Answer, Step);
+
+impl Step {
+    pub fn list(proof: &Proof) -> Vec<Step> {
+        let step = |step: &ProofStep| match step {
+            ProofStep::Sum(addends) => Step {
+                sum: Some(addends.iter().map(|(fact, by)| (Word(*fact), Number(by.clone()))).collect()),
+                assume: None,
+            },
+            ProofStep::Assume(row) => Step { sum: None, assume: Some(Number::list(row)) },
+        };
+        proof.steps().iter().map(step).collect()
+    }
+
+    pub fn proof(steps: &[Step]) -> Result<Proof> {
+        let step = |(at, step): (usize, &Step)| match (&step.sum, &step.assume) {
+            (Some(addends), None) => {
+                Ok(ProofStep::Sum(addends.iter().map(|(fact, by)| (fact.0, by.0.clone())).collect()))
+            }
+            (None, Some(row)) => Ok(ProofStep::Assume(Number::values(row))),
+            _ => bail!("Proof[{at}]: a step has either `Sum` or `Assume`"),
+        };
+        steps.iter().enumerate().map(step).collect::<Result<_>>().map(Proof::new)
+    }
+}

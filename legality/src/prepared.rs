@@ -1,0 +1,254 @@
+//! Validates a program, and keeps what is learnt about its dependences for every schedule.
+//!
+//! For `S: B[i] = …` and a later loop `T: … = B[i + 1]`, only one *carrier* can hold a dependence: from
+//! `S` to `T`, at position 0 of the original order, where their constants differ. Each carrier's pairs of
+//! references are listed when a schedule first needs them, and a pair found empty is not looked at again.
+
+use crate::lower::Lowering;
+use crate::order::{first_differences, validate_extent, validate_key};
+use crate::{Checker, Error, Program, Site, Statement};
+use omega::{Int, Solver, Stop};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::borrow::BorrowMut;
+use std::cmp::Ordering;
+use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicU8;
+
+const MAX_STATEMENTS: usize = 2000;
+const MAX_REFERENCES: usize = 20_000;
+const MAX_PAIRS: usize = 4_000_000;
+
+/// A valid program, ready for any number of schedules. It is `Send` and `Sync`: give each thread a
+/// [`Checker`] of its own, and they share the dependences, which are computed once.
+#[derive(Debug)]
+pub struct Prepared {
+    pub(crate) program: Program,
+    /// The references to arrays that are written somewhere, by statement and array, writes first.
+    slots: Vec<Slot>,
+    summaries: Vec<Summary>,
+    pub(crate) carriers: Vec<Carrier>,
+    /// Why it is not known whether the original order is a true order.
+    pub(crate) doubt: Option<Stop>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Slot {
+    statement: u32,
+    array: u32,
+    is_read: bool,
+    reference: u32,
+    /// Whether an earlier slot touches the same elements, and so has all of this one's dependences.
+    is_covered: bool,
+}
+
+/// A statement's slots, and a bit for each array that it writes or touches.
+#[derive(Clone, Debug, Default)]
+struct Summary {
+    slots: Range<usize>,
+    writes: u64,
+    touches: u64,
+}
+
+/// Two statements, and the position of the original order at which `src` first comes before `dst`.
+#[derive(Debug)]
+pub(crate) struct Carrier {
+    pub src: usize,
+    pub dst: usize,
+    pub level: usize,
+    pub pairs: OnceLock<Vec<Pair>>,
+}
+
+/// Two references that may touch one element under a carrier.
+#[derive(Debug)]
+pub(crate) struct Pair {
+    pub references: [u32; 2],
+    pub is_covered: bool,
+    /// [`Pair::UNKNOWN`], [`Pair::EMPTY`] or [`Pair::INHABITED`].
+    pub state: AtomicU8,
+}
+
+impl Pair {
+    pub const UNKNOWN: u8 = 0;
+    pub const EMPTY: u8 = 1;
+    pub const INHABITED: u8 = 2;
+}
+
+impl Carrier {
+    pub fn sites(&self, [src, dst]: [u32; 2]) -> [Site; 2] {
+        [Site { statement: self.src, reference: src as usize }, Site { statement: self.dst, reference: dst as usize }]
+    }
+}
+
+impl Program {
+    /// Checks that the program's parts fit together, and makes it ready for schedules.
+    pub fn prepare(&self) -> Result<Prepared, Error> {
+        self.prepare_with(&mut Solver::default())
+    }
+
+    /// As [`Program::prepare`], under a solver's limits. Only an unusual original order needs the
+    /// solver; if it runs out there, every verdict is undecided.
+    pub fn prepare_with(&self, solver: &mut Solver) -> Result<Prepared, Error> {
+        self.validate()?;
+        let mut prepared = Prepared {
+            program: self.clone(),
+            slots: self.slots()?,
+            summaries: Vec::new(),
+            carriers: Vec::new(),
+            doubt: None,
+        };
+        prepared.summarise();
+        prepared.list_carriers()?;
+        for (at, statement) in self.statements().iter().enumerate().filter(|(_, it)| !self.orders_plainly(it)) {
+            match solver.question(|solver| Lowering::default().tie(self, at, solver)) {
+                Ok(None) => {}
+                Ok(Some([first, second])) => {
+                    let cause = format!("it gives the instances {} and {} the same key", Tuple(&first), Tuple(&second));
+                    return Err(Error::invalid(format!("Order of statement `{}`", statement.name), cause));
+                }
+                Err(stop) => prepared.doubt = Some(stop),
+            }
+        }
+        Ok(prepared)
+    }
+
+    fn validate(&self) -> Result<(), Error> {
+        let (params, statements) = (self.params().len(), self.statements());
+        Error::at_most(MAX_STATEMENTS, "statements", statements.len())?;
+        validate_extent(self.assumption().var_count() <= params, self.assumption().size(), || "Assume".into())?;
+        let mut names = FxHashSet::with_capacity_and_hasher(
+            if statements.len() > 1 { statements.len() } else { 0 },
+            Default::default(),
+        );
+        for Statement { name, iters, domain, order, references } in statements {
+            if statements.len() > 1 && !names.insert(name) {
+                return Err(Error::invalid("Statements", format!("two statements are named `{name}`")));
+            }
+            let (vars, place) = (params + iters.len(), || format!("statement `{name}`"));
+            validate_extent(domain.var_count() <= vars, domain.size(), place)?;
+            validate_key(order, vars, place)?;
+            references.iter().try_for_each(|reference| validate_key(&reference.subscripts, vars, place))?;
+        }
+        Ok(())
+    }
+
+    fn slots(&self) -> Result<Vec<Slot>, Error> {
+        let count = self.statements().iter().map(|statement| statement.references.len()).sum();
+        Error::at_most(MAX_REFERENCES, "accesses", count)?;
+        let mut numbers = FxHashMap::with_capacity_and_hasher(count, Default::default());
+        // For each array: its rank, and how often it is read and written.
+        let mut arrays: Vec<(usize, [usize; 2])> = Vec::with_capacity(count);
+        let mut slots = Vec::with_capacity(count);
+        for (statement, it) in (0..).zip(self.statements()) {
+            for (reference, access) in (0..).zip(&it.references) {
+                let rank = access.subscripts.len();
+                let array =
+                    *numbers.entry(&access.array).or_insert_with(|| (arrays.len(), arrays.push((rank, [0; 2]))).0);
+                if arrays[array].0 != rank {
+                    let cause = format!("it has {} subscripts in one access and {rank} in another", arrays[array].0);
+                    return Err(Error::invalid(format!("array `{}`", access.array), cause));
+                }
+                arrays[array].1[usize::from(access.is_write)] += 1;
+                slots.push(Slot {
+                    statement,
+                    array: array as u32,
+                    is_read: !access.is_write,
+                    reference,
+                    is_covered: false,
+                });
+            }
+        }
+        let pairs = arrays.iter().map(|(_, [reads, writes])| writes * (writes + 2 * reads)).sum();
+        Error::at_most(MAX_PAIRS, "pairs of conflicting accesses", pairs)?;
+        slots.retain(|slot| arrays[slot.array as usize].1[1] > 0);
+        slots.sort_unstable();
+        Ok(slots)
+    }
+
+    /// Whether each counter, from the first, is the last variable of some affine term of the order.
+    /// Then equal keys mean equal counters.
+    fn orders_plainly(&self, statement: &Statement) -> bool {
+        let affine = statement.order.iter().filter(|term| term.ops().is_empty());
+        let counters = affine.filter_map(|term| term.var_count().checked_sub(self.params().len() + 1));
+        counters.fold(0_u64, |seen, counter| seen | 1 << counter).count_ones() as usize == statement.iters.len()
+    }
+}
+
+impl Prepared {
+    /// The program.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// A checker with the default limits.
+    pub fn checker(&self) -> Checker<'_> {
+        self.checker_with(Solver::default())
+    }
+
+    /// A checker that uses this solver, owned or borrowed, and so its limits.
+    pub fn checker_with<S: BorrowMut<Solver>>(&self, solver: S) -> Checker<'_, S> {
+        Checker::new(self, solver)
+    }
+
+    fn summarise(&mut self) {
+        self.summaries.resize(self.program.statements().len(), Summary::default());
+        let mut start = 0;
+        for group in self.slots.chunk_by_mut(|a, b| (a.statement, a.array) == (b.statement, b.array)) {
+            let Slot { statement, array, is_read, .. } = group[0];
+            let summary = &mut self.summaries[statement as usize];
+            summary.slots = if summary.slots.is_empty() { start } else { summary.slots.start }..start + group.len();
+            summary.touches |= 1 << (array % 64);
+            summary.writes |= u64::from(!is_read) << (array % 64);
+            start += group.len();
+            let references = &self.program.statements()[statement as usize].references;
+            let subscripts = |slot: &Slot| &references[slot.reference as usize].subscripts;
+            for at in 1..group.len() {
+                // Missing a repeat costs only time, so a long list is not searched to its end.
+                group[at].is_covered =
+                    group[..at.min(32)].iter().any(|earlier| subscripts(earlier) == subscripts(&group[at]));
+            }
+        }
+    }
+
+    fn list_carriers(&mut self) -> Result<(), Error> {
+        let (statements, depth) = (self.program.statements(), self.program.depth());
+        self.carriers.reserve(4 * statements.len() + depth);
+        for (src, a) in self.summaries.iter().enumerate() {
+            for (dst, b) in self.summaries.iter().enumerate() {
+                if (a.writes & b.touches) | (a.touches & b.writes) != 0 {
+                    let levels = first_differences((src, &statements[src].order), (dst, &statements[dst].order), depth);
+                    let levels = levels.filter(|(_, order)| order.is_none_or(Ordering::is_lt));
+                    self.carriers.extend(levels.map(|(level, _)| Carrier { src, dst, level, pairs: OnceLock::new() }));
+                }
+            }
+            Error::at_most(
+                MAX_PAIRS,
+                "pairs of conflicting statements, counted once for each loop",
+                self.carriers.len(),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// The pairs of references of two statements that name one array, at least one of them to write it.
+    pub(crate) fn pairs(&self, src: usize, dst: usize) -> impl Iterator<Item = Pair> {
+        let [sources, targets] = [src, dst].map(|statement| &self.slots[self.summaries[statement].slots.clone()]);
+        sources.iter().flat_map(move |a| {
+            let group = &targets[targets.partition_point(|b| b.array < a.array)..];
+            group.iter().take_while(move |b| b.array == a.array && !(a.is_read && b.is_read)).map(move |b| Pair {
+                references: [a.reference, b.reference],
+                is_covered: a.is_covered || b.is_covered,
+                state: AtomicU8::new(Pair::UNKNOWN),
+            })
+        })
+    }
+}
+
+/// Prints as `(1, 2)`.
+pub(crate) struct Tuple<'a>(pub &'a [Int]);
+
+impl std::fmt::Display for Tuple<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "({})", self.0.iter().map(Int::to_string).collect::<Vec<_>>().join(", "))
+    }
+}

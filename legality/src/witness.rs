@@ -1,0 +1,224 @@
+//! Witnesses, and their check by plain evaluation. Nothing here uses the solver or the lowering.
+//!
+//! Iterations (0, 5) and (1, 0) of `A[5i + j] = …` both write `A[5]`, and (0, 5) runs first. Under 2 × 2
+//! tiles their keys are (0, 2, 0, 1) and (0, 0, 1, 0), so (1, 0) would run first. That is a witness.
+
+use crate::order::resolve;
+use crate::prepared::Tuple;
+use crate::{AffineSchedule, Candidate, Program, Reference, Rejection, Site};
+use omega::{Int, Term};
+use std::{cmp::Ordering, fmt};
+
+/// What a dependence protects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    /// A write, then a read.
+    Flow,
+    /// A read, then a write.
+    Anti,
+    /// Two writes.
+    Output,
+}
+
+impl Kind {
+    pub(crate) fn of(src: &Reference, dst: &Reference) -> Kind {
+        match (src.is_write, dst.is_write) {
+            (true, true) => Kind::Output,
+            (true, false) => Kind::Flow,
+            (false, _) => Kind::Anti,
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["flow", "anti", "output"][*self as usize])
+    }
+}
+
+/// How a schedule fails to keep two instances in order. Positions are those of the keys, counted from 0.
+/// The position after the last compares the statements' places in the program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Breach {
+    /// The keys first differ here, and the later instance has the smaller one.
+    Reversed(usize),
+    /// The keys first differ here, in the right direction, but the position runs in parallel.
+    Parallel(usize),
+    /// The keys are equal.
+    Tied,
+}
+
+/// One access by one instance of a statement.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Instance {
+    /// The statement and its reference.
+    pub site: Site,
+    /// The values of the statement's counters.
+    pub iter: Vec<Int>,
+}
+
+/// Two instances that depend on each other, and that a schedule does not keep in order.
+/// Every witness has passed [`Program::confirm`]. It prints as a few plain lines.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Witness {
+    /// The access that the program makes first.
+    pub src: Instance,
+    /// The access that must come after it.
+    pub dst: Instance,
+    /// The values of the parameters.
+    pub params: Vec<Int>,
+    /// The subscripts of the element that both touch.
+    pub element: Vec<Int>,
+    /// Which of them write.
+    pub kind: Kind,
+    /// What the schedule does to them.
+    pub breach: Breach,
+    /// The new keys of `src` and `dst`.
+    pub keys: [Vec<Int>; 2],
+    program: Program,
+}
+
+impl Witness {
+    /// The program that it speaks of.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// The array's name.
+    pub fn array(&self) -> &str {
+        self.program.reference(self.src.site).map_or("", Reference::array)
+    }
+
+    /// The counters of `dst` minus those of `src`, as far as both have any.
+    pub fn distance(&self) -> Vec<Int> {
+        self.dst.iter.iter().zip(&self.src.iter).map(|(later, earlier)| later - earlier).collect()
+    }
+
+    /// The signs of the distance, as in `+-0`.
+    pub fn direction(&self) -> String {
+        self.distance().iter().map(|step| ['-', '0', '+'][(step.signum() + 1) as usize]).collect()
+    }
+}
+
+impl fmt::Display for Witness {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let element: String = self.element.iter().map(|subscript| format!("[{subscript}]")).collect();
+        write!(
+            f,
+            "the schedule breaks {} {} dependence on {}{element}",
+            if self.kind == Kind::Flow { "a" } else { "an" },
+            self.kind,
+            self.array()
+        )?;
+        for (at, (name, value)) in self.program.params().iter().zip(&self.params).enumerate() {
+            write!(f, "{} {name} = {value}", if at == 0 { " when" } else { "," })?;
+        }
+        for (when, (instance, key)) in
+            ["first", "then "].into_iter().zip([&self.src, &self.dst].into_iter().zip(&self.keys))
+        {
+            let name = self.program.statements().get(instance.site.statement).map_or("", |statement| statement.name());
+            let verb =
+                if self.program.reference(instance.site).is_some_and(Reference::is_write) { "writes" } else { "reads" };
+            write!(
+                f,
+                "\n  {when} {name}{} {verb} {}; its new key is {}",
+                Tuple(&instance.iter),
+                self.program.text(instance.site),
+                Tuple(key)
+            )?;
+        }
+        match self.breach {
+            Breach::Reversed(position) if position < self.keys[0].len() => {
+                write!(f, "\n  the second key is smaller, so they swap")
+            }
+            Breach::Reversed(_) => {
+                write!(f, "\n  the keys are equal and the second statement is listed first, so they swap")
+            }
+            Breach::Parallel(position) => {
+                write!(f, "\n  the keys first differ at position {position}, which runs in parallel")
+            }
+            Breach::Tied => write!(f, "\n  the keys are equal, so nothing orders them"),
+        }
+    }
+}
+
+impl Program {
+    /// Checks by plain evaluation that a schedule breaks the dependence of `dst` on `src`.
+    pub fn confirm(
+        &self,
+        schedule: &impl Candidate,
+        params: &[Int],
+        src: Instance,
+        dst: Instance,
+    ) -> Result<Witness, Rejection> {
+        self.witness(&*resolve(schedule, self)?, params, src, dst).map_err(Rejection::Witness)
+    }
+
+    pub(crate) fn witness(
+        &self,
+        schedule: &AffineSchedule,
+        params: &[Int],
+        src: Instance,
+        dst: Instance,
+    ) -> Result<Witness, &'static str> {
+        let (a, b) = self.reference(src.site).zip(self.reference(dst.site)).ok_or("the program has no such access")?;
+        let places = [src.site.statement, dst.site.statement];
+        let [s, t] = places.map(|place| &self.statements()[place]);
+        let require = |holds: bool, otherwise: &'static str| if holds { Ok(()) } else { Err(otherwise) };
+        require(params.len() == self.params().len(), "it needs one value for each parameter")?;
+        require(
+            src.iter.len() == s.iters.len() && dst.iter.len() == t.iters.len(),
+            "it needs one value for each counter",
+        )?;
+        require(self.assumption().evaluate(params) == Some(true), "its parameters break the assumption")?;
+        let [x, y] = [&src, &dst].map(|instance| [params, &instance.iter].concat());
+        require(
+            s.domain.evaluate(&x) == Some(true) && t.domain.evaluate(&y) == Some(true),
+            "an iteration lies outside its loops",
+        )?;
+        require(a.conflicts_with(b), "the accesses name different arrays, or only read")?;
+        let element = values(&a.subscripts, &x, 0)?;
+        require(element == values(&b.subscripts, &y, 0)?, "the accesses touch different elements")?;
+        let depth = s.order.len().max(t.order.len());
+        let before = (values(&s.order, &x, depth)?, places[0]) < (values(&t.order, &y, depth)?, places[1]);
+        require(before, "the source does not come first in the program")?;
+        let depth = schedule.depth();
+        let keys = [values(schedule.key(places[0]), &x, depth)?, values(schedule.key(places[1]), &y, depth)?];
+        let breach = breach(schedule, places, [&keys[0], &keys[1]]).ok_or("the schedule keeps the two in order")?;
+        Ok(Witness {
+            kind: Kind::of(a, b),
+            src,
+            dst,
+            params: params.to_vec(),
+            element,
+            breach,
+            keys,
+            program: self.clone(),
+        })
+    }
+}
+
+/// The terms' values at a point, padded with zeros to at least `length`.
+pub(crate) fn values(terms: &[Term], point: &[Int], length: usize) -> Result<Vec<Int>, &'static str> {
+    let mut values = Vec::with_capacity(length.max(terms.len()));
+    for term in terms {
+        values.push(term.evaluate(point).ok_or("a term has no value")?);
+    }
+    values.resize(length.max(terms.len()), Int::ZERO);
+    Ok(values)
+}
+
+/// What the schedule does to two instances with these keys, if it does not run the first one first.
+pub(crate) fn breach(schedule: &AffineSchedule, [src, dst]: [usize; 2], [x, y]: [&[Int]; 2]) -> Option<Breach> {
+    match x.iter().zip(y).position(|(a, b)| a != b) {
+        Some(position) if x[position] > y[position] => Some(Breach::Reversed(position)),
+        Some(position) => schedule.is_parallel(src, dst, position).then_some(Breach::Parallel(position)),
+        None => match src.cmp(&dst) {
+            Ordering::Less => None,
+            Ordering::Equal => Some(Breach::Tied),
+            Ordering::Greater => Some(Breach::Reversed(x.len())),
+        },
+    }
+}

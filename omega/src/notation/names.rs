@@ -1,0 +1,91 @@
+//! What the names in a text stand for.
+
+use super::lexer::{is_keyword, is_name};
+use crate::{Error, Term, Var};
+use indexmap::IndexSet;
+
+/// Gives meaning to what a text mentions. An `Err` is a message, which the reader places at its column.
+///
+/// By default whatever is not affine is refused. A caller that can reason about products can stand a
+/// new variable in for each.
+pub trait Scope {
+    /// The term that a name stands for.
+    fn name(&mut self, name: &str) -> Result<Term, String>;
+
+    /// The product of two terms, neither of them constant.
+    fn product(&mut self, _left: Term, _right: Term) -> Result<Term, String> {
+        Err("a product of two variables is not affine".into())
+    }
+
+    /// The rounded-down quotient and the remainder, by a divisor that is not constant.
+    fn division(&mut self, _dividend: Term, _divisor: Term) -> Result<(Term, Term), String> {
+        Err("a divisor must be a positive constant".into())
+    }
+
+    /// The value of `table[subscript]…`.
+    fn lookup(&mut self, table: &str, _subscripts: Vec<Term>) -> Result<Term, String> {
+        Err(format!("`{table}[…]` is an array element, which is not affine"))
+    }
+}
+
+/// A list of distinct names, which stand for the variables at their positions.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Names(IndexSet<String>);
+
+impl Names {
+    /// Refuses a name that is repeated, or that the notation could not read back.
+    pub fn new(names: impl IntoIterator<Item = impl Into<String>>) -> Result<Names, Error> {
+        let mut list = Names::default();
+        names.into_iter().try_for_each(|name| list.push(name).map(drop))?;
+        Ok(list)
+    }
+
+    /// Adds a name for the next variable.
+    pub fn push(&mut self, name: impl Into<String>) -> Result<Var, Error> {
+        let name = name.into();
+        let fault = match () {
+            () if !is_name(&name) => "must be letters, digits and underscores, and not start with a digit",
+            () if is_keyword(&name) => "is a word of the notation",
+            () if self.0.contains(&name) => "is declared twice",
+            () => return Ok(Var::at(self.0.insert_full(name).0)),
+        };
+        Err(Error::Name { name, fault })
+    }
+
+    /// The variable with this name, or a message that suggests the nearest name.
+    pub fn find(&self, name: &str) -> Result<Var, String> {
+        self.0.get_index_of(name).map(Var::at).ok_or_else(|| Names::unknown("name", name, self.iter()))
+    }
+
+    /// The names, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.0.iter().map(String::as_str)
+    }
+
+    /// The message for a `kind` of name that is not among the known ones, with the nearest of those.
+    ///
+    /// ```
+    /// let message = omega::Names::unknown("key", "Wirte", ["Array", "Write"]);
+    /// assert_eq!(message, "unknown key `Wirte`; did you mean `Write`?");
+    /// ```
+    pub fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+        let name: String = name.chars().take(80).collect();
+        let known: Vec<&str> = known.into_iter().filter(|other| other.len() <= 320).collect();
+        let distance = |other: &str| strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase());
+        let length = name.chars().count();
+        let nearest = known.iter().map(|other| (distance(other), other)).min_by_key(|(distance, _)| *distance);
+        match nearest {
+            Some((distance, other)) if distance < length && distance <= length.div_ceil(3) => {
+                format!("unknown {kind} `{name}`; did you mean `{other}`?")
+            }
+            Some(_) if known.len() <= 16 => format!("unknown {kind} `{name}`; expected `{}`", known.join("`, `")),
+            _ => format!("unknown {kind} `{name}`"),
+        }
+    }
+}
+
+impl Scope for &Names {
+    fn name(&mut self, name: &str) -> Result<Term, String> {
+        self.find(name).map(Term::from)
+    }
+}

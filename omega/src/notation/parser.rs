@@ -1,0 +1,331 @@
+//! The grammar of terms.
+//!
+//! After `(` there may be a term or a condition, as in `(i + 1) < n` and `(i < n)`, so each rule returns
+//! a [`Value`] and its caller says which it wants. isl allows fractions inside a term, as in
+//! `floor(i/2 + j/3)`, so a term carries a denominator. Outside isl files it is always 1.
+
+use super::lexer::{Lexer, Token};
+use super::names::Scope;
+use crate::{Error, Formula, Int, Term, Var};
+
+/// How deep brackets and prefixes may nest in a text.
+pub(crate) const MAX_NESTING: usize = 200;
+
+pub(super) enum Value {
+    Fraction(Term, Int),
+    Condition(Formula),
+}
+
+impl From<Term> for Value {
+    fn from(term: Term) -> Value {
+        Value::Fraction(term, Int::ONE)
+    }
+}
+
+/// The names of an isl set, which its tuples and `exists` declare.
+#[derive(Default)]
+pub(super) struct Bindings<'a> {
+    /// Later names hide earlier ones.
+    pub visible: Vec<(&'a str, Var)>,
+    /// The name of every variable so far.
+    pub declared: Vec<&'a str>,
+}
+
+pub(super) struct Parser<'a, 's> {
+    pub lexer: Lexer<'a>,
+    scope: &'s mut dyn Scope,
+    pub isl: Option<Bindings<'a>>,
+    /// Whether a comma may join terms into a list, as in `0 <= i, j < n`.
+    pub lists: bool,
+    nesting: usize,
+}
+
+type Parsed<T = Value> = Result<T, Error>;
+
+impl<'a, 's> Parser<'a, 's> {
+    pub fn new(text: &'a str, scope: &'s mut dyn Scope, isl: Option<Bindings<'a>>) -> Parsed<Self> {
+        Ok(Parser { lexer: Lexer::new(text, isl.is_some())?, scope, lists: isl.is_some(), isl, nesting: 0 })
+    }
+
+    pub fn whole<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        let parsed = rule(self)?;
+        if self.lexer.token == Token::End { Ok(parsed) } else { Err(self.lexer.expected("the end of the text")) }
+    }
+
+    pub fn eat(&mut self, sign: &'static str) -> Parsed<bool> {
+        let found = self.lexer.token == Token::Sign(sign);
+        if found { self.lexer.advance().map(|()| true) } else { Ok(false) }
+    }
+
+    pub fn expect(&mut self, sign: &'static str) -> Parsed<()> {
+        if self.eat(sign)? { Ok(()) } else { Err(self.lexer.expected(&format!("`{sign}`"))) }
+    }
+
+    pub fn name(&mut self) -> Parsed<&'a str> {
+        let Token::Name(name) = self.lexer.token else { return Err(self.lexer.expected("a name")) };
+        self.lexer.advance().map(|()| name)
+    }
+
+    pub fn nested<T>(&mut self, lists: bool, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        if self.nesting == MAX_NESTING {
+            return Err(self
+                .lexer
+                .error(self.lexer.start, format!("nested more than {MAX_NESTING} deep, which is the limit")));
+        }
+        let outer = std::mem::replace(&mut self.lists, lists && self.isl.is_some());
+        self.nesting += 1;
+        let parsed = rule(self);
+        (self.nesting, self.lists) = (self.nesting - 1, outer);
+        parsed
+    }
+
+    pub fn fraction(&mut self, rule: impl FnOnce(&mut Self) -> Parsed) -> Parsed<(Term, Int)> {
+        let start = self.lexer.start;
+        let value = rule(self)?;
+        self.as_fraction(value, start)
+    }
+
+    pub fn as_fraction(&self, value: Value, start: usize) -> Parsed<(Term, Int)> {
+        match value {
+            Value::Fraction(term, denominator) => Ok((term, denominator)),
+            Value::Condition(_) => Err(self.lexer.error(start, "expected a term, found a condition")),
+        }
+    }
+
+    pub fn whole_number(&self, (term, denominator): (Term, Int), start: usize) -> Parsed<Term> {
+        if denominator == 1 {
+            Ok(term)
+        } else {
+            Err(self.lexer.error(start, "a fraction needs `floor` or `ceil` here"))
+        }
+    }
+
+    pub fn term(&mut self) -> Parsed<Term> {
+        let start = self.lexer.start;
+        let fraction = self.fraction(Self::choice)?;
+        self.whole_number(fraction, start)
+    }
+
+    pub fn sum(&mut self) -> Parsed {
+        let start = self.lexer.start;
+        let first = self.product()?;
+        if !matches!(self.lexer.token, Token::Sign("+" | "-")) {
+            return Ok(first);
+        }
+        let mut parts = vec![self.as_fraction(first, start)?];
+        while let Token::Sign(sign @ ("+" | "-")) = self.lexer.token {
+            self.lexer.advance()?;
+            let (term, denominator) = self.fraction(Self::product)?;
+            parts.push((if sign == "-" { -term } else { term }, denominator));
+        }
+        let common = parts.iter().fold(Int::ONE, |common, (_, other)| &common * other.quotient(&common.gcd(other)));
+        self.check_size(&common, start)?;
+        Ok(Value::Fraction(parts.into_iter().map(|(term, own)| term * common.quotient(&own)).sum(), common))
+    }
+
+    fn product(&mut self) -> Parsed {
+        let start = self.lexer.start;
+        let negated = self.signs()?;
+        let mut juxtaposes = matches!(self.lexer.token, Token::Number(_));
+        let first = self.factor(negated)?;
+        let continues = |token, juxtaposes, is_isl| match token {
+            Token::Sign("/" | "//") => is_isl,
+            Token::Name(_) | Token::Sign("(") => juxtaposes,
+            token => token == Token::Sign("*"),
+        };
+        if !negated && !continues(self.lexer.token, juxtaposes, self.isl.is_some()) {
+            return Ok(first);
+        }
+        let (mut term, mut denominator) = self.as_fraction(first, start)?;
+        term = if negated { -term } else { term };
+        while continues(self.lexer.token, juxtaposes, self.isl.is_some()) {
+            let at = self.lexer.start;
+            if self.eat("/")? {
+                denominator *= self.constant_divisor()?;
+                juxtaposes = true;
+            } else if self.eat("//")? {
+                term = term.floor_by(std::mem::replace(&mut denominator, Int::ONE) * self.constant_divisor()?);
+            } else {
+                let negated = self.eat("*")? && self.signs()?;
+                juxtaposes = matches!(self.lexer.token, Token::Number(_));
+                let (other, below) = self.fraction(|parser| parser.factor(true))?;
+                term = self.multiply(term, if negated { -other } else { other }, at)?;
+                denominator *= below;
+            }
+            self.check_size(&denominator, at)?;
+        }
+        Ok(Value::Fraction(term, denominator))
+    }
+
+    /// Whether a run of signs negates.
+    fn signs(&mut self) -> Parsed<bool> {
+        let mut negated = false;
+        while let Token::Sign(sign @ ("+" | "-")) = self.lexer.token {
+            negated ^= sign == "-";
+            self.lexer.advance()?;
+        }
+        Ok(negated)
+    }
+
+    fn multiply(&mut self, left: Term, right: Term, at: usize) -> Parsed<Term> {
+        let product = match (left.as_constant(), right.as_constant()) {
+            (Some(factor), _) => right * factor,
+            (_, Some(factor)) => left * factor,
+            _ => self.scope.product(left, right).map_err(|message| self.lexer.error(at, message))?,
+        };
+        let coefficients = product.vars().iter().map(|(_, a)| a).chain(product.ops().iter().map(|(_, a)| a));
+        coefficients.chain([product.constant()]).try_for_each(|number| self.check_size(number, at))?;
+        Ok(product)
+    }
+
+    fn check_size(&self, number: &Int, at: usize) -> Parsed<()> {
+        let too_long =
+            || self.lexer.error(at, format!("a product has over {} digits, which is the limit", Int::MAX_DIGITS));
+        if number.bits() > Int::MAX_DIGITS as u64 * 10 / 3 { Err(too_long()) } else { Ok(()) }
+    }
+
+    /// An operand and any `mod`s after it. isl binds `mod` tighter than a sign or a factor before it,
+    /// and C does not, so outside isl files a `scaled` operand must not be followed by one.
+    fn factor(&mut self, scaled: bool) -> Parsed {
+        let start = self.lexer.start;
+        let mut value = self.operand()?;
+        while self.lexer.token == Token::Sign("mod") {
+            if scaled && self.isl.is_none() {
+                let message = "`mod` after a product or a sign needs parentheses: write `(2i) mod 3` or `2(i mod 3)`";
+                return Err(self.lexer.error(self.lexer.start, message));
+            }
+            self.lexer.advance()?;
+            let dividend = self.whole_number(self.as_fraction(value, start)?, start)?;
+            value = self.divide(dividend, Rounding::Remainder)?.into();
+        }
+        Ok(value)
+    }
+
+    fn divisor(&mut self) -> Parsed<Term> {
+        let start = self.lexer.start;
+        let negated = self.signs()?;
+        let fraction = self.fraction(Self::operand)?;
+        let divisor = self.whole_number(fraction, start)? * if negated { -1 } else { 1 };
+        match divisor.as_constant() {
+            Some(n) if *n <= 0 => Err(self.lexer.error(start, Error::Divisor(n.clone()).to_string())),
+            _ => Ok(divisor),
+        }
+    }
+
+    fn constant_divisor(&mut self) -> Parsed<Int> {
+        let start = self.lexer.start;
+        self.divisor()?
+            .as_constant()
+            .cloned()
+            .ok_or_else(|| self.lexer.error(start, "a divisor must be a positive constant"))
+    }
+
+    /// Reads a divisor, and divides by it.
+    fn divide(&mut self, dividend: Term, rounding: Rounding) -> Parsed<Term> {
+        let start = self.lexer.start;
+        let divisor = self.divisor()?;
+        let dividend = if rounding == Rounding::Up { dividend + &divisor - 1 } else { dividend };
+        match divisor.as_constant() {
+            Some(n) if rounding == Rounding::Remainder => Ok(dividend.mod_by(n.clone())),
+            Some(n) => Ok(dividend.floor_by(n.clone())),
+            None => {
+                let (quotient, remainder) =
+                    self.scope.division(dividend, divisor).map_err(|message| self.lexer.error(start, message))?;
+                Ok(if rounding == Rounding::Remainder { remainder } else { quotient })
+            }
+        }
+    }
+
+    fn operand(&mut self) -> Parsed {
+        let (start, token) = (self.lexer.start, self.lexer.token);
+        if !matches!(token, Token::Number(_) | Token::Name(_) | Token::Sign("(" | "true" | "false")) {
+            if self.isl.is_some() && self.eat("[")? {
+                let (term, denominator) = self.nested(false, |parser| parser.fraction(Self::sum))?;
+                return self.expect("]").map(|()| term.floor_by(denominator).into());
+            }
+            return Err(self.lexer.expected("a term"));
+        }
+        self.lexer.advance()?;
+        match token {
+            Token::Number(digits) => match digits.parse::<Int>() {
+                Ok(n) => Ok(Term::from(n).into()),
+                Err(error) => Err(self.lexer.error(start, error.to_string())),
+            },
+            Token::Name(name) => self.named(name, start).map(Value::from),
+            Token::Sign("(") => {
+                let inner = self.nested(true, Self::choice)?;
+                self.expect(")").map(|()| inner)
+            }
+            _ => Ok(Value::Condition((token == Token::Sign("true")).into())),
+        }
+    }
+
+    fn named(&mut self, name: &'a str, start: usize) -> Parsed<Term> {
+        let meaning = match (self.lexer.token, &self.isl) {
+            (Token::Sign("("), _) => {
+                self.lexer.advance()?;
+                let result = self.nested(false, |parser| parser.call(name, start))?;
+                return self.expect(")").map(|()| result);
+            }
+            (_, Some(Bindings { visible, .. })) => match visible.iter().rfind(|(other, _)| *other == name) {
+                Some((_, var)) => Ok(var.into()),
+                None => Err(super::Names::unknown("name", name, visible.iter().map(|(name, _)| *name))),
+            },
+            (Token::Sign("["), None) => {
+                let subscripts = self.subscripts()?;
+                self.scope.lookup(name, subscripts)
+            }
+            _ => self.scope.name(name),
+        };
+        meaning.map_err(|message| self.lexer.error(start, message))
+    }
+
+    pub fn subscripts(&mut self) -> Parsed<Vec<Term>> {
+        let mut subscripts = Vec::new();
+        while self.eat("[")? {
+            subscripts.push(self.nested(false, Self::term)?);
+            self.expect("]")?;
+        }
+        Ok(subscripts)
+    }
+
+    fn call(&mut self, function: &str, start: usize) -> Parsed<Term> {
+        let function = if self.isl.is_some() { &function.to_ascii_lowercase() } else { function };
+        let rounding = if function.starts_with("ceil") { Rounding::Up } else { Rounding::Down };
+        match (function, self.isl.is_some()) {
+            ("min" | "max", _) => {
+                let mut options = vec![self.term()?];
+                while self.eat(",")? {
+                    options.push(self.term()?);
+                }
+                Ok(Term::extreme(options, function == "max"))
+            }
+            ("floor" | "ceil", true) => {
+                let (term, denominator) = self.fraction(Self::sum)?;
+                Ok((term + if rounding == Rounding::Up { &denominator - 1 } else { Int::ZERO }).floor_by(denominator))
+            }
+            ("floor" | "ceil", false) => {
+                let (dividend, _) = self.fraction(Self::product)?;
+                if !self.eat("/")? {
+                    return Err(self.lexer.expected(&format!("`/` (a sum under `{function}` needs parentheses)")));
+                }
+                self.divide(dividend, rounding)
+            }
+            ("floord" | "ceild", true) => {
+                let dividend = self.term()?;
+                self.expect(",")?;
+                self.divide(dividend, rounding)
+            }
+            _ => Err(self
+                .lexer
+                .error(start, super::Names::unknown("function", function, ["floor", "ceil", "min", "max"]))),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Rounding {
+    Down,
+    Up,
+    Remainder,
+}
