@@ -138,6 +138,8 @@ pub enum Input {
     Json,
     #[value(alias = "ndjson")]
     Jsonl,
+    Smt2,
+    Isl,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -35,6 +35,8 @@ mod optimum;
 mod outcome;
 mod proof;
 mod rows;
+#[cfg(feature = "text")]
+pub mod smtlib;
 mod solver;
 mod system;
 mod term;

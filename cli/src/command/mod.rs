@@ -3,10 +3,11 @@
 mod check;
 mod deps;
 mod disjuncts;
+mod smtlib;
 mod solve;
 mod verify;
 
-use crate::args::{Command, Files};
+use crate::args::{Command, Files, Input};
 use crate::batch::{self, Task};
 use crate::{input, report::Status};
 use anyhow::{Context, Result};
@@ -21,9 +22,12 @@ pub fn run(command: &'static Command) -> Result<Status> {
         Command::Deps(files) => {
             each_json(files, |job, worker, report| deps::answer(&files.options, job.problem, worker, report))
         }
-        Command::Solve(args) => {
-            each_json(&args.files, |job, worker, report| solve::answer(args, job.problem, worker, report))
-        }
+        Command::Solve(args) => each(&args.files, |path| match input::kind(path, &args.files.options) {
+            Input::Smt2 => smtlib::run(path, args),
+            _ => batch::run(path, None, &args.files.options, |job, worker, report| {
+                solve::answer(args, job.problem, worker, report)
+            }),
+        }),
         Command::Disjuncts(files) => {
             each_json(files, |job, worker, report| disjuncts::answer(job.problem, worker, report))
         }

@@ -17,10 +17,6 @@ impl<V> Default for Pairs<V> {
 }
 
 impl<V> Pairs<V> {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     /// The values of exactly these names, in their order.
     pub fn select<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Result<Vec<&V>, String> {
         let names: Vec<&str> = names.into_iter().collect();

@@ -1,6 +1,6 @@
 //! Chooses what to do when no exact step is left, from cheap to thorough.
 //!
-//! 1. Parts that share no variable are solved apart.
+//! 1. Exclusions merge into cliques, and parts that share no variable are solved apart.
 //! 2. While rows do not multiply, take real shadows all the way down. That refutes, or gives a point
 //!    that often lifts.
 //! 3. Solve the relaxation, and branch for a short while.
@@ -25,6 +25,9 @@ const SKEWED_BITS: u64 = 12;
 
 impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
     pub(super) fn guard(&mut self, problem: &mut Problem<W>, reductions: usize) -> Step {
+        if reductions == 0 && self.merge_cliques(problem)? {
+            return self.on_copy(problem, |engine, merged| engine.search(merged, reductions));
+        }
         let parts = self.parts(problem)?;
         let [vars] = &parts[..] else { return self.search_parts(problem, &parts, reductions) };
         if reductions >= MAX_REDUCTIONS {
