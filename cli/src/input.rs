@@ -11,7 +11,7 @@ use std::{fs::File, path::Path};
 const MAX_BYTES: u64 = 128 << 20;
 
 pub struct Source {
-    reader: BufReader<Box<dyn Read + Send>>,
+    pub reader: BufReader<Box<dyn Read + Send>>,
     /// How many lines have been read.
     pub line: usize,
 }

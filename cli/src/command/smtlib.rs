@@ -1,19 +1,115 @@
-//! `solve` on SMT-LIB scripts.
+//! `solve` on SMT-LIB scripts, and SMT-LIB for the other commands.
+//!
+//! Whatever text has arrived goes to the session, and each reply is written at once, so a program on
+//! the other end of a pipe can wait for `sat` before it sends `(get-model)`.
 
-use crate::args::Solve;
-use crate::report::Status;
-use anyhow::{Result, bail};
-use omega::System;
+use super::solve::find;
+use crate::args::{Format, Solve};
+use crate::format::system::Answer;
+use crate::input::{self, Source};
+use crate::report::{Report, Status, timed};
+use anyhow::{Context, Result};
+use omega::smtlib::{self, Doubt, Reply, Session};
+use omega::{Error, System};
+use std::io::{BufRead, Write};
 use std::path::Path;
 
-pub fn run(_: &Path, _: &Solve) -> Result<Status> {
-    bail!("SMT-LIB is not read yet")
+pub fn run(path: &Path, args: &Solve) -> Result<Status> {
+    let mut source = Source::open(path)?;
+    let mut dialogue = Dialogue { session: Session::new(args.files.options.solver()), path, args };
+    let (mut report, mut bytes) = (Report::default(), Vec::new());
+    while !dialogue.session.is_finished() {
+        let arrived = source.reader.fill_buf().context("cannot read it")?;
+        let length = arrived.len();
+        bytes.extend_from_slice(arrived);
+        source.reader.consume(length);
+        // The last character may have arrived only in part.
+        let text = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        dialogue.session.feed(text);
+        bytes.drain(..text.len());
+        if length == 0 && bytes.is_empty() {
+            dialogue.session.close();
+        }
+        while dialogue.reply(&mut report)? {
+            report.print()?;
+        }
+        if (length == 0 || bytes.len() >= char::MAX.len_utf8()) && !dialogue.session.is_finished() {
+            input::text(&bytes)?;
+        }
+    }
+    Ok(report.status)
 }
 
-pub fn read(_: &str) -> Result<System> {
-    bail!("SMT-LIB is not read yet")
+struct Dialogue<'a> {
+    session: Session,
+    path: &'a Path,
+    args: &'a Solve,
 }
 
-pub fn write(_: &System) -> Result<String> {
-    bail!("SMT-LIB is not written yet")
+impl Dialogue<'_> {
+    /// Reports the next reply, and tells whether there was one.
+    fn reply(&mut self, report: &mut Report) -> Result<bool> {
+        let (args, options) = (self.args, &self.args.files.options);
+        let is_json = options.format == Some(Format::Json);
+        let (mut answer, mut stats) = (None, None);
+        let reply = self.session.reply_with(|solver, system| {
+            let outcome;
+            (outcome, stats) = timed(options, || solver.solve(system));
+            answer =
+                is_json.then(|| find(solver, system, None, args.proof, false).answer(args, system, system.names()));
+            outcome
+        });
+        let Some(reply) = reply else { return Ok(false) };
+        match (&reply, is_json) {
+            (Reply::Error(error), true) => self.note(format_args!("error: {}", self.located(error))),
+            (Reply::Unsupported(error), _) => self.note(format_args!("unsupported: {}", self.located(error))),
+            (Reply::Unknown(doubt), false) => self.note(format_args!("unknown: {}", self.reason(*doubt))),
+            _ => {}
+        }
+        match (&reply, answer.transpose()?) {
+            (Reply::Unknown(doubt), Some(_)) => {
+                report.json(&Answer { reason: Some(self.reason(*doubt)), stats, ..Answer::default() })?;
+            }
+            (_, Some(mut answer)) => {
+                // Variables without a name stand for large terms.
+                answer.model.iter_mut().for_each(|model| model.0.retain(|(name, _)| !name.is_empty()));
+                report.json(&Answer { stats, ..answer })?;
+            }
+            _ if is_json => {}
+            (Reply::Reason(doubt), _) => report.line(format_args!("(:reason-unknown \"{}\")", self.reason(*doubt))),
+            _ => {
+                report.line(&reply);
+                stats.iter().for_each(|stats| self.note(stats));
+            }
+        }
+        report.raise(match reply {
+            Reply::Error(_) => Status::Bad,
+            Reply::Unknown(_) | Reply::Unsupported(_) => Status::Undecided,
+            _ => Status::Fine,
+        });
+        Ok(true)
+    }
+
+    fn reason(&self, doubt: Doubt) -> String {
+        if let Doubt::Stopped(stop) = doubt { self.args.files.options.reason(stop) } else { doubt.to_string() }
+    }
+
+    fn located(&self, error: &Error) -> String {
+        format!("{}: {error}", input::name(self.path))
+    }
+
+    /// Says on standard error what the standard's replies have no room for.
+    fn note(&self, text: impl std::fmt::Display) {
+        let mut note = Report::default();
+        note.line(text);
+        _ = anstream::stderr().write_all(&note.bytes);
+    }
+}
+
+pub fn read(text: &str) -> Result<System> {
+    Ok(smtlib::read(text)?)
+}
+
+pub fn write(system: &System) -> Result<String> {
+    Ok(smtlib::write(system)?)
 }

@@ -198,6 +198,12 @@ impl Term {
     pub fn size(&self) -> usize {
         self.extent().size as usize
     }
+
+    /// How deep the operations and connectives nest.
+    #[cfg(feature = "text")]
+    pub(crate) fn depth(&self) -> usize {
+        self.extent().depth as usize
+    }
 }
 
 impl Formula {
@@ -209,5 +215,11 @@ impl Formula {
     /// See [`Term::size`].
     pub fn size(&self) -> usize {
         self.extent().size as usize
+    }
+
+    /// How deep the operations and connectives nest.
+    #[cfg(feature = "text")]
+    pub(crate) fn depth(&self) -> usize {
+        self.extent().depth as usize
     }
 }

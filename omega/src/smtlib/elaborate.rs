@@ -1,0 +1,356 @@
+//! Turns an S-expression into a term or a formula, with a stack of tasks in place of recursion.
+//!
+//! `(let ((a (+ x 1))) (< a 3))` becomes the tasks: visit `(+ x 1)`, bind `a`, visit `(< a 3)`, unbind.
+//! Each visit leaves one value on a second stack. A bound value is made once and shared by its uses. A
+//! defined function is a macro: its body is visited once for each different list of arguments.
+
+use super::builder::{Builder, OPERATION, Sort, Value};
+use super::operator::{OPERATORS, Operator};
+use super::stack::{Additions, Function, Stack, Symbol};
+use super::syntax::{Expr, Kind};
+use crate::{Error, Formula, Int};
+use indexmap::IndexMap;
+use std::collections::{HashMap, HashSet};
+
+#[derive(Clone, Copy)]
+pub(super) enum Mode<'a> {
+    Build,
+    /// Only names and sorts are checked: every value is a sample of its sort.
+    Check,
+    /// Every name stands for its value at this point.
+    Evaluate(&'a [Int]),
+}
+
+enum Task<'a> {
+    Visit(Expr<'a>),
+    /// The values of the expression's operands, this many, are on the stack.
+    Apply(Expr<'a>, Operator, usize),
+    Call(Expr<'a>, &'a str, &'a Function),
+    Return,
+    Bind(Expr<'a>),
+    /// Leaves this many locals.
+    Unbind(usize),
+    Label(Expr<'a>),
+    Expect(Expr<'a>, Sort),
+}
+
+struct Local<'a> {
+    name: &'a str,
+    value: Value,
+    /// The local of the same name that this one hides.
+    hidden: Option<usize>,
+}
+
+struct Call<'a> {
+    expr: Expr<'a>,
+    key: (&'a str, Vec<Value>),
+    /// The body cannot see the locals before this one.
+    first_local: usize,
+}
+
+pub(super) struct Elaborator<'a> {
+    stack: &'a Stack,
+    mode: Mode<'a>,
+    builder: Builder,
+    labels: IndexMap<String, Value>,
+    tasks: Vec<Task<'a>>,
+    values: Vec<Value>,
+    locals: Vec<Local<'a>>,
+    innermost: HashMap<&'a str, usize>,
+    calls: Vec<Call<'a>>,
+    /// What functions have returned, and what constants have come to at a point.
+    results: HashMap<(&'a str, Vec<Value>), Value>,
+}
+
+impl<'a> Elaborator<'a> {
+    pub fn new(stack: &'a Stack, mode: Mode<'a>) -> Elaborator<'a> {
+        Elaborator {
+            stack,
+            mode,
+            builder: stack.builder(),
+            labels: IndexMap::new(),
+            tasks: Vec::new(),
+            values: Vec::new(),
+            locals: Vec::new(),
+            innermost: HashMap::new(),
+            calls: Vec::new(),
+            results: HashMap::new(),
+        }
+    }
+
+    pub fn finish(self) -> Additions {
+        Additions { builder: self.builder, labels: self.labels }
+    }
+
+    pub fn value(&mut self, expr: Expr<'a>) -> Result<Value, Error> {
+        self.tasks.push(Task::Visit(expr));
+        while let Some(task) = self.tasks.pop() {
+            // A body was checked when it was defined, so the fault lies with the call.
+            self.perform(task).map_err(|error| match (self.calls.first(), error) {
+                (Some(call), Error::Syntax { message, .. }) => {
+                    call.expr.error(format!("in `{}`: {message}", call.key.0))
+                }
+                (_, error) => error,
+            })?;
+        }
+        self.values.pop().ok_or_else(|| expr.error("expected a term"))
+    }
+
+    /// A value of the given sort that is fit to be given a name.
+    pub fn definition(&mut self, expr: Expr<'a>, sort: Sort) -> Result<Value, Error> {
+        let value = self.value(expr)?;
+        expect(expr, &value, sort).map(|()| self.builder.narrow(value))
+    }
+
+    pub fn formula(&mut self, expr: Expr<'a>) -> Result<Formula, Error> {
+        match self.value(expr)? {
+            Value::Bool(formula) => Ok(formula),
+            Value::Int(_) => Err(mismatch(expr, Sort::Int, Sort::Bool)),
+        }
+    }
+
+    pub fn bind(&mut self, name: &'a str, value: Value) {
+        let hidden = self.innermost.insert(name, self.locals.len());
+        self.locals.push(Local { name, value: self.builder.narrow(value), hidden });
+    }
+
+    fn unbind(&mut self, count: usize) {
+        for Local { name, hidden, .. } in self.locals.drain(count..).rev() {
+            match hidden {
+                Some(hidden) => self.innermost.insert(name, hidden),
+                None => self.innermost.remove(name),
+            };
+        }
+    }
+
+    fn perform(&mut self, task: Task<'a>) -> Result<(), Error> {
+        match task {
+            Task::Visit(expr) if expr.kind() == Kind::List => self.open(expr)?,
+            Task::Visit(expr) => {
+                let value = self.leaf(expr)?;
+                self.give(value);
+            }
+            Task::Apply(expr, operator, count) => {
+                let first = self.values.len() - count;
+                let operands = &self.values[first..];
+                // The index of `divisible` is an operand, but no member of the list.
+                let skipped = usize::from(operator == Operator::Divisible);
+                for (at, member) in (skipped..).zip(expr.members().skip(1)) {
+                    expect(member, &operands[at], operator.wants(at, operands))?;
+                }
+                let value = operator.apply(self.values.drain(first..), &mut self.builder);
+                self.give(value.map_err(|message| expr.error(message))?);
+            }
+            Task::Call(expr, name, function) => self.call(expr, name, function)?,
+            Task::Return => {
+                if let (Some(call), Some(value)) = (self.calls.pop(), self.values.pop()) {
+                    self.unbind(call.first_local);
+                    let value = self.builder.narrow(value);
+                    self.results.insert(call.key, value.clone());
+                    self.give(value);
+                }
+            }
+            Task::Bind(bindings) => {
+                let values = self.values.split_off(self.values.len() - bindings.members().count());
+                for (name, value) in distinct_names(bindings, "(name term)")?.into_iter().zip(values) {
+                    self.bind(name.0, value);
+                }
+            }
+            Task::Unbind(count) => self.unbind(count),
+            Task::Label(expr) => self.label(expr)?,
+            Task::Expect(expr, sort) => self.values.last().map_or(Ok(()), |value| expect(expr, value, sort))?,
+        }
+        Ok(())
+    }
+
+    fn give(&mut self, value: Value) {
+        self.values.push(if matches!(self.mode, Mode::Check) { Value::sample(value.sort()) } else { value });
+    }
+
+    fn leaf(&mut self, expr: Expr<'a>) -> Result<Value, Error> {
+        let fail = |message: String| expr.error(message);
+        self.builder.spend(expr.text().len() / 16).map_err(fail)?;
+        let name = match expr.kind() {
+            Kind::Numeral => return self.builder.copy(&number(expr)?).map_err(fail),
+            Kind::Symbol => expr.symbol()?,
+            _ => return Err(fail(format!("{} is not a term of QF_LIA", expr.cited()))),
+        };
+        let first_local = self.calls.last().map_or(0, |call| call.first_local);
+        let local = self.innermost.get(name).filter(|at| **at >= first_local).map(|at| &self.locals[*at].value);
+        if let Some(value) = local.or_else(|| self.labels.get(name)) {
+            return self.builder.copy(value).map_err(fail);
+        }
+        match (self.stack.symbol(name).map(Symbol::value), self.mode) {
+            (Some(Some(value)), Mode::Evaluate(point)) => {
+                let key = (name, Vec::new());
+                let known = self.results.get(&key).cloned().or_else(|| value.at(point));
+                let known = known.ok_or_else(|| fail(format!("the model has no value for `{name}`")))?;
+                self.builder.copy(self.results.entry(key).or_insert(known)).map_err(fail)
+            }
+            (Some(Some(value)), _) => self.builder.copy(value).map_err(fail),
+            (None, _) if matches!(name, "true" | "false") => Ok(Value::Bool((name == "true").into())),
+            // Not in the standard, but Z3 reads `-5` and so people write it.
+            (None, _) if expr.text().strip_prefix('-').is_some_and(is_digits) => number(expr),
+            (None, _) if Operator::named(name).is_none() => {
+                let locals = self.locals[first_local..].iter().rev().map(|local| local.name);
+                Err(fail(self.stack.unknown("name", name, locals.chain(self.stack.names(false)))))
+            }
+            _ => Err(fail(format!("`{name}` needs arguments"))),
+        }
+    }
+
+    /// Plans the tasks for a list.
+    fn open(&mut self, expr: Expr<'a>) -> Result<(), Error> {
+        self.builder.spend(2).map_err(|message| expr.error(message))?;
+        let head = expr.members().next().ok_or_else(|| expr.error("expected a term, not `()`"))?;
+        let operands = expr.members().skip(1);
+        match head.text() {
+            "let" => {
+                let [_, bindings, body] = expr.exactly("(let ((name term) …) term)")?;
+                self.tasks.extend([Task::Unbind(self.locals.len()), Task::Visit(body), Task::Bind(bindings)]);
+                self.visit_all(distinct_names(bindings, "(name term)")?.into_iter().map(|(_, term)| term));
+            }
+            "!" => {
+                let term = operands.clone().next().ok_or_else(|| expr.error("expected (! term :named name)"))?;
+                self.tasks.extend([Task::Label(expr), Task::Visit(term)]);
+            }
+            "as" => {
+                let [_, term, sort] = expr.exactly("(as name sort)")?;
+                self.tasks.extend([Task::Expect(term, self.stack.sort(sort)?), Task::Visit(term)]);
+            }
+            "forall" | "exists" => return Err(head.error("a quantifier is outside QF_LIA")),
+            "_" | "match" | "lambda" => return Err(expr.error(format!("{} is outside QF_LIA", expr.cited()))),
+            _ if head.kind() == Kind::List => {
+                let index = match head.exactly("").map(|parts| (parts.map(Expr::text), parts[2])) {
+                    Ok((["_", "divisible", digits], index)) if is_digits(digits) => index,
+                    _ => return Err(head.error(format!("{} is outside QF_LIA", head.cited()))),
+                };
+                let [_, operand] = expr.exactly("((_ divisible n) term)")?;
+                self.tasks.extend([
+                    Task::Apply(expr, Operator::Divisible, 2),
+                    Task::Visit(operand),
+                    Task::Visit(index),
+                ]);
+            }
+            _ => {
+                let task = self.application(expr, head, operands.clone().count())?;
+                self.tasks.push(task);
+                self.visit_all(operands);
+            }
+        }
+        Ok(())
+    }
+
+    fn visit_all(&mut self, exprs: impl Iterator<Item = Expr<'a>>) {
+        let first = self.tasks.len();
+        self.tasks.extend(exprs.map(Task::Visit));
+        self.tasks[first..].reverse();
+    }
+
+    fn application(&self, expr: Expr<'a>, head: Expr<'a>, count: usize) -> Result<Task<'a>, Error> {
+        let name = head.symbol()?;
+        let (task, (least, most)) = match Operator::named(name) {
+            Some(operator) => (Task::Apply(expr, operator, count), operator.arity()),
+            None => match self.stack.symbol(name) {
+                Some(Symbol::Function(function)) => {
+                    (Task::Call(expr, name, function), (function.parameters.len(), function.parameters.len()))
+                }
+                Some(_) => return Err(head.error(format!("`{name}` is not a function"))),
+                None if matches!(name, "/" | "to_real" | "to_int" | "is_int" | "select" | "store" | "^" | "rem") => {
+                    return Err(head.error(format!("`{name}` is outside QF_LIA")));
+                }
+                None => {
+                    let known = OPERATORS.iter().map(|(name, _)| *name).chain(self.stack.names(true));
+                    return Err(head.error(self.stack.unknown("function", name, known)));
+                }
+            },
+        };
+        if (least..=most).contains(&count) {
+            return Ok(task);
+        }
+        let (bound, plural) = (if most > least { "at least " } else { "" }, if least == 1 { "" } else { "s" });
+        Err(expr.error(format!("`{name}` takes {bound}{least} argument{plural}, not {count}")))
+    }
+
+    fn call(&mut self, expr: Expr<'a>, name: &'a str, function: &'a Function) -> Result<(), Error> {
+        let fail = |message: String| expr.error(message);
+        let arguments = self.values.split_off(self.values.len() - function.parameters.len());
+        for ((member, argument), (_, sort)) in expr.members().skip(1).zip(&arguments).zip(&function.parameters) {
+            expect(member, argument, *sort)?;
+        }
+        self.builder.spend(OPERATION * (1 + arguments.len())).map_err(fail)?;
+        let key = (name, arguments);
+        if matches!(self.mode, Mode::Check) {
+            self.give(Value::sample(function.result));
+        } else if let Some(known) = self.results.get(&key) {
+            self.values.push(self.builder.copy(known).map_err(fail)?);
+        } else {
+            let first_local = self.locals.len();
+            for ((parameter, _), argument) in function.parameters.iter().zip(&key.1) {
+                self.bind(parameter, argument.clone());
+            }
+            self.calls.push(Call { expr, key, first_local });
+            self.tasks.push(Task::Return);
+            self.tasks.extend(function.body().map(Task::Visit));
+        }
+        Ok(())
+    }
+
+    fn label(&mut self, expr: Expr<'a>) -> Result<(), Error> {
+        for name in labels(expr)? {
+            if !matches!(self.mode, Mode::Build) {
+                return Err(name.error("a term cannot be named inside a function or a query"));
+            }
+            let label = self.stack.new_name(name, |label| self.labels.contains_key(label))?;
+            if let Some(value) = self.values.pop().map(|value| self.builder.narrow(value)) {
+                self.labels.insert(label.into(), self.builder.copy(&value).map_err(|message| name.error(message))?);
+                self.values.push(value);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The names in `(! term :named name …)`. Any other expression has none.
+pub(super) fn labels(expr: Expr<'_>) -> Result<Vec<Expr<'_>>, Error> {
+    let mut names = Vec::new();
+    if expr.members().next().is_some_and(|head| head.text() == "!") {
+        let mut attributes = expr.members().skip(2).peekable();
+        while let Some(key) = attributes.next() {
+            let value = attributes.next_if(|value| value.kind() != Kind::Keyword);
+            if key.of_kind(Kind::Keyword, "an attribute such as `:named`")?.text() == ":named" {
+                names.push(value.ok_or_else(|| key.error("`:named` needs a name"))?);
+            }
+        }
+    }
+    Ok(names)
+}
+
+/// The pairs of a list such as `((a 1) (b 2))`.
+pub(super) fn distinct_names<'a>(list: Expr<'a>, form: &str) -> Result<Vec<(&'a str, Expr<'a>)>, Error> {
+    let (mut pairs, mut seen) = (Vec::new(), HashSet::new());
+    for pair in list.list("a list of pairs")? {
+        let [name, meaning] = pair.exactly(form)?;
+        if !seen.insert(name.symbol()?) {
+            return Err(name.error(format!("{} is bound twice", name.cited())));
+        }
+        pairs.push((name.symbol()?, meaning));
+    }
+    Ok(pairs)
+}
+
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn number(expr: Expr<'_>) -> Result<Value, Error> {
+    expr.text().parse::<Int>().map(|n| Value::Int(n.into())).map_err(|error| expr.error(error.to_string()))
+}
+
+fn expect(expr: Expr<'_>, value: &Value, sort: Sort) -> Result<(), Error> {
+    if value.sort() == sort { Ok(()) } else { Err(mismatch(expr, value.sort(), sort)) }
+}
+
+fn mismatch(expr: Expr<'_>, found: Sort, wanted: Sort) -> Error {
+    expr.error(format!("{} has the sort {found}, but {wanted} is needed here", expr.cited()))
+}

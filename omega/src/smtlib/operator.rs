@@ -1,0 +1,185 @@
+//! What the operators of the theories Core and Ints mean, as terms and formulas.
+//!
+//! Division is Euclidean: the remainder is never negative. So `(mod x (- 5))` is `x mod 5`, and
+//! `(div x (- 5))` is `-floor(x / 5)`. A product needs all its factors but one to be constants.
+
+use super::builder::{Builder, OPERATION, Sort, Value, weight};
+use crate::{Formula, Int, Term};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Operator {
+    Not,
+    And,
+    Or,
+    Implies,
+    Xor,
+    Equal,
+    Distinct,
+    Ite,
+    Plus,
+    Minus,
+    Times,
+    Div,
+    Mod,
+    Abs,
+    AtMost,
+    Less,
+    AtLeast,
+    Greater,
+    /// `((_ divisible n) x)`, with the operands `n` and `x`.
+    Divisible,
+}
+
+use Operator::*;
+
+#[rustfmt::skip]
+pub(super) const OPERATORS: [(&str, Operator); 18] = [
+    ("+", Plus), ("*", Times), ("-", Minus), ("<=", AtMost), (">=", AtLeast), ("=", Equal), ("<", Less), (">", Greater),
+    ("and", And), ("or", Or), ("not", Not), ("ite", Ite), ("=>", Implies), ("xor", Xor), ("distinct", Distinct),
+    ("div", Div), ("mod", Mod), ("abs", Abs),
+];
+
+/// Whether the logic itself gives this name a meaning.
+pub(super) fn is_built_in(name: &str) -> bool {
+    matches!(name, "true" | "false") || Operator::named(name).is_some()
+}
+
+impl Operator {
+    pub fn named(name: &str) -> Option<Operator> {
+        OPERATORS.iter().find(|(known, _)| *known == name).map(|(_, operator)| *operator)
+    }
+
+    /// The least and the greatest number of operands.
+    pub fn arity(self) -> (usize, usize) {
+        match self {
+            Not | Abs => (1, 1),
+            Mod | Divisible => (2, 2),
+            Ite => (3, 3),
+            // The standard asks for two, but generated scripts often have fewer.
+            And | Or => (0, usize::MAX),
+            Plus | Minus | Times | Distinct | Xor => (1, usize::MAX),
+            Implies | Equal | Div | AtMost | Less | AtLeast | Greater => (2, usize::MAX),
+        }
+    }
+
+    /// The sort that one of these operands must have.
+    pub fn wants(self, at: usize, operands: &[Value]) -> Sort {
+        match (self, at) {
+            (Not | And | Or | Implies | Xor, _) | (Ite, 0) => Sort::Bool,
+            (Ite, _) => operands[1].sort(),
+            (Equal | Distinct, _) => operands[0].sort(),
+            _ => Sort::Int,
+        }
+    }
+
+    /// The operands have the right number and sorts.
+    pub fn apply(self, operands: impl Iterator<Item = Value>, builder: &mut Builder) -> Result<Value, String> {
+        let (mut terms, mut formulas) = (Vec::new(), Vec::new());
+        for operand in operands {
+            // A sum that grew a little at each level of nesting would take quadratic time.
+            match if matches!(self, Plus | Minus) { builder.narrow(operand) } else { operand } {
+                Value::Int(term) => terms.push(term),
+                Value::Bool(formula) => formulas.push(formula),
+            }
+        }
+        let value = match (self, terms.is_empty()) {
+            (_, true) => Value::Bool(self.connect(formulas, builder)?),
+            (Ite, false) => {
+                let ([condition], [then, otherwise]) = (take(formulas), take(terms));
+                Value::Int(Term::select(condition, then, otherwise))
+            }
+            (Plus | Minus | Times | Div | Mod | Abs, false) => Value::Int(self.calculate(terms, builder)?),
+            (_, false) => Value::Bool(self.compare(&terms, builder)?),
+        };
+        builder.made(value)
+    }
+
+    fn connect(self, mut parts: Vec<Formula>, builder: &mut Builder) -> Result<Formula, String> {
+        builder.spend(3 * parts.len())?;
+        // A join takes over a list that nothing else holds. At every level of a nest that takes quadratic time.
+        let is_long = |part: &&Formula| matches!(part, Formula::And(list) | Formula::Or(list) if list.len() > 64);
+        let _held: Vec<Formula> = parts.iter().filter(is_long).cloned().collect();
+        Ok(match self {
+            And => Formula::all(parts),
+            Or => Formula::any(parts),
+            Not => !Formula::all(parts),
+            Implies => {
+                let conclusion = parts.pop();
+                Formula::any(parts.into_iter().map(|premise| !premise).chain(conclusion))
+            }
+            Ite => {
+                builder.spend(OPERATION)?;
+                let [condition, then, otherwise] = take(parts);
+                Formula::all([condition.clone().implies(then), condition.or(otherwise)])
+            }
+            Equal => {
+                builder.spend(OPERATION * parts.len())?;
+                Formula::all(parts.windows(2).map(|pair| pair[0].clone().iff(pair[1].clone())))
+            }
+            Distinct if parts.len() != 2 => Formula::Const(parts.len() < 2),
+            _ => parity(parts, builder)?,
+        })
+    }
+
+    fn calculate(self, terms: Vec<Term>, builder: &mut Builder) -> Result<Term, String> {
+        let mut terms = terms.into_iter();
+        let first = terms.next().unwrap_or_default();
+        match self {
+            Plus => Ok([first].into_iter().chain(terms).sum()),
+            Minus if terms.len() == 0 => Ok(-first),
+            Minus => Ok(first - terms.sum::<Term>()),
+            Abs => Ok((-&first).max(first)),
+            _ => terms.try_fold(first, |left, right| {
+                let result = match (self, left.as_constant(), right.as_constant()) {
+                    (Times, _, Some(factor)) => left * factor,
+                    (Times, Some(factor), _) => right * factor,
+                    (Times, ..) => return Err("a product of two variables is outside QF_LIA".into()),
+                    (Div, ..) => divisor(&right).map(|by| left.floor_by(by.abs()) * by.signum())?,
+                    _ => left.mod_by(divisor(&right)?.abs()),
+                };
+                builder.made(Value::Int(result)).map(|made| if let Value::Int(term) = made { term } else { Term::ZERO })
+            }),
+        }
+    }
+
+    fn compare(self, terms: &[Term], builder: &mut Builder) -> Result<Formula, String> {
+        let uses = if self == Distinct { terms.len() - 1 } else { 1 };
+        builder.spend(terms.iter().map(|term| OPERATION / 2 + weight(term)).sum::<usize>().saturating_mul(uses))?;
+        let chain =
+            |test: fn(&Term, &Term) -> Formula| Formula::all(terms.windows(2).map(|two| test(&two[0], &two[1])));
+        Ok(match self {
+            AtMost => chain(|a, b| a.at_most(b)),
+            Less => chain(|a, b| a.less_than(b)),
+            AtLeast => chain(|a, b| a.at_least(b)),
+            Greater => chain(|a, b| a.greater_than(b)),
+            Equal => chain(|a, b| a.equals(b)),
+            Divisible => terms[1].clone().mod_by(divisor(&terms[0])?.abs()).at_most(0),
+            _ => Formula::all(
+                (0..terms.len()).flat_map(|last| terms[..last].iter().map(move |term| term.differs_from(&terms[last]))),
+            ),
+        })
+    }
+}
+
+/// Whether an odd number of the parts hold. Pairing them off keeps the formula shallow.
+fn parity(mut parts: Vec<Formula>, builder: &mut Builder) -> Result<Formula, String> {
+    builder.spend(2 * OPERATION * parts.len())?;
+    while parts.len() > 1 {
+        let mut rest = parts.into_iter();
+        let pair = || rest.next().map(|first| rest.next().into_iter().fold(first, |a, b| !a.iff(b)));
+        parts = std::iter::from_fn(pair).collect();
+    }
+    Ok(Formula::any(parts))
+}
+
+fn divisor(term: &Term) -> Result<&Int, String> {
+    match term.as_constant() {
+        Some(by) if by.is_zero() => Err("division by zero is outside QF_LIA".into()),
+        by => by.ok_or_else(|| "division by a variable is outside QF_LIA".into()),
+    }
+}
+
+fn take<T: Default, const N: usize>(list: Vec<T>) -> [T; N] {
+    let mut list = list.into_iter();
+    std::array::from_fn(|_| list.next().unwrap_or_default())
+}

@@ -1,0 +1,279 @@
+//! Runs the commands of a script, one at a time.
+//!
+//! `(assert (< (* x y) 0))` is refused, and the script goes on. A later check may still be `unsat`, since
+//! one more assertion would not change that. But it cannot be `sat` until the refused one is popped.
+
+use super::builder::Sort;
+use super::elaborate::{Elaborator, Mode};
+use super::query::{self, Refutation};
+use super::reply::{Doubt, Reply, unsupported};
+use super::settings::{self, Settings};
+use super::syntax::{COMMANDS, Expr, Kind, Tree, tidy};
+use super::{reader::Reader, stack::Stack};
+use crate::{Error, Model, Names, Outcome, Solver, System};
+
+/// What the last check found, while the assertions stay as they were.
+#[derive(Debug)]
+enum Checked {
+    Sat(Model),
+    Unsat(Refutation),
+    Unknown(Doubt),
+}
+
+/// A dialogue in SMT-LIB: text goes in, in pieces of any size, and replies come out.
+///
+/// ```
+/// use omega::Solver;
+/// use omega::smtlib::{Reply, Session};
+///
+/// let mut session = Session::new(Solver::default());
+/// session.feed("(declare-const x Int) (assert (= (* 2 x) 7)) (check-");
+/// assert_eq!(session.reply(), None);
+/// session.feed("sat) (assert (> y 0))");
+/// assert_eq!(session.reply(), Some(Reply::Unsat));
+/// let refusal = session.reply().expect("there is no y").to_string();
+/// assert_eq!(refusal, "(error \"line 1 column 69: unknown name `y`; expected `x`\")");
+/// ```
+#[derive(Debug)]
+pub struct Session {
+    solver: Solver,
+    reader: Reader,
+    settings: Settings,
+    stack: Stack,
+    checked: Option<Checked>,
+}
+
+type Decide<'a> = &'a mut dyn FnMut(&mut Solver, &System) -> Outcome;
+
+impl Session {
+    /// A session in which the solver's limits apply to each check.
+    pub fn new(solver: Solver) -> Session {
+        let (reader, settings, stack) = Default::default();
+        Session { solver, reader, settings, stack, checked: None }
+    }
+
+    /// The replies to a whole script.
+    pub fn run(mut self, script: &str) -> Vec<Reply> {
+        self.feed(script);
+        self.close();
+        std::iter::from_fn(|| self.reply()).collect()
+    }
+
+    /// Takes more of the script. Nothing runs until a reply is asked for.
+    pub fn feed(&mut self, text: &str) {
+        self.reader.feed(text);
+    }
+
+    /// Says that the script has ended, so that an unfinished command is an error.
+    pub fn close(&mut self) {
+        self.reader.close();
+    }
+
+    /// Whether no more replies can come, since the script has ended or has said `exit`.
+    pub fn is_finished(&self) -> bool {
+        self.reader.is_finished()
+    }
+
+    /// Runs commands until one has a reply. `None` means that no whole command is left.
+    pub fn reply(&mut self) -> Option<Reply> {
+        self.reply_with(|solver, system| solver.solve(system))
+    }
+
+    /// As [`Session::reply`], with `decide` in place of [`Solver::solve`]: to time a check, or to keep its proof.
+    ///
+    /// The system has the declared variables in order and by name, and others without a name for large
+    /// terms. A Boolean variable is true when it is positive.
+    pub fn reply_with(&mut self, mut decide: impl FnMut(&mut Solver, &System) -> Outcome) -> Option<Reply> {
+        loop {
+            let command = self.reader.next()?;
+            // `reset` is acknowledged although it turns acknowledgements off.
+            let confirms = self.settings.prints_success() && command.as_ref().is_ok_and(|tree| name(tree) == "reset");
+            let reply = self.answer(command, &mut decide);
+            if reply != Reply::Success || confirms || self.settings.prints_success() {
+                return Some(reply);
+            }
+        }
+    }
+
+    fn answer(&mut self, command: Result<Tree, Error>, decide: Decide<'_>) -> Reply {
+        let asserts = command.as_ref().map_or(true, |tree| may_assert(name(tree)));
+        let reply = command.and_then(|tree| self.execute(&tree, decide)).unwrap_or_else(Reply::Error);
+        if let (true, Reply::Error(error) | Reply::Unsupported(error)) = (asserts, &reply) {
+            self.stack.refuse(if let Error::Syntax { line, .. } = error { *line } else { 1 });
+            self.checked = None;
+        }
+        reply
+    }
+
+    fn execute(&mut self, tree: &Tree, decide: Decide<'_>) -> Result<Reply, Error> {
+        let command = tree.root();
+        let bare = || command.exactly::<1>(&format!("({})", name(tree))).map(drop);
+        let operand = |form: &str| command.exactly(&format!("({} {form})", name(tree))).map(|[_, operand]| operand);
+        let text = match name(tree) {
+            "check-sat" => return bare().and_then(|()| self.check(None, decide)),
+            "check-sat-assuming" => return self.check(Some(operand("(term …)")?), decide),
+            "set-logic" => return self.settings.set_logic(operand("name")?),
+            "set-option" => {
+                let [_, key, value] = command.exactly("(set-option :keyword value)")?;
+                return self.settings.set(key, value);
+            }
+            "set-info" => {
+                let key = command.members().nth(1).unwrap_or(command);
+                return key.of_kind(Kind::Keyword, "a keyword such as `:status`").map(|_| Reply::Success);
+            }
+            "get-option" => return self.settings.get(operand(":keyword")?),
+            "get-info" => {
+                return match (operand(":keyword")?, &self.checked) {
+                    (key, _) if key.text() != ":reason-unknown" => settings::info(key, self.stack.depth()),
+                    (_, Some(Checked::Unknown(doubt))) => Ok(Reply::Reason(*doubt)),
+                    _ => Err(too_soon(command, "unknown")),
+                };
+            }
+            "exit" => return bare().map(|()| self.reader.abandon()).map(|()| Reply::Success),
+            "echo" => operand("\"text\"")?.of_kind(Kind::String, "a string")?.text().into(),
+            "get-assertions" => {
+                bare().map(|()| query::list(self.stack.assertions().iter().map(|it| tidy(&it.text))))?
+            }
+            "get-model" => query::model(&self.stack, bare().and_then(|()| self.model(command))?),
+            "get-assignment" => query::assignment(&self.stack, bare().and_then(|()| self.model(command))?),
+            "get-value" => query::values(&self.stack, self.model(command)?, operand("(term …)")?)?,
+            query @ ("get-unsat-core" | "get-unsat-assumptions") => {
+                bare()?;
+                let Some(Checked::Unsat(refutation)) = &mut self.checked else {
+                    return Err(too_soon(command, "unsat"));
+                };
+                refutation.blame(&self.stack, &mut self.solver)[usize::from(query != "get-unsat-core")].clone()
+            }
+            _ => return self.change(tree),
+        };
+        Ok(Reply::Text(text))
+    }
+
+    /// The commands that change the assertion stack.
+    fn change(&mut self, tree: &Tree) -> Result<Reply, Error> {
+        let command = tree.root();
+        let head = command.members().next().ok_or_else(|| command.error("expected a command, not `()`"))?;
+        match head.text() {
+            "assert" => self.stack.assert(command.exactly::<2>("(assert term)")?[1])?,
+            "declare-const" => {
+                let [_, name, sort] = command.exactly("(declare-const name sort)")?;
+                self.stack.declare(name, sort)?;
+            }
+            "declare-fun" => {
+                let [_, name, parameters, sort] = command.exactly("(declare-fun name () sort)")?;
+                if parameters.list("`()`")?.next().is_some() {
+                    return Err(parameters.error("a declared function with parameters is outside QF_LIA"));
+                }
+                self.stack.declare(name, sort)?;
+            }
+            "define-const" => {
+                let [_, name, sort, body] = command.exactly("(define-const name sort term)")?;
+                self.stack.define_constant(name, sort, body)?;
+            }
+            "define-fun" => self.stack.define_function(tree)?,
+            "define-sort" => {
+                let [_, name, parameters, sort] = command.exactly("(define-sort name () sort)")?;
+                if parameters.list("`()`")?.next().is_some() {
+                    return Ok(unsupported(parameters, "a sort with the parameters"));
+                }
+                self.stack.define_sort(name, sort)?;
+            }
+            "push" => self.stack.push(command)?,
+            "pop" => self.stack.pop(command)?,
+            "reset" => (self.stack, self.settings) = command.exactly::<1>("(reset)").map(|_| Default::default())?,
+            "reset-assertions" => self.stack = command.exactly::<1>("(reset-assertions)").map(|_| Stack::default())?,
+            name if COMMANDS.contains(&name) || EXTENSIONS.contains(&name) => {
+                return Ok(unsupported(head, "the command"));
+            }
+            name => return Err(head.error(Names::unknown("command", name, COMMANDS))),
+        }
+        self.checked = None;
+        Ok(Reply::Success)
+    }
+
+    fn check(&mut self, assumptions: Option<Expr<'_>>, decide: Decide<'_>) -> Result<Reply, Error> {
+        let assumed = self.assume(assumptions)?;
+        let asserted = self.stack.assertions().iter().map(|assertion| &assertion.formula);
+        let system = self.stack.system(asserted.chain(assumed.iter().map(|(_, it)| it)), &[Sort::Int, Sort::Bool]);
+        let checked = match (decide(&mut self.solver, &system), self.stack.refused()) {
+            (Outcome::Sat(model), None) => Checked::Sat(model),
+            (Outcome::Sat(_), Some(line)) => Checked::Unknown(Doubt::Refused { line }),
+            (Outcome::Unsat, _) => Checked::Unsat(Refutation::new(assumed)),
+            (Outcome::Unknown(stop), _) => Checked::Unknown(Doubt::Stopped(stop)),
+        };
+        Ok(match self.checked.insert(checked) {
+            Checked::Sat(_) => Reply::Sat,
+            Checked::Unsat(_) => Reply::Unsat,
+            Checked::Unknown(doubt) => Reply::Unknown(*doubt),
+        })
+    }
+
+    /// Reads a check's assumptions. Like Z3, we take any formulas, not only literals.
+    fn assume(&mut self, list: Option<Expr<'_>>) -> Result<Vec<(String, crate::Formula)>, Error> {
+        self.checked = None;
+        let Some(list) = list else { return Ok(Vec::new()) };
+        let mut elaborator = Elaborator::new(&self.stack, Mode::Build);
+        let read = |term| Ok((tidy(Expr::text(term)).to_string(), elaborator.formula(term)?));
+        let assumed = list.list("a list of assumptions")?.map(read).collect::<Result<_, Error>>()?;
+        // Assumptions are gone after the check, so they cost the stack nothing unless they leave something in it.
+        let additions = elaborator.finish();
+        if !(additions.labels.is_empty() && additions.builder.definitions.is_empty()) {
+            self.stack.add(additions);
+        }
+        Ok(assumed)
+    }
+
+    fn model(&self, command: Expr<'_>) -> Result<&Model, Error> {
+        if let Some(Checked::Sat(model)) = &self.checked { Ok(model) } else { Err(too_soon(command, "sat")) }
+    }
+}
+
+/// Commands of other solvers, which are not misspellings of ours.
+const EXTENSIONS: [&str; 8] =
+    ["apply", "assert-soft", "check-sat-using", "eval", "get-objectives", "maximize", "minimize", "simplify"];
+
+fn name(command: &Tree) -> &str {
+    command.root().members().next().map_or("", Expr::text)
+}
+
+/// Whether a model might be wrong for want of this command. An unknown one may be a misspelt `assert`.
+fn may_assert(command: &str) -> bool {
+    matches!(command, "assert" | "define-fun-rec" | "define-funs-rec")
+        || !(COMMANDS.contains(&command) || EXTENSIONS.contains(&command))
+}
+
+fn too_soon(command: Expr<'_>, answer: &str) -> Error {
+    command.error(format!("this needs a check that answered `{answer}`, with no change to the assertions since"))
+}
+
+/// What a script asks at its first check, or has asserted by its end. Any error before that is returned.
+///
+/// The system has the declared `Int` variables by name. Those without a name stand for Booleans, which
+/// are true when positive, and for large terms.
+///
+/// ```
+/// let system = omega::smtlib::read("(declare-const i Int) (assert (<= 0 i 9)) (check-sat) (assert false)")?;
+/// assert_eq!(system.formula().named(system.names()).to_string(), "i >= 0 and i <= 9");
+/// # Ok::<(), omega::Error>(())
+/// ```
+pub fn read(script: &str) -> Result<System, Error> {
+    let mut session = Session::new(Solver::default());
+    let mut assumed = Vec::new();
+    session.feed(script);
+    session.close();
+    while let Some(tree) = session.reader.next().transpose()? {
+        match name(&tree) {
+            "check-sat" => break,
+            "check-sat-assuming" => {
+                assumed = session.assume(Some(tree.root().exactly::<2>("(check-sat-assuming (term …))")?[1]))?;
+                break;
+            }
+            name => match session.execute(&tree, &mut |solver, system| solver.solve(system))? {
+                Reply::Unsupported(error) if may_assert(name) => return Err(error),
+                _ => {}
+            },
+        }
+    }
+    let asserted = session.stack.assertions().iter().map(|assertion| &assertion.formula);
+    Ok(session.stack.system(asserted.chain(assumed.iter().map(|(_, formula)| formula)), &[Sort::Int]))
+}

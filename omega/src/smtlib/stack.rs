@@ -1,0 +1,279 @@
+//! The assertion stack: the names and assertions in force.
+//!
+//! After `(declare-const x Int) (push 1) (assert (> x 0))` there is one symbol, one assertion, and a level
+//! that remembers the counts 1 and 0. Everything is kept in order of arrival, so `pop` only truncates.
+//! A command changes the stack last, once it is known to be good.
+
+use super::builder::{Builder, Sort, Value};
+use super::elaborate::{Elaborator, Mode, distinct_names, labels};
+use super::operator::is_built_in;
+use super::syntax::{Expr, Kind, Tree};
+use crate::{Error, Formula, Names, System, Var};
+use indexmap::IndexMap;
+use std::{cell::Cell, collections::HashSet};
+
+/// How many names may be compared with misspelt ones, over the life of a stack.
+const MAX_COMPARISONS: usize = 1 << 20;
+
+#[derive(Debug)]
+pub(super) struct Function {
+    pub parameters: Vec<(String, Sort)>,
+    pub result: Sort,
+    definition: Tree,
+}
+
+impl Function {
+    pub fn body(&self) -> Option<Expr<'_>> {
+        self.definition.root().members().last()
+    }
+}
+
+#[derive(Debug)]
+pub(super) enum Symbol {
+    Declared(Var, Value),
+    Defined(Value),
+    Label(Value),
+    Function(Function),
+}
+
+impl Symbol {
+    pub fn value(&self) -> Option<&Value> {
+        match self {
+            Symbol::Declared(_, value) | Symbol::Defined(value) | Symbol::Label(value) => Some(value),
+            Symbol::Function(_) => None,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Assertion {
+    pub formula: Formula,
+    pub name: Option<String>,
+    pub text: String,
+}
+
+/// What reading a term has made along the way.
+pub(super) struct Additions {
+    pub builder: Builder,
+    pub labels: IndexMap<String, Value>,
+}
+
+#[derive(Debug)]
+struct Level {
+    /// How many levels, all alike, this one and those before it stand for.
+    depth: u64,
+    lengths: [usize; 4],
+    totals: Totals,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Totals {
+    vars: usize,
+    work: usize,
+    /// The line of the first command that may have been an assertion, and was refused.
+    refused: Option<usize>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Stack {
+    symbols: IndexMap<String, Symbol>,
+    sorts: IndexMap<String, Sort>,
+    assertions: Vec<Assertion>,
+    /// Of the variables that stand in for large terms.
+    definitions: Vec<Formula>,
+    totals: Totals,
+    levels: Vec<Level>,
+    comparisons: Cell<usize>,
+}
+
+impl Stack {
+    pub fn symbol(&self, name: &str) -> Option<&Symbol> {
+        self.symbols.get(name)
+    }
+
+    pub fn symbols(&self) -> impl Iterator<Item = (&str, &Symbol)> {
+        self.symbols.iter().map(|(name, symbol)| (name.as_str(), symbol))
+    }
+
+    /// The names of the functions, or of everything else.
+    pub fn names(&self, functions: bool) -> impl Iterator<Item = &str> {
+        self.symbols().filter(move |(_, symbol)| symbol.value().is_none() == functions).map(|(name, _)| name)
+    }
+
+    pub fn assertions(&self) -> &[Assertion] {
+        &self.assertions
+    }
+
+    pub fn depth(&self) -> u64 {
+        self.levels.last().map_or(0, |level| level.depth)
+    }
+
+    pub fn refused(&self) -> Option<usize> {
+        self.totals.refused
+    }
+
+    pub fn refuse(&mut self, line: usize) {
+        self.totals.refused.get_or_insert(line);
+    }
+
+    pub fn builder(&self) -> Builder {
+        Builder { vars: self.totals.vars, work: self.totals.work, definitions: Vec::new() }
+    }
+
+    /// As [`Names::unknown`], until a flood of errors makes the suggestions too costly.
+    pub fn unknown<'a>(&self, kind: &str, name: &str, known: impl Iterator<Item = &'a str>) -> String {
+        let known: Vec<_> = known.take(MAX_COMPARISONS.saturating_sub(self.comparisons.get())).collect();
+        self.comparisons.set(self.comparisons.get() + self.symbols.len().max(known.len()));
+        Names::unknown(kind, name, known)
+    }
+
+    pub fn sort(&self, expr: Expr<'_>) -> Result<Sort, Error> {
+        let outside = || expr.error(format!("the sort {} is outside QF_LIA", expr.cited()));
+        match expr.symbol().map_err(|_| outside())? {
+            "Int" => Ok(Sort::Int),
+            "Bool" => Ok(Sort::Bool),
+            "Real" | "String" => Err(outside()),
+            name => self.sorts.get(name).copied().ok_or_else(|| {
+                let known = ["Int", "Bool"].into_iter().chain(self.sorts.keys().map(String::as_str));
+                expr.error(self.unknown("sort", name, known))
+            }),
+        }
+    }
+
+    /// A name that has no meaning yet.
+    pub fn new_name<'a>(&self, expr: Expr<'a>, taken: impl Fn(&str) -> bool) -> Result<&'a str, Error> {
+        match expr.symbol()? {
+            name if is_built_in(name) => Err(expr.error(format!("`{name}` is a symbol of the logic"))),
+            name if self.symbols.contains_key(name) || taken(name) => {
+                Err(expr.error(format!("{} is declared twice", expr.cited())))
+            }
+            name => Ok(name),
+        }
+    }
+
+    pub fn add(&mut self, Additions { builder, labels }: Additions) {
+        (self.totals.vars, self.totals.work) = (builder.vars, builder.work);
+        self.definitions.extend(builder.definitions);
+        self.symbols.extend(labels.into_iter().map(|(name, value)| (name, Symbol::Label(value))));
+    }
+
+    pub fn declare(&mut self, name: Expr<'_>, sort: Expr<'_>) -> Result<(), Error> {
+        let (name, sort, var) = (self.new_name(name, |_| false)?, self.sort(sort)?, Var::at(self.totals.vars));
+        self.symbols.insert(name.into(), Symbol::Declared(var, Value::of(var, sort)));
+        self.totals.vars += 1;
+        Ok(())
+    }
+
+    pub fn define_sort(&mut self, name: Expr<'_>, sort: Expr<'_>) -> Result<(), Error> {
+        if matches!(name.symbol()?, "Int" | "Bool" | "Real" | "String") || self.sorts.contains_key(name.symbol()?) {
+            return Err(name.error(format!("the sort {} exists already", name.cited())));
+        }
+        self.sorts.insert(name.symbol()?.into(), self.sort(sort)?);
+        Ok(())
+    }
+
+    pub fn define_constant(&mut self, name: Expr<'_>, sort: Expr<'_>, body: Expr<'_>) -> Result<(), Error> {
+        let mut elaborator = Elaborator::new(self, Mode::Build);
+        let value = elaborator.definition(body, self.sort(sort)?)?;
+        let additions = elaborator.finish();
+        let name = self.new_name(name, |name| additions.labels.contains_key(name))?;
+        self.add(additions);
+        self.symbols.insert(name.into(), Symbol::Defined(value));
+        Ok(())
+    }
+
+    pub fn define_function(&mut self, command: &Tree) -> Result<(), Error> {
+        let [_, name, list, sort, body] = command.root().exactly("(define-fun name ((name sort) …) sort term)")?;
+        let pairs = distinct_names(list, "(name sort)")?;
+        if pairs.is_empty() {
+            return self.define_constant(name, sort, body);
+        }
+        let (name, result) = (self.new_name(name, |_| false)?, self.sort(sort)?);
+        let (mut elaborator, mut parameters) = (Elaborator::new(self, Mode::Check), Vec::new());
+        for (parameter, sort) in pairs {
+            let sort = self.sort(sort)?;
+            elaborator.bind(parameter, Value::sample(sort));
+            parameters.push((parameter.into(), sort));
+        }
+        elaborator.definition(body, result)?;
+        self.symbols
+            .insert(name.into(), Symbol::Function(Function { parameters, result, definition: command.clone() }));
+        Ok(())
+    }
+
+    pub fn assert(&mut self, term: Expr<'_>) -> Result<(), Error> {
+        let mut elaborator = Elaborator::new(self, Mode::Build);
+        let formula = elaborator.formula(term)?;
+        let name = labels(term)?.first().map(|name| name.symbol().map(String::from)).transpose()?;
+        self.add(elaborator.finish());
+        self.assertions.push(Assertion { formula, name, text: term.text().into() });
+        Ok(())
+    }
+
+    pub fn push(&mut self, command: Expr<'_>) -> Result<(), Error> {
+        let depth = self.depth().checked_add(count(command)?).ok_or_else(|| command.error("too many levels"))?;
+        let lengths = [self.symbols.len(), self.sorts.len(), self.assertions.len(), self.definitions.len()];
+        if depth > self.depth() {
+            self.levels.push(Level { depth, lengths, totals: self.totals });
+        }
+        Ok(())
+    }
+
+    pub fn pop(&mut self, command: Expr<'_>) -> Result<(), Error> {
+        let (open, count) = (self.depth(), count(command)?);
+        let depth =
+            open.checked_sub(count).ok_or_else(|| command.error(format!("cannot pop {count} of {open} levels")))?;
+        while let Some(level) = self.levels.pop_if(|level| level.depth > depth) {
+            let [symbols, sorts, assertions, definitions] = level.lengths;
+            self.symbols.truncate(symbols);
+            self.sorts.truncate(sorts);
+            self.assertions.truncate(assertions);
+            self.definitions.truncate(definitions);
+            self.totals = level.totals;
+            if self.depth() < depth {
+                self.levels.push(Level { depth, ..level });
+            }
+        }
+        Ok(())
+    }
+
+    /// The system in which these formulas hold. Declared variables of the given sorts have their names.
+    pub fn system<'a>(&'a self, formulas: impl Iterator<Item = &'a Formula>, named: &[Sort]) -> System {
+        let mut system = System::new();
+        for (name, symbol) in self.symbols() {
+            if let Symbol::Declared(var, value) = symbol
+                && named.contains(&value.sort())
+            {
+                (system.var_count()..var.index()).for_each(|_| _ = system.fresh());
+                system.var(name);
+            }
+        }
+        (system.var_count()..self.totals.vars).for_each(|_| _ = system.fresh());
+        let mut seen = HashSet::new();
+        formulas.chain(&self.definitions).for_each(|formula| require(&mut system, formula, true, &mut seen));
+        system
+    }
+}
+
+/// Opens every conjunction, each shared one once, so that all its comparisons become rows.
+fn require(system: &mut System, formula: &Formula, holds: bool, seen: &mut HashSet<usize>) {
+    match (formula, holds) {
+        (Formula::Not(inner), _) if !matches!(**inner, Formula::Eq(_)) => require(system, inner, !holds, seen),
+        (Formula::And(parts), true) | (Formula::Or(parts), false) => {
+            if seen.insert(parts.address()) {
+                parts.iter().for_each(|part| require(system, part, holds, seen));
+            }
+        }
+        (_, true) => system.require(formula.clone()),
+        (_, false) => system.require(!formula.clone()),
+    }
+}
+
+/// The levels that `push` or `pop` names. Like Z3, we read none as 1.
+fn count(command: Expr<'_>) -> Result<u64, Error> {
+    if command.members().nth(1).is_none() {
+        return Ok(1);
+    }
+    let [_, count] = command.exactly("one number of levels")?;
+    count.of_kind(Kind::Numeral, "a number of levels")?.text().parse().map_err(|_| count.error("too many levels"))
+}
