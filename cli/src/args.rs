@@ -42,6 +42,18 @@ pub enum Command {
     /// Is there an integer point in these constraints?
     #[command(after_help = "Example:\n  omega-cli solve system.json --proof")]
     Solve(Solve),
+    /// Eliminate variables exactly, and print the rest as an isl set
+    #[command(after_help = "Example:\n  omega-cli project system.json --onto x,y")]
+    Project(Project),
+    /// Is every point of the first system in the second? Variables are matched by name
+    #[command(after_help = "Example:\n  omega-cli implies loop.isl bounds.json")]
+    Implies(Compare),
+    /// Do two systems have the same points? Variables are matched by name
+    #[command(after_help = "Example:\n  omega-cli equivalent before.isl after.smt2")]
+    Equivalent(Compare),
+    /// Write a system's constraints in another notation, for a second opinion
+    #[command(after_help = "Example:\n  omega-cli convert system.json --to smt2 | z3 -in")]
+    Convert(Convert),
     /// Does the certificate in a saved result hold?
     #[command(
         after_help = "Example:\n  omega-cli check nest.json --proof > result.json\n  omega-cli verify nest.json result.json"
@@ -77,6 +89,9 @@ pub struct Check {
     /// Suggest a legal schedule near an illegal one
     #[arg(long)]
     pub find_legal: bool,
+    /// Give the exact condition on the parameters under which the schedule is legal
+    #[arg(long)]
+    pub conditions: bool,
     /// Report a witness for each broken pair of accesses
     #[arg(long)]
     pub all: bool,
@@ -89,6 +104,41 @@ pub struct Solve {
     /// Add a proof to an unsat answer
     #[arg(long)]
     pub proof: bool,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Project {
+    /// The variables to keep. An isl set also keeps its parameters, unless one is named here
+    #[arg(long, required = true, value_delimiter = ',', value_name = "NAMES")]
+    pub onto: Vec<String>,
+    #[command(flatten)]
+    pub files: Files,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Compare {
+    /// A system in JSON, SMT-LIB or isl's notation
+    pub first: PathBuf,
+    /// Another
+    pub second: PathBuf,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Convert {
+    /// The notation to write
+    #[arg(long, ignore_case = true)]
+    pub to: Notation,
+    #[command(flatten)]
+    pub files: Files,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Notation {
+    Smt2,
+    Isl,
+    Json,
 }
 
 #[derive(Debug, clap::Args)]

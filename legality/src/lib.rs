@@ -20,6 +20,7 @@
 mod brute;
 mod certificate;
 mod checker;
+mod conditions;
 mod dependence;
 mod disjunct;
 mod error;
@@ -29,8 +30,10 @@ mod order;
 mod permute;
 mod prepared;
 mod program;
+mod repair;
 mod screen;
 mod search;
+mod steps;
 mod witness;
 
 pub use certificate::{Certificate, Certified, Refutation};
@@ -43,6 +46,8 @@ pub use omega;
 pub use order::{AffineSchedule, Candidate};
 pub use prepared::Prepared;
 pub use program::{Notation, Program, ProgramBuilder, Reference, Site, Statement};
+pub use repair::Repair;
+pub use steps::{Step, Steps};
 pub use witness::{Breach, Instance, Kind, Witness};
 
 /// Whether a nest may run in the order of a schedule, under the default limits.

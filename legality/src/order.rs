@@ -141,7 +141,7 @@ pub(crate) fn validate_extent(in_scope: bool, size: usize, place: impl Fn() -> S
     Error::at_most(MAX_SIZE, "parts in one expression", size)
 }
 
-/// A schedule of any form: a [`Schedule`] for a nest, or an [`AffineSchedule`].
+/// A schedule of any form: a [`Schedule`] for a nest, an [`AffineSchedule`], or [`Steps`](crate::Steps).
 pub trait Candidate {
     /// The keys that it gives to the program's statements.
     fn keys(&self, program: &Program) -> Result<Cow<'_, AffineSchedule>, Error>;

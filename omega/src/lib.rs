@@ -33,6 +33,7 @@ mod limits;
 mod notation;
 mod optimum;
 mod outcome;
+mod projection;
 mod proof;
 mod rows;
 #[cfg(feature = "text")]
@@ -45,9 +46,10 @@ pub use error::Error;
 pub use int::Int;
 pub use limits::{Limits, Stop};
 #[cfg(feature = "text")]
-pub use notation::{Names, Scope};
+pub use notation::{IslSet, Names, Scope};
 pub use optimum::Optimum;
 pub use outcome::{Certified, Model, Outcome};
+pub use projection::Validity;
 pub use proof::{Proof, ProofError, ProofStep};
 pub use solver::{Counts, Method, Solver};
 pub use system::System;

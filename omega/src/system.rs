@@ -43,6 +43,15 @@ struct Mark {
     var_count: usize,
 }
 
+impl From<&Formula> for System {
+    /// The system with this one constraint, and variables without names.
+    fn from(formula: &Formula) -> System {
+        let mut system = System::new();
+        system.require(formula.clone());
+        system
+    }
+}
+
 impl System {
     /// A system with no variables, which nothing constrains.
     pub fn new() -> System {

@@ -8,8 +8,8 @@ use crate::format::verdict::{RefutationFile, VerdictFile, VerdictList, WitnessFi
 use crate::json::{Name, Pairs};
 use crate::report::{Report, Status, timed};
 use anyhow::{Result, anyhow};
-use legality::{Certificate, Checker, Program, Verdict, Witness};
-use omega::{Int, Solver, Stop};
+use legality::{Candidate, Certificate, Checker, Program, Repair, Verdict, Witness};
+use omega::{Formula, Int, Solver, Stop};
 
 /// Everything that was asked about one schedule.
 struct Finding {
@@ -18,6 +18,7 @@ struct Finding {
     all: Option<Vec<Witness>>,
     brute: Option<bool>,
     suggestion: Option<Plan>,
+    conditions: Option<Formula>,
     /// Why something asked for is missing.
     notes: Vec<String>,
 }
@@ -61,7 +62,8 @@ fn examine(args: &Check, checker: &mut Checker<&mut Solver>, program: &Program, 
     } else {
         (checker.check(plan)?, None)
     };
-    let mut finding = Finding { verdict, certificate, all: None, brute: None, suggestion: None, notes: Vec::new() };
+    let mut finding =
+        Finding { verdict, certificate, all: None, brute: None, suggestion: None, conditions: None, notes: Vec::new() };
     let mut notes = Vec::new();
     let mut missing = |what: &str, stop: Stop| notes.push(format!("no {what}: {}", args.files.options.reason(stop)));
     if args.brute {
@@ -81,11 +83,36 @@ fn examine(args: &Check, checker: &mut Checker<&mut Solver>, program: &Program, 
     if args.all && is_illegal {
         finding.all = checker.witnesses(plan)?.map_err(|stop| missing("list of witnesses", stop)).ok();
     }
-    if let (true, Plan::Tiling(schedule)) = (args.find_legal && is_illegal, plan) {
-        finding.suggestion =
-            checker.nearest_legal(schedule)?.map_err(|stop| missing("suggestion", stop)).ok().map(Plan::Tiling);
+    if args.conditions && !matches!(finding.verdict, Verdict::Unknown(_)) {
+        finding.conditions = checker.conditions(plan)?.map_err(|stop| missing("conditions", stop)).ok();
+    }
+    if args.find_legal && is_illegal {
+        match suggest(checker, plan)? {
+            Ok(Some(plan)) => finding.suggestion = Some(plan),
+            Ok(None) => notes.push("no suggestion: no skews and shifts of the loops make this schedule legal".into()),
+            Err(stop) => missing("suggestion", stop),
+        }
     }
     Ok(Finding { notes, ..finding })
+}
+
+/// A legal schedule in the form of the given one.
+fn suggest(checker: &mut Checker<&mut Solver>, plan: &Plan) -> Result<Result<Option<Plan>, Stop>> {
+    if let Plan::Tiling(schedule) = plan {
+        return Ok(checker.nearest_legal(schedule)?.map(|nearest| Some(Plan::Tiling(nearest))));
+    }
+    let repair = checker.repair(plan)?;
+    let in_form = |Repair { schedule, steps, .. }| {
+        let Plan::Steps(wanted) = plan else { return Plan::Keys(schedule) };
+        let steps = wanted.iter().fold(steps, |steps, (step, statements)| steps.then(step.clone()).only(statements));
+        // Steps move loops and a repair moves counters, which differ where the original order is unusual.
+        if checker.check(&steps).is_ok_and(|verdict| verdict.is_known_legal()) {
+            Plan::Steps(steps)
+        } else {
+            Plan::Keys(schedule)
+        }
+    };
+    Ok(repair.map(|repair| repair.map(in_form)))
 }
 
 fn sizes(args: &Check, program: &Program) -> Result<Vec<Int>> {
@@ -116,7 +143,12 @@ impl Finding {
             verified: (legal == Some(false) || self.certificate.is_some()).then_some(true),
             witness: self.verdict.witness().map(witness),
             witnesses: self.all.as_ref().map(|all| all.iter().map(witness).collect()),
-            schedule: (legal == Some(true) && matches!(plan, Plan::Tiling(_))).then(|| ScheduleFile::of(plan, program)),
+            schedule: match plan {
+                Plan::Tiling(_) if legal == Some(true) => Some(ScheduleFile::of(plan, program)),
+                Plan::Steps(steps) => steps.keys(program).ok().map(|keys| ScheduleFile::of_keys(&keys, program)),
+                _ => None,
+            },
+            conditions: self.conditions.as_ref().map(|condition| condition.named(program.params()).to_string()),
             suggestion: self.suggestion.as_ref().map(|plan| ScheduleFile::of(plan, program)),
             brute: self.brute,
             proofs: self.certificate.as_ref().map(|proofs| proofs.iter().map(RefutationFile::of).collect()),
@@ -143,6 +175,12 @@ impl Finding {
         self.brute.iter().for_each(|legal| {
             report.line(format_args!("  the exhaustive check finds it {}", if *legal { "legal" } else { "illegal" }))
         });
+        file.schedule.iter().flat_map(ScheduleFile::lines).for_each(|line| report.line(format_args!("  {line}")));
+        match file.conditions.as_deref() {
+            Some("false") => report.line("note: it is illegal for all values of the parameters"),
+            Some("true") | None => {}
+            Some(condition) => report.line(format_args!("note: it is legal exactly when {condition}")),
+        }
         if let Some(suggestion) = &file.suggestion {
             report.line(format_args!("help: this schedule is legal: {}", serde_json::to_string(suggestion)?));
         }

@@ -3,6 +3,7 @@
 mod check;
 mod deps;
 mod disjuncts;
+mod sets;
 mod smtlib;
 mod solve;
 mod verify;
@@ -24,10 +25,17 @@ pub fn run(command: &'static Command) -> Result<Status> {
         }
         Command::Solve(args) => each(&args.files, |path| match input::kind(path, &args.files.options) {
             Input::Smt2 => smtlib::run(path, args),
+            Input::Isl => batch::run(path, None, &args.files.options, |job, worker, report| {
+                sets::solve_isl(args, job.problem, worker, report)
+            }),
             _ => batch::run(path, None, &args.files.options, |job, worker, report| {
                 solve::answer(args, job.problem, worker, report)
             }),
         }),
+        Command::Project(args) => each(&args.files, |path| sets::project(path, args)),
+        Command::Convert(args) => each(&args.files, |path| sets::convert(path, args)),
+        Command::Implies(args) => sets::compare(args, false),
+        Command::Equivalent(args) => sets::compare(args, true),
         Command::Disjuncts(files) => {
             each_json(files, |job, worker, report| disjuncts::answer(job.problem, worker, report))
         }

@@ -18,7 +18,7 @@ pub fn answer(args: &Solve, text: &str, worker: &mut Worker, report: &mut Report
 }
 
 pub struct Found {
-    outcome: Outcome,
+    pub outcome: Outcome,
     /// The best value if one was asked for and there is a point; then `None` inside means unbounded.
     optimum: Option<Option<Int>>,
     proof: Option<Proof>,

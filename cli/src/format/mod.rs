@@ -3,5 +3,6 @@
 pub mod dependences;
 pub mod loops;
 pub mod schedule;
+pub mod step;
 pub mod system;
 pub mod verdict;

@@ -1,15 +1,16 @@
-//! Schedules: a tiling of a nest, or keys for a program's statements.
+//! Schedules: a tiling of a nest, or keys or steps for a program's statements.
 
 use super::loops::Subject;
+use super::step::{self, StepFile};
 use crate::json::{Pairs, Text, Word, any_case};
 use anyhow::{Result, bail};
-use legality::{AffineSchedule, Candidate, Program, Schedule};
+use legality::{AffineSchedule, Candidate, Program, Schedule, Steps};
 use schemars::JsonSchema;
 use serde::de::{self, value::MapAccessDeserializer, value::SeqAccessDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 use std::borrow::Cow;
 
-/// `Sizes` and `Perm` for a nest, or `Order` and `Parallel` for a program.
+/// `Sizes` and `Perm` for a nest; or `Order` with an optional `Parallel`; or `Steps`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(remote = "Self", rename_all = "PascalCase", deny_unknown_fields)]
 #[schemars(!remote, rename = "Schedule")]
@@ -25,6 +26,8 @@ pub struct ScheduleFile {
     order: Option<Pairs<Vec<Text>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     parallel: Option<Parallel>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    steps: Option<Vec<StepFile>>,
 }
 any_case!(strict ScheduleFile);
 any_case!(written ScheduleFile);
@@ -42,6 +45,7 @@ enum Parallel {
 pub enum Plan {
     Tiling(Schedule),
     Keys(AffineSchedule),
+    Steps(Steps),
 }
 
 impl Candidate for Plan {
@@ -49,6 +53,7 @@ impl Candidate for Plan {
         match self {
             Plan::Tiling(schedule) => schedule.keys(program),
             Plan::Keys(schedule) => schedule.keys(program),
+            Plan::Steps(steps) => steps.keys(program),
         }
     }
 }
@@ -56,10 +61,10 @@ impl Candidate for Plan {
 impl ScheduleFile {
     pub fn read(self, subject: &Subject) -> Result<Plan> {
         match self {
-            ScheduleFile { sizes: Some(sizes), perm: Some(perm), order: None, parallel: None } => {
+            ScheduleFile { sizes: Some(sizes), perm: Some(perm), order: None, parallel: None, steps: None } => {
                 Ok(Plan::Tiling(Schedule::new(Word::values(&sizes), Word::values(&perm))))
             }
-            ScheduleFile { sizes: None, perm: None, order: Some(order), parallel } => {
+            ScheduleFile { sizes: None, perm: None, order: Some(order), parallel, steps: None } => {
                 let blank = AffineSchedule::new(&subject.program()?);
                 let keys = order
                     .0
@@ -74,7 +79,10 @@ impl ScheduleFile {
                         .try_fold(keys, |keys, (name, list)| keys.parallel_in(name, Word::values(list)))?,
                 }))
             }
-            _ => bail!("Schedule: expected `Sizes` with `Perm`, or `Order` with an optional `Parallel`"),
+            ScheduleFile { sizes: None, perm: None, order: None, parallel: None, steps: Some(steps) } => {
+                step::read(steps).map(Plan::Steps)
+            }
+            _ => bail!("Schedule: expected `Sizes` with `Perm`, or `Order` with an optional `Parallel`, or `Steps`"),
         }
     }
 
@@ -84,7 +92,23 @@ impl ScheduleFile {
                 ScheduleFile { sizes: Some(Word::list(&it.sizes)), perm: Some(Word::list(&it.perm)), ..Self::default() }
             }
             Plan::Keys(keys) => ScheduleFile::of_keys(keys, program),
+            Plan::Steps(steps) => ScheduleFile { steps: Some(step::write(steps)), ..Self::default() },
         }
+    }
+
+    /// The keys as text, one statement a line.
+    pub fn lines(&self) -> impl Iterator<Item = String> {
+        self.order.iter().flat_map(|order| &order.0).enumerate().map(|(statement, (name, key))| {
+            let parallel = match &self.parallel {
+                Some(Parallel::Everywhere(list)) => &list[..],
+                Some(Parallel::ByStatement(lists)) => lists.0.get(statement).map_or(&[][..], |(_, list)| list),
+                None => &[],
+            };
+            let term = |(at, term): (usize, &Text)| {
+                format!("{}{}", if parallel.contains(&Word(at)) { "parallel " } else { "" }, term.0)
+            };
+            format!("{name} runs by ({})", key.iter().enumerate().map(term).collect::<Vec<_>>().join(", "))
+        })
     }
 
     pub fn of_keys(keys: &AffineSchedule, program: &Program) -> ScheduleFile {

@@ -36,6 +36,9 @@ pub struct VerdictFile {
     /// With `--find-legal`, a legal schedule.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub suggestion: Option<ScheduleFile>,
+    /// With `--conditions`, the condition on the parameters under which the schedule is legal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conditions: Option<String>,
     /// With `--brute`, the exhaustive check's verdict.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub brute: Option<bool>,

@@ -19,7 +19,7 @@ pub struct Number(pub Int);
 pub struct Word<T = i64>(pub T);
 
 /// Text in the notation of terms and conditions. A JSON integer or Boolean stands for its own spelling.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(transparent)]
 pub struct Text(pub String);
 

@@ -33,11 +33,12 @@ impl Parser<'_, '_> {
 
     /// The loosest rule. isl adds `a implies b` and `condition ? a : b`.
     pub fn choice(&mut self) -> Parsed {
+        let (start, outer) = (self.lexer.start, self.declared());
         let first = self.joined("or", |parser| parser.joined("and", Self::negation))?;
         if self.isl.is_none() || !matches!(self.lexer.token, Token::Sign("implies" | "?")) {
             return self.stray_division().map_or(Ok(first), Err);
         }
-        let condition = self.as_condition(first)?;
+        let condition = self.closed(self.as_condition(first)?, outer, start)?;
         if self.eat("implies")? {
             return Ok(Value::Condition(condition.implies(self.nested(true, Self::formula)?)));
         }
@@ -60,8 +61,13 @@ impl Parser<'_, '_> {
     }
 
     fn negation(&mut self) -> Parsed {
+        let (start, outer) = (self.lexer.start, self.declared());
         if self.eat("not")? {
-            return Ok(Value::Condition(!self.nested(true, |parser| parser.condition(Self::negation))?));
+            let operand = self.nested(true, |parser| parser.condition(Self::negation))?;
+            return Ok(Value::Condition(!self.closed(operand, outer, start)?));
+        }
+        if self.eat("exists")? {
+            return self.exists().map(Value::Condition);
         }
         self.chain()
     }

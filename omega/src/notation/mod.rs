@@ -4,10 +4,12 @@
 //! arithmetic. The reader of isl sets adds tuples and `exists` to it.
 
 mod condition;
+mod isl;
 mod lexer;
 mod names;
 mod parser;
 
+pub use isl::IslSet;
 pub use names::{Names, Scope};
 
 use crate::{Error, Formula, System, Term};

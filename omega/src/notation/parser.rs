@@ -6,7 +6,8 @@
 
 use super::lexer::{Lexer, Token};
 use super::names::Scope;
-use crate::{Error, Formula, Int, Term, Var};
+use crate::{Error, Formula, Int, Solver, Term};
+use std::collections::HashMap;
 
 /// How deep brackets and prefixes may nest in a text.
 pub(crate) const MAX_NESTING: usize = 200;
@@ -25,10 +26,33 @@ impl From<Term> for Value {
 /// The names of an isl set, which its tuples and `exists` declare.
 #[derive(Default)]
 pub(super) struct Bindings<'a> {
-    /// Later names hide earlier ones.
-    pub visible: Vec<(&'a str, Var)>,
-    /// The name of every variable so far.
-    pub declared: Vec<&'a str>,
+    /// The names in the order in which they were bound.
+    order: Vec<&'a str>,
+    /// Each name's meanings. The last hides the others.
+    meanings: HashMap<&'a str, Vec<Term>>,
+    /// How many variables there are so far.
+    pub declared: usize,
+    pub solver: Option<Box<Solver>>,
+}
+
+impl<'a> Bindings<'a> {
+    pub fn bind(&mut self, name: &'a str, meaning: Term) {
+        self.order.push(name);
+        self.meanings.entry(name).or_default().push(meaning);
+    }
+
+    pub fn find(&self, name: &str) -> Option<&Term> {
+        self.meanings.get(name)?.last()
+    }
+
+    pub fn depth(&self) -> usize {
+        self.order.len()
+    }
+
+    /// Unbinds all but the first `depth` names.
+    pub fn forget(&mut self, depth: usize) {
+        self.order.drain(depth..).for_each(|name| _ = self.meanings.get_mut(name).and_then(Vec::pop));
+    }
 }
 
 pub(super) struct Parser<'a, 's> {
@@ -267,10 +291,9 @@ impl<'a, 's> Parser<'a, 's> {
                 let result = self.nested(false, |parser| parser.call(name, start))?;
                 return self.expect(")").map(|()| result);
             }
-            (_, Some(Bindings { visible, .. })) => match visible.iter().rfind(|(other, _)| *other == name) {
-                Some((_, var)) => Ok(var.into()),
-                None => Err(super::Names::unknown("name", name, visible.iter().map(|(name, _)| *name))),
-            },
+            (_, Some(bindings)) => bindings.find(name).cloned().ok_or_else(|| {
+                super::Names::unknown("name", name, bindings.order.iter().copied().filter(|name| !name.is_empty()))
+            }),
             (Token::Sign("["), None) => {
                 let subscripts = self.subscripts()?;
                 self.scope.lookup(name, subscripts)

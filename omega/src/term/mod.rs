@@ -184,6 +184,27 @@ impl Term {
         Term { vars: Vec::new(), ops: vec![(op, Int::ONE)], constant: Int::ZERO }
     }
 
+    /// A term that is `>= 0` at the same integer points, with no common divisor in its coefficients.
+    pub(crate) fn rounded(mut self) -> Term {
+        let gcd = self
+            .vars
+            .iter()
+            .map(|(_, a)| a)
+            .chain(self.ops.iter().map(|(_, a)| a))
+            .fold(Int::ZERO, |gcd, a| gcd.gcd(a));
+        if gcd > 1 {
+            let coefficients = self.vars.iter_mut().map(|(_, a)| a).chain(self.ops.iter_mut().map(|(_, a)| a));
+            coefficients.chain([&mut self.constant]).for_each(|number| *number = number.quotient(&gcd));
+        }
+        match (&self.vars[..], &self.ops[..]) {
+            ([], [(op, sign)]) if let Op::Floor(dividend, divisor) = &**op => {
+                let slack = if *sign < 0 { divisor - 1 } else { Int::ZERO };
+                (dividend * sign + (&self.constant * divisor + slack)).rounded()
+            }
+            _ => self,
+        }
+    }
+
     /// Restores the order of the variables, and gathers like parts.
     fn tidied(mut self) -> Term {
         if !self.vars.is_sorted_by(|a, b| a.0 < b.0) {

@@ -1,0 +1,251 @@
+//! Sets and relations in isl's notation.
+//!
+//! `[n] -> { S[i, 2i] : 0 <= i < n }` has a parameter `n` and two dimensions. The first is named `i`; the
+//! second has no name, and equals `2i`. Pieces after a `;` are alternatives. Those of one space share
+//! their dimensions by position, and other spaces share those that have the same name.
+
+use super::lexer::{Token, is_name};
+use super::parser::{Bindings, Parser};
+use crate::{Error, Formula, Limits, Model, Names, Solver, System, Term, Var};
+use indexmap::IndexMap;
+
+/// The work allowed for negating an `exists`, which needs a projection.
+const NEGATION_STEPS: u64 = 200_000_000;
+
+/// An isl set or relation, as a system that has a point exactly if the set has one for some parameters.
+///
+/// ```
+/// use omega::{IslSet, Outcome};
+///
+/// let set = IslSet::parse("[n] -> { [i] : 0 <= i < n and exists (k : i = 4k + 3) }")?;
+/// let Outcome::Sat(model) = set.system().solve() else { panic!() };
+/// assert_eq!(model[set.params()[0]], 4);
+/// # Ok::<(), omega::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct IslSet {
+    system: System,
+    params: Vec<Var>,
+    /// Each piece's dimensions and condition.
+    pieces: Vec<(Vec<Var>, Formula)>,
+}
+
+/// One piece, over the parameters and variables of its own.
+#[derive(Default)]
+struct Piece<'a> {
+    /// The tuples' names and brackets, which tell one space from another.
+    space: String,
+    dimensions: Vec<&'a str>,
+    conditions: Vec<Formula>,
+}
+
+impl IslSet {
+    /// Reads one set or relation, or a union of them.
+    pub fn parse(text: &str) -> Result<IslSet, Error> {
+        Parser::new(text, &mut &Names::default(), Some(Bindings::default()))?.whole(Parser::set)
+    }
+
+    /// The system. The parameters and dimensions have names; the variables of `exists` have none.
+    pub fn system(&self) -> &System {
+        &self.system
+    }
+
+    /// The parameters.
+    pub fn params(&self) -> &[Var] {
+        &self.params
+    }
+
+    /// The dimensions of the piece that a model lies in.
+    pub fn dimensions(&self, model: &Model) -> &[Var] {
+        self.pieces.iter().find(|(_, piece)| piece.evaluate(model.values()) == Some(true)).map_or(&[], |(vars, _)| vars)
+    }
+
+    /// The text of a set. A name that isl would not read is replaced by `_k`, for variable `k`.
+    ///
+    /// ```
+    /// use omega::{IslSet, Var};
+    ///
+    /// let [n, i] = [0, 1].map(Var::at);
+    /// assert_eq!(IslSet::write(&i.less_than(n), &["n", "i"], &[n], &[i]), "[n] -> { [i] : n >= i + 1 }");
+    /// ```
+    pub fn write(condition: &Formula, names: &[impl AsRef<str>], params: &[Var], dimensions: &[Var]) -> String {
+        const RESERVED: &str =
+            "and or not mod true false exists implies min max floor ceil floord ceild rat infty infinity nan";
+        let is_plain = |name: &&str| {
+            let is_stand_in = name.strip_prefix('_').is_some_and(|rest| rest.parse::<usize>().is_ok());
+            let is_reserved = RESERVED.split(' ').any(|word| word.eq_ignore_ascii_case(name.trim_end_matches('\'')));
+            name.is_ascii()
+                && is_name(name)
+                && !name.trim_end_matches('\'').contains('\'')
+                && !is_stand_in
+                && !is_reserved
+        };
+        let names: Vec<&str> = names.iter().map(|name| Some(name.as_ref()).filter(is_plain).unwrap_or("")).collect();
+        let list =
+            |vars: &[Var]| Vec::from_iter(vars.iter().map(|var| Term::from(var).named(&names).to_string())).join(", ");
+        let prefix = if params.is_empty() { String::new() } else { format!("[{}] -> ", list(params)) };
+        let suffix =
+            if *condition == Formula::Const(true) { String::new() } else { format!(" : {}", condition.named(&names)) };
+        format!("{prefix}{{ [{}]{suffix} }}", list(dimensions))
+    }
+}
+
+impl<'a> Parser<'a, '_> {
+    fn bindings(&mut self) -> &mut Bindings<'a> {
+        self.isl.get_or_insert_default()
+    }
+
+    fn declare(&mut self, name: &'a str) -> Var {
+        let bindings = self.bindings();
+        let var = Var::at(bindings.declared);
+        bindings.declared += 1;
+        bindings.bind(name, var.into());
+        var
+    }
+
+    fn set(&mut self) -> Result<IslSet, Error> {
+        let mut set = IslSet { system: System::new(), params: Vec::new(), pieces: Vec::new() };
+        let mut named: IndexMap<String, Var> = IndexMap::new();
+        if self.eat("[")? {
+            while !self.eat("]")? {
+                if !set.params.is_empty() {
+                    self.expect(",")?;
+                }
+                let (start, name) = (self.lexer.start, self.name()?);
+                if named.insert(name.into(), self.declare(name)).is_some() {
+                    return Err(self.lexer.error(start, format!("the parameter `{name}` is declared twice")));
+                }
+                set.params.push(set.system.var(name));
+            }
+            self.expect("->")?;
+        }
+        self.expect("{")?;
+        let mut spaces: IndexMap<String, Vec<Var>> = IndexMap::new();
+        while !self.eat("}")? {
+            let piece = self.piece()?;
+            let dimension = |(at, name): (usize, &&str)| {
+                let name = if name.is_empty() { format!("_{at}") } else { name.to_string() };
+                *named.entry(name.clone()).or_insert_with(|| set.system.var(name))
+            };
+            let dimensions = spaces
+                .entry(piece.space)
+                .or_insert_with(|| piece.dimensions.iter().enumerate().map(dimension).collect());
+            let mut vars = [&set.params[..], dimensions].concat();
+            vars.resize_with(self.bindings().declared, || set.system.fresh());
+            set.pieces
+                .push((dimensions.clone(), Formula::all(piece.conditions).substitute(|var| vars[var.index()].into())));
+            self.bindings().forget(set.params.len());
+            self.bindings().declared = set.params.len();
+            if !self.eat(";")? && self.lexer.token != Token::Sign("}") {
+                return Err(self.lexer.expected("`;` or `}`"));
+            }
+        }
+        set.system.require(Formula::any(set.pieces.iter().map(|(_, piece)| piece.clone())));
+        Ok(set)
+    }
+
+    fn piece(&mut self) -> Result<Piece<'a>, Error> {
+        let mut piece = Piece::default();
+        if self.lexer.token != Token::Sign(":") {
+            self.relation_of_tuples(&mut piece)?;
+        }
+        if self.eat(":")? && !matches!(self.lexer.token, Token::Sign(";" | "}")) {
+            piece.conditions.push(self.formula()?);
+        }
+        Ok(piece)
+    }
+
+    fn relation_of_tuples(&mut self, piece: &mut Piece<'a>) -> Result<(), Error> {
+        self.nested(false, |parser| {
+            parser.tuple(piece)?;
+            if parser.eat("->")? { parser.tuple(piece) } else { Ok(()) }
+        })
+    }
+
+    fn tuple(&mut self, piece: &mut Piece<'a>) -> Result<(), Error> {
+        if let Token::Name(_) = self.lexer.token {
+            piece.space += self.name()?;
+        }
+        self.expect("[")?;
+        piece.space.push('[');
+        if matches!(
+            (self.lexer.token, self.lexer.peek()),
+            (Token::Sign("["), _) | (Token::Name(_), Some(Token::Sign("[")))
+        ) {
+            self.relation_of_tuples(piece)?;
+        } else if self.lexer.token != Token::Sign("]") {
+            self.dimension(piece)?;
+            while self.eat(",")? {
+                self.dimension(piece)?;
+            }
+        }
+        piece.space.push(']');
+        self.expect("]")
+    }
+
+    /// A new name, a value, a range `first:last`, or a new name `=` one of those.
+    fn dimension(&mut self, piece: &mut Piece<'a>) -> Result<(), Error> {
+        let name = match (self.lexer.token, self.lexer.peek()) {
+            (Token::Name(name), Some(Token::Sign("," | "]" | "="))) if self.bindings().find(name).is_none() => {
+                self.name()?
+            }
+            _ => "",
+        };
+        let var = self.declare(name);
+        piece.dimensions.push(name);
+        piece.space.push('.');
+        if name.is_empty() || self.eat("=")? {
+            let first = (self.lexer.token != Token::Sign(":")).then(|| self.fraction(Self::sum)).transpose()?;
+            let last = match self.eat(":")? {
+                true => (!matches!(self.lexer.token, Token::Sign("," | "]")))
+                    .then(|| self.fraction(Self::sum))
+                    .transpose()?,
+                false => first.clone(),
+            };
+            piece.conditions.extend(first.map(|(first, below)| (var * below).at_least(first)));
+            piece.conditions.extend(last.map(|(last, below)| (var * below).at_most(last)));
+        }
+        if self.bindings().declared > var.index() + 1 {
+            return Err(self.lexer.error(self.lexer.start, "a tuple cannot hold `exists`"));
+        }
+        Ok(())
+    }
+
+    /// What follows `exists`: names, each perhaps with a definition, then `:` and a condition.
+    pub(super) fn exists(&mut self) -> Result<Formula, Error> {
+        let (is_enclosed, outer) = (self.eat("(")?, self.bindings().depth());
+        loop {
+            let name = self.name()?;
+            if self.eat("=")? {
+                let value = self.nested(false, Self::term)?;
+                self.bindings().bind(name, value);
+            } else {
+                self.declare(name);
+            }
+            if !self.eat(",")? {
+                break;
+            }
+        }
+        self.expect(":")?;
+        let body = self.nested(true, Self::formula)?;
+        self.bindings().forget(outer);
+        if is_enclosed { self.expect(")").map(|()| body) } else { Ok(body) }
+    }
+
+    /// How many variables an isl text has declared so far.
+    pub(super) fn declared(&self) -> usize {
+        self.isl.as_ref().map_or(0, |bindings| bindings.declared)
+    }
+
+    /// The condition without the variables after the first `outer`, so that it can be negated.
+    pub(super) fn closed(&mut self, condition: Formula, outer: usize, start: usize) -> Result<Formula, Error> {
+        if self.declared() == outer {
+            return Ok(condition);
+        }
+        self.bindings().declared = outer;
+        let solver =
+            self.bindings().solver.get_or_insert_with(|| Solver::new(Limits::default().steps(NEGATION_STEPS)).into());
+        let projection = solver.project(&System::from(&condition), &Vec::from_iter((0..outer).map(Var::at)));
+        projection.map_err(|stop| self.lexer.error(start, format!("this `exists` is too hard to negate: {stop}")))
+    }
+}
