@@ -14,6 +14,7 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
     version,
     after_help = "\
 Examples:
+  omega-cli check kernel.c
   omega-cli check problem.json --format text --find-legal
   omega-cli solve systems.jsonl --proof > results.jsonl
   omega-cli verify systems.jsonl results.jsonl
@@ -33,12 +34,15 @@ pub struct Args {
 pub enum Command {
     /// Is the new order of these loops legal?
     #[command(
-        after_help = "Examples:\n  omega-cli check nest.json --format text --find-legal\n  omega-cli check program.json --brute --param N=8"
+        after_help = "Examples:\n  omega-cli check kernel.c -I include --assume 'lda >= m'\n  omega-cli check nest.json --format text --find-legal\n  omega-cli check program.json --brute --param N=8"
     )]
     Check(Check),
     /// Direction and distance vectors, parallel loops and tileable bands
     #[command(after_help = "Example:\n  omega-cli deps program.json --format text")]
-    Deps(Files),
+    Deps(Deps),
+    /// Print a C file's `#pragma scop` regions as programs, one a line
+    #[command(after_help = "Example:\n  omega-cli extract gemm.c -I utilities > gemm.json")]
+    Extract(Deps),
     /// Is there an integer point in these constraints?
     #[command(after_help = "Example:\n  omega-cli solve system.json --proof")]
     Solve(Solve),
@@ -75,8 +79,6 @@ pub struct Files {
 
 #[derive(Debug, clap::Args)]
 pub struct Check {
-    #[command(flatten)]
-    pub files: Files,
     /// Add proofs to a legal verdict
     #[arg(long)]
     pub proof: bool,
@@ -95,15 +97,47 @@ pub struct Check {
     /// Report a witness for each broken pair of accesses
     #[arg(long)]
     pub all: bool,
+    #[command(flatten)]
+    pub files: Files,
+    #[command(flatten)]
+    pub c: CFlags,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Deps {
+    #[command(flatten)]
+    pub files: Files,
+    #[command(flatten)]
+    pub c: CFlags,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "C files, which go through $CC -E")]
+pub struct CFlags {
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    pub define: Vec<String>,
+    /// Undefine a macro, after all definitions
+    #[arg(short = 'U', value_name = "NAME")]
+    pub undefine: Vec<String>,
+    /// Search a directory for headers
+    #[arg(short = 'I', value_name = "DIR")]
+    pub include: Vec<PathBuf>,
+    /// Take each file's flags from a compile_commands.json, or from the one in a directory
+    #[arg(short = 'p', value_name = "PATH")]
+    pub compile_commands: Option<PathBuf>,
+    /// A condition on the sizes, such as "lda >= m". It also applies to programs in JSON
+    #[arg(long, value_name = "CONDITION", allow_hyphen_values = true)]
+    pub assume: Vec<String>,
 }
 
 #[derive(Debug, clap::Args)]
 pub struct Solve {
-    #[command(flatten)]
-    pub files: Files,
     /// Add a proof to an unsat answer
     #[arg(long)]
     pub proof: bool,
+    #[command(flatten)]
+    pub files: Files,
 }
 
 #[derive(Debug, clap::Args)]
@@ -190,12 +224,16 @@ pub enum Input {
     Jsonl,
     Smt2,
     Isl,
+    #[value(aliases = ["h", "i"])]
+    C,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
     Json,
     Text,
+    /// For `check` on C files
+    Sarif,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

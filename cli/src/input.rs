@@ -33,6 +33,14 @@ pub fn read(path: &Path) -> Result<String> {
     text(&bytes).map(String::from)
 }
 
+/// A C file, whose comments may be in any 8-bit encoding, and whether a compiler can read it as it is.
+pub fn read_source(path: &Path) -> Result<(String, bool)> {
+    let mut bytes = Vec::new();
+    Source::open(path)?.reader.take(MAX_BYTES).read_to_end(&mut bytes).context("cannot read it")?;
+    let is_plain = path != "-" && path.is_file() && std::fs::read(path)?.ends_with(&bytes);
+    Ok((String::from_utf8_lossy(&bytes).into_owned(), is_plain))
+}
+
 pub fn text(bytes: &[u8]) -> Result<&str> {
     ensure!(bytes.len() as u64 <= MAX_BYTES, "it is longer than {} MiB, which is the limit", MAX_BYTES >> 20);
     let text = str::from_utf8(bytes).context("it is not UTF-8, nor UTF-16 with a byte-order mark")?;

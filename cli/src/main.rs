@@ -2,6 +2,7 @@
 
 mod args;
 mod batch;
+mod c;
 mod command;
 mod format;
 mod input;

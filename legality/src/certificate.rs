@@ -105,7 +105,7 @@ fn refute(
         }
         (Outcome::Sat(model), _) if path.len() < MAX_CASES => model,
         (Outcome::Unknown(stop), _) => return Err(*stop),
-        _ => return Err(Stop::Memory),
+        _ => return Err(Stop::Depth),
     };
     let Some(choice) = lowering.broken_choice(model)? else { return Ok(false) };
     for (number, case) in lowering.cases(choice).ok_or(Stop::Unverified)?.iter().enumerate() {

@@ -4,8 +4,10 @@
 //! onto the parameters as `N >= 33`. The schedule is legal outside their union: `N <= 32`.
 
 use crate::order::resolve;
-use crate::{Candidate, Checker, Disjunct, Error};
+use crate::search::Search;
+use crate::{AffineSchedule, Candidate, Checker, Disjunct, Error, Site};
 use omega::{Formula, Solver, Stop, Var};
+use rustc_hash::FxHashSet;
 use std::borrow::BorrowMut;
 
 impl<S: BorrowMut<Solver>> Checker<'_, S> {
@@ -24,28 +26,39 @@ impl<S: BorrowMut<Solver>> Checker<'_, S> {
     pub fn conditions(&mut self, schedule: &impl Candidate) -> Result<Result<Formula, Stop>, Error> {
         let program = &self.prepared.program;
         let schedule = resolve(schedule, program)?;
-        let params: Vec<Var> = (0..program.params().len()).map(Var::at).collect();
         Ok(self.ask(|search| {
-            let broken: Vec<_> =
+            let broken =
                 search.all_witnesses(&schedule)?.iter().map(|witness| (witness.src.site, witness.dst.site)).collect();
-            let dependences =
-                Disjunct::dependences(program).filter(|it| broken.binary_search(&(it.src, it.dst)).is_ok());
-            let mut illegal = Formula::from(false);
-            for disjunct in dependences.flat_map(|dependence| dependence.breaches(&schedule)) {
-                disjunct.lower(program, &schedule, search.lowering);
-                if search.lowering.solve(search.solver)?.is_none() {
-                    continue;
-                }
-                let mut system = search.lowering.whole();
-                system.push();
-                system.require(!illegal.clone());
-                if search.solver.solve(&system).decided()?.is_some() {
-                    system.pop();
-                    illegal = illegal.or(search.solver.project(&system, &params)?);
-                }
-            }
-            let illegal = search.solver.gist(&illegal, program.assumption())?;
+            let illegal = search.illegal_sizes(&schedule, broken)?;
             search.solver.gist(&!illegal, program.assumption())
         }))
+    }
+}
+
+impl Search<'_> {
+    /// The values of the parameters at which the schedule breaks one of these pairs of references.
+    pub(crate) fn illegal_sizes(
+        &mut self,
+        schedule: &AffineSchedule,
+        pairs: FxHashSet<(Site, Site)>,
+    ) -> Result<Formula, Stop> {
+        let program = &self.prepared.program;
+        let params: Vec<Var> = (0..program.params().len()).map(Var::at).collect();
+        let dependences = Disjunct::dependences(program).filter(|it| pairs.contains(&(it.src, it.dst)));
+        let mut illegal = Formula::from(false);
+        for disjunct in dependences.flat_map(|dependence| dependence.breaches(schedule)) {
+            disjunct.lower(program, schedule, self.lowering);
+            if self.lowering.solve(self.solver)?.is_none() {
+                continue;
+            }
+            let mut system = self.lowering.whole();
+            system.push();
+            system.require(!illegal.clone());
+            if self.solver.solve(&system).decided()?.is_some() {
+                system.pop();
+                illegal = illegal.or(self.solver.project(&system, &params)?);
+            }
+        }
+        self.solver.gist(&illegal, program.assumption())
     }
 }

@@ -18,6 +18,8 @@
 //! schedules of one program or nest, [prepare](Program::prepare) it once.
 
 mod brute;
+#[cfg(feature = "c")]
+pub mod c;
 mod certificate;
 mod checker;
 mod conditions;

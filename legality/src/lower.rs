@@ -241,12 +241,12 @@ impl Lowering {
         result
     }
 
-    /// The first choice that a model breaks.
+    /// The last choice that a model breaks. One inside a case comes after the choice that it is a case of.
     pub fn broken_choice(&self, model: &Model) -> Result<Option<usize>, Stop> {
         if self.too_deep {
             return Err(Stop::Depth);
         }
-        Ok(self.choices.iter().position(|choice| choice.evaluate(model.values()) != Some(true)))
+        Ok(self.choices.iter().rposition(|choice| choice.evaluate(model.values()) != Some(true)))
     }
 
     /// The rows and the choices as one system.

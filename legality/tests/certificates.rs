@@ -30,10 +30,6 @@ fn a_certificate_holds_only_whole_and_only_for_a_legal_schedule() {
         let (prepared, schedule) = (program.prepare().unwrap(), plan.schedule(&program));
         let context = || describe(&program, &schedule);
         let proved = prepared.checker().prove(&schedule).unwrap();
-        // `prove` gives up on a disjunction inside one case of another.
-        if proved.verdict == legality::Verdict::Unknown(omega::Stop::Memory) {
-            return;
-        }
         assert_eq!(is_legal(&proved.verdict), trace.broken(&plan).next().is_none(), "{}", context());
         assert_eq!(proved.certificate.is_some(), is_legal(&proved.verdict), "{}", context());
         let Some(certificate) = proved.certificate else { return };

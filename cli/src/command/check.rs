@@ -24,7 +24,7 @@ struct Finding {
 }
 
 pub fn answer(args: &Check, text: &str, worker: &mut Worker, report: &mut Report) -> Result<()> {
-    let (problem, options) = (Problem::with_schedule(text)?, &args.files.options);
+    let (problem, options) = (Problem::with_schedule(text)?.assuming(&args.c.assume)?, &args.files.options);
     let (found, stats) = timed(options, || {
         worker.solver.question(|solver| {
             let prepared = problem.subject.program()?.prepare_with(solver)?;

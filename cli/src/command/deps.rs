@@ -1,6 +1,6 @@
 //! `deps` on JSON.
 
-use crate::args::Options;
+use crate::args::{Deps, Options};
 use crate::batch::Worker;
 use crate::format::{dependences::DependencesFile, loops::Problem};
 use crate::json::Name;
@@ -9,8 +9,8 @@ use anyhow::Result;
 use legality::Program;
 use omega::Solver;
 
-pub fn answer(options: &Options, text: &str, worker: &mut Worker, report: &mut Report) -> Result<()> {
-    let problem = Problem::parse(text)?;
+pub fn answer(args: &Deps, text: &str, worker: &mut Worker, report: &mut Report) -> Result<()> {
+    let (problem, options) = (Problem::parse(text)?.assuming(&args.c.assume)?, &args.files.options);
     let mut file = dependences(options, || problem.subject.program(), &mut worker.solver, report)?;
     file.name = problem.name;
     if !options.wants_text() {

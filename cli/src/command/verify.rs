@@ -1,6 +1,6 @@
 //! `verify`: checks the certificate in a saved result against its problem, without searching.
 
-use crate::args::Options;
+use crate::args::{Input, Options};
 use crate::batch::{Job, Worker};
 use crate::format::loops::{self, in_list};
 use crate::format::schedule::Plan;
@@ -10,7 +10,7 @@ use crate::json::{self, Name, Number, any_case};
 use crate::report::{Report, Status};
 use anyhow::{Context, Result, bail};
 use legality::{Prepared, Rejection};
-use omega::{Int, System};
+use omega::{Int, IslSet, Outcome, System, Var};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
@@ -49,10 +49,19 @@ fn lacking(why: &str) -> Judgement {
     (None, format!("the result has no certificate: {why}"))
 }
 
-pub fn answer(options: &Options, job: Job, worker: &mut Worker, report: &mut Report) -> Result<()> {
-    let kind: Kind = json::parse(job.problem)?;
+pub fn answer(options: &Options, input: Input, job: Job, worker: &mut Worker, report: &mut Report) -> Result<()> {
+    let kind = match input {
+        Input::Json | Input::Jsonl => json::parse(job.problem)?,
+        Input::Isl => Kind { name: None, vars: None },
+        Input::Smt2 | Input::C => {
+            bail!("`verify` reads problems in JSON or isl's notation; `convert` and `extract` make those")
+        }
+    };
     let result = job.result.context("there is no result for this problem")?;
     let (verified, reason) = match kind.vars {
+        _ if input == Input::Isl => {
+            set(&IslSet::parse(job.problem)?, json::parse(result).context("the result")?, worker)?
+        }
         Some(_) => {
             let problem = system::Problem::parse(job.problem)?;
             problem.lower(&mut worker.system, true)?;
@@ -67,6 +76,25 @@ pub fn answer(options: &Options, job: Job, worker: &mut Worker, report: &mut Rep
     let word = verified.map_or("not verified", |holds| if holds { "verified" } else { "rejected" });
     report.line(format_args!("{}{word}: {reason}", Name::prefix(&kind.name)));
     Ok(())
+}
+
+/// A model of an isl set leaves out the variables of `exists`, so the solver finds values for those.
+fn set(set: &IslSet, answer: Answer, worker: &mut Worker) -> Result<Judgement> {
+    let (Satisfiable::Sat, Some(model)) = (answer.status, &answer.model) else {
+        return solution(set.system(), None, &answer);
+    };
+    let mut system = set.system().clone();
+    for (name, value) in &model.0 {
+        let Some(at) = system.names().iter().position(|other| other == name) else {
+            return Ok((Some(false), format!("the set has no `{name}`")));
+        };
+        system.require(Var::at(at).equals(&value.0));
+    }
+    Ok(match worker.solver.solve(&system) {
+        Outcome::Sat(_) => (Some(true), "the model extends to a point that satisfies every constraint".into()),
+        Outcome::Unsat => (Some(false), "the model fails: it breaks a constraint".into()),
+        Outcome::Unknown(stop) => (None, stop.to_string()),
+    })
 }
 
 fn solution(system: &System, objective: Option<&Objective>, answer: &Answer) -> Result<Judgement> {

@@ -3,7 +3,7 @@
 use super::schedule::{Plan, ScheduleFile};
 use crate::json::{self, Name, Text, Word, any_case};
 use anyhow::{Context, Result, bail, ensure};
-use legality::{Access, Nest, Program};
+use legality::{Access, Nest, Program, Site};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -18,8 +18,9 @@ pub struct LoopsFile {
     pub name: Option<Name>,
     #[serde(skip_serializing)]
     nest: Option<NestFile>,
-    pub program: Option<ProgramFile>,
-    pub schedule: Option<ScheduleFile>,
+    program: Option<ProgramFile>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    schedule: Option<ScheduleFile>,
     #[serde(skip_serializing_if = "Option::is_none")]
     schedules: Option<Vec<ScheduleFile>>,
 }
@@ -65,7 +66,7 @@ struct AffineFile {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(remote = "Self", rename_all = "PascalCase", deny_unknown_fields)]
 #[schemars(!remote, rename = "Program")]
-pub struct ProgramFile {
+struct ProgramFile {
     #[serde(default)]
     params: Vec<String>,
     /// A condition on the parameters.
@@ -131,6 +132,15 @@ impl Problem {
         })
     }
 
+    /// Adds conditions on the parameters.
+    pub fn assuming(mut self, conditions: &[String]) -> Result<Problem> {
+        for condition in conditions {
+            let Subject::Program(program) = &self.subject else { bail!("--assume: a nest has no parameters") };
+            self.subject = Subject::Program(program.assuming(condition).context("--assume")?);
+        }
+        Ok(self)
+    }
+
     /// As [`Problem::parse`], for commands that need a schedule.
     pub fn with_schedule(text: &str) -> Result<Problem> {
         let problem = Problem::parse(text)?;
@@ -157,6 +167,26 @@ impl Subject {
 
     pub fn is_nest(&self) -> bool {
         matches!(self, Subject::Nest(_))
+    }
+}
+
+impl LoopsFile {
+    pub fn of(name: Name, program: &Program) -> LoopsFile {
+        let condition =
+            |it: &omega::Formula, names: &[&str]| (*it != true.into()).then(|| Text(it.named(names).to_string()));
+        let statements = program.statements().iter().enumerate().map(|(statement, it)| {
+            let names = program.names(statement);
+            let references = |writes: bool| {
+                let chosen = it.references().iter().enumerate().filter(|(_, reference)| reference.is_write() == writes);
+                chosen.map(|(reference, _)| program.text(Site { statement, reference })).collect()
+            };
+            let order = it.order().iter().map(|term| Text(term.named(&names).to_string())).collect();
+            let (domain, writes, reads) = (condition(it.domain(), &names), references(true), references(false));
+            StatementFile { name: it.name().into(), iters: it.iters().to_vec(), domain, order, writes, reads }
+        });
+        let assume = condition(program.assumption(), &program.names(0));
+        let program = ProgramFile { params: program.params().to_vec(), assume, statements: statements.collect() };
+        LoopsFile { name: Some(name), program: Some(program), ..LoopsFile::default() }
     }
 }
 

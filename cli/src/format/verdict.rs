@@ -93,6 +93,11 @@ pub struct WitnessFile {
     src_access: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     dst_access: Option<String>,
+    /// In C, the line of the earlier access.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub src_line: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dst_line: Option<usize>,
     array: Option<String>,
     element: Option<Vec<Number>>,
     /// `flow`, `anti` or `output`.

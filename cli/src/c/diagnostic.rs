@@ -1,0 +1,219 @@
+//! Findings as a compiler would show them: in the user's own lines, with the two iterations spelt out.
+
+use super::result::{self, Entry};
+use crate::args::Options;
+use crate::input;
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use legality::c::{Conflict, Excerpt, Finding, Judgement, Location, Obstacle};
+use legality::{Instance, Kind};
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+/// The files that findings point into, as they were before preprocessing.
+pub struct Sources {
+    /// The main file as the user named it, and as the preprocessor was told.
+    main: (String, PathBuf),
+    directory: Option<PathBuf>,
+    texts: FxHashMap<String, String>,
+}
+
+impl Sources {
+    pub fn new(shown: String, given: &Path, text: String, directory: Option<PathBuf>) -> Sources {
+        Sources { texts: FxHashMap::from_iter([(shown.clone(), text)]), main: (shown, given.into()), directory }
+    }
+
+    pub fn is_main(&self, location: &Location) -> bool {
+        Path::new(".").join(&location.file) == Path::new(".").join(&self.main.1)
+    }
+
+    pub fn name(&self, location: &Location) -> String {
+        if self.is_main(location) {
+            self.main.0.clone()
+        } else {
+            self.directory.clone().unwrap_or_default().join(&location.file).display().to_string()
+        }
+    }
+
+    fn text(&mut self, location: &Location) -> &str {
+        let read = |name: &String| {
+            Path::new(name).is_file().then(|| input::read_source(name.as_ref()).ok()).flatten().unwrap_or_default().0
+        };
+        self.texts.entry(self.name(location)).or_insert_with_key(read)
+    }
+
+    /// Where a directive starts. Some preprocessors name the last of its continued lines.
+    pub fn directive_line(&mut self, location: &Location) -> usize {
+        let before: Vec<&str> = self.text(location).lines().take(location.line.saturating_sub(1)).collect();
+        location.line - before.iter().rev().take_while(|line| line.trim_end().ends_with('\\')).count()
+    }
+
+    /// The bytes of a file that an excerpt came from: its text if that is there, else its first name with
+    /// any subscripts, else the whole line. Of equal texts, a write is the first and a read the last.
+    fn span(&mut self, Excerpt { location, text, .. }: &Excerpt, is_write: bool) -> Option<Range<usize>> {
+        let number = if text.starts_with('#') { self.directive_line(location) } else { location.line };
+        let file = self.text(location);
+        let line = file.lines().nth(number.checked_sub(1)?)?.trim();
+        let offset = line.as_ptr().addr() - file.as_ptr().addr();
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        let name = &text[..text.find(|c| !is_word(c)).unwrap_or(text.len())];
+        let starts = line.match_indices(name).map(|(at, _)| at).filter(|at| {
+            !name.is_empty() && !line[..*at].ends_with(is_word) && !line[at + name.len()..].starts_with(is_word)
+        });
+        let mut uses: Vec<Range<usize>> =
+            starts.map(|at| at..at + name.len() + brackets(&line[at + name.len()..])).collect();
+        if !is_write {
+            uses.reverse();
+        }
+        let exact = uses.iter().find(|range| {
+            line[(*range).clone()]
+                .split_whitespace()
+                .flat_map(str::chars)
+                .eq(text.split_whitespace().flat_map(str::chars))
+        });
+        let plain = line.find(text.as_str()).filter(|_| uses.is_empty()).map(|at| at..at + text.len());
+        let found = exact.or(uses.first()).cloned().or(plain).unwrap_or(0..line.len());
+        Some(offset + found.start..offset + found.end)
+    }
+
+    /// A group with a title, and a snippet of each file that the labels are in.
+    fn show(
+        &mut self,
+        level: Level<'static>,
+        title: String,
+        labels: Vec<(&Excerpt, bool, AnnotationKind, String)>,
+    ) -> Group<'static> {
+        let mut snippets: Vec<(String, Snippet<_>)> = Vec::new();
+        let mut group = Group::with_title(level.primary_title(title));
+        let mut unplaced = Vec::new();
+        for (excerpt, is_write, kind, label) in labels {
+            let (name, Some(span)) = (self.name(&excerpt.location), self.span(excerpt, is_write)) else {
+                unplaced.push(format!(
+                    "{}:{}: `{}` {label}",
+                    self.name(&excerpt.location),
+                    excerpt.location.line,
+                    excerpt.text
+                ));
+                continue;
+            };
+            let at = snippets.iter().position(|(other, _)| *other == name).unwrap_or(snippets.len());
+            let snippet = if at < snippets.len() {
+                snippets.remove(at).1
+            } else {
+                Snippet::source(self.text(&excerpt.location).to_owned()).path(name.clone())
+            };
+            snippets
+                .insert(at, (name, snippet.annotation(kind.span(span).label((!label.is_empty()).then_some(label)))));
+        }
+        group = group.elements(snippets.into_iter().map(|(_, snippet)| snippet));
+        group.elements(unplaced.into_iter().map(|text| Level::NOTE.message(text)))
+    }
+}
+
+/// The length of the subscripts, or the arguments, at the start of a text.
+fn brackets(text: &str) -> usize {
+    let (mut depth, mut end) = (0, 0);
+    for (at, c) in text.char_indices() {
+        match c {
+            '[' | '(' => depth += 1,
+            ']' | ')' if depth > 0 => (depth, end) = (depth - 1, at + 1),
+            _ if depth == 0 && !c.is_whitespace() => break,
+            _ => {}
+        }
+    }
+    if depth == 0 { end } else { text.len() }
+}
+
+/// What a conflict is, what each of its accesses does, and when it happens.
+pub struct Story {
+    pub title: String,
+    pub accesses: [String; 2],
+    pub when: String,
+}
+
+pub fn story(Conflict { witness, is_race, .. }: &Conflict) -> Story {
+    let program = witness.program();
+    let values = |names: &[String], values: &[omega::Int]| {
+        let named = names.iter().zip(values).filter(|(name, _)| *name != legality::c::VECTOR_OFFSET);
+        Vec::from_iter(named.map(|(name, value)| format!("{name} = {value}"))).join(", ")
+    };
+    let element =
+        witness.element.iter().fold(witness.array().to_owned(), |text, subscript| format!("{text}[{subscript}]"));
+    let deed = |instance: &Instance, writes: bool| {
+        let counters = values(program.statements()[instance.site.statement].iters(), &instance.iter);
+        format!("iteration {counters} {} {element}", if writes { "writes" } else { "reads" })
+    };
+    let sizes = values(program.params(), &witness.params);
+    let fate = if *is_race {
+        "the directive lets these two iterations run at the same time"
+    } else {
+        "the directive runs the second of these before the first"
+    };
+    Story {
+        title: format!(
+            "the directive breaks {} {} dependence on `{}`",
+            if witness.kind == Kind::Flow { "a" } else { "an" },
+            witness.kind,
+            witness.array()
+        ),
+        accesses: [
+            format!("first, {}", deed(&witness.src, witness.kind != Kind::Anti)),
+            format!("then {}", deed(&witness.dst, witness.kind != Kind::Flow)),
+        ],
+        when: if sizes.is_empty() { fate.into() } else { format!("when {sizes}, {fate}") },
+    }
+}
+
+pub fn finding(finding: &Finding, entry: &Entry, sources: &mut Sources) -> String {
+    let mut labels: Vec<_> =
+        finding.directives.iter().map(|directive| (directive, false, AnnotationKind::Primary, String::new())).collect();
+    let mut notes = finding.notes.clone();
+    let (level, title) = match &finding.judgement {
+        Judgement::Legal(assumptions) => {
+            let (location, notes) =
+                (&finding.directives[0].location, notes.iter().map(|note| format!(" ({note})")).collect::<String>());
+            let directives = Vec::from_iter(finding.directives.iter().map(|it| it.text.trim_start_matches("#pragma ")))
+                .join("` over `");
+            let line = format!(
+                "{}:{}: legal: `{directives}`, assuming that {}{notes}",
+                sources.name(location),
+                sources.directive_line(location),
+                assumptions.join("; ")
+            );
+            return line.replace(char::is_control, " ");
+        }
+        Judgement::Illegal(conflict) => {
+            let Story { title, accesses, when } = story(conflict);
+            let writes = [conflict.witness.kind != Kind::Anti, conflict.witness.kind != Kind::Flow];
+            labels.extend(
+                conflict
+                    .accesses
+                    .iter()
+                    .zip(writes)
+                    .zip(accesses)
+                    .map(|((excerpt, is_write), label)| (excerpt, is_write, AnnotationKind::Context, label)),
+            );
+            notes.insert(0, when);
+            (Level::ERROR, title)
+        }
+        Judgement::Unknown(Obstacle { excerpt, .. }) => {
+            let reason = entry.reason.as_deref().and_then(|reason| reason.split_once(": ")).unwrap_or_default().1;
+            match labels.iter_mut().find(|label| label.0 == excerpt) {
+                Some(label) => label.3 = reason.into(),
+                None => labels.push((excerpt, true, AnnotationKind::Context, reason.into())),
+            }
+            (Level::WARNING, "undecided: the directive may or may not be legal".into())
+        }
+    };
+    let group = sources.show(level, title, labels).elements(notes.into_iter().map(|note| Level::NOTE.message(note)));
+    Renderer::styled().render(&[group.elements(finding.hints.iter().map(|hint| Level::HELP.message(hint.clone())))])
+}
+
+pub fn region(start: &Location, obstacle: &Obstacle, sources: &mut Sources, options: &Options) -> String {
+    let title = format!("the region at line {} is not an exact program", start.line);
+    Renderer::styled().render(&[sources.show(
+        Level::WARNING,
+        title,
+        vec![(&obstacle.excerpt, true, AnnotationKind::Primary, result::cause(obstacle, options))],
+    )])
+}
