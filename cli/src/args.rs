@@ -16,6 +16,7 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 Examples:
   omega-cli check kernel.c
   omega-cli check problem.json --format text --find-legal
+  omega-cli race launch.json --format text
   omega-cli solve systems.jsonl --proof > results.jsonl
   omega-cli verify systems.jsonl results.jsonl
 
@@ -46,6 +47,9 @@ pub enum Command {
     /// Is there an integer point in these constraints?
     #[command(after_help = "Example:\n  omega-cli solve system.json --proof")]
     Solve(Solve),
+    /// Can two accesses of a GPU kernel race?
+    #[command(after_help = "Example:\n  omega-cli race launch.json --format text")]
+    Race(Files),
     /// Eliminate variables exactly, and print the rest as an isl set
     #[command(after_help = "Example:\n  omega-cli project system.json --onto x,y")]
     Project(Project),

@@ -6,6 +6,7 @@
 use crate::engine::{Engine, Halt, Scratch, Shared, Step};
 use crate::{Certified, Int, Limits, Model, Outcome, Stop, System, rows::Rows};
 use log::debug;
+use std::time::Duration;
 
 /// Which steps the solver may take.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -111,6 +112,16 @@ impl Solver {
         let answer = work(self);
         self.asking = nested;
         answer
+    }
+
+    /// As [`Solver::question`], with at most this much of the time that is left.
+    pub fn within<T>(&mut self, time: Duration, work: impl FnOnce(&mut Solver) -> T) -> T {
+        self.question(|solver| {
+            let outer = solver.shared.meter.hurry(time);
+            let answer = work(solver);
+            solver.shared.meter.deadline = outer;
+            answer
+        })
     }
 
     /// Charges the caller's own work to the present [question](Solver::question), and fails at a limit.

@@ -3,6 +3,7 @@
 mod check;
 pub mod deps;
 mod disjuncts;
+mod race;
 mod sets;
 mod smtlib;
 mod solve;
@@ -31,6 +32,9 @@ pub fn run(command: &'static Command) -> Result<Status> {
                 sets::solve_isl(args, job.problem, worker, report)
             }),
             _ => json(path, options, |job, worker, report| solve::answer(args, job.problem, worker, report)),
+        }),
+        Command::Race(files) => each(files, |path, _, options| {
+            json(path, options, |job, worker, report| race::answer(options, job.problem, worker, report))
         }),
         Command::Project(args) => each(&args.files, |path, _, _| sets::project(path, args)),
         Command::Convert(args) => each(&args.files, |path, _, _| sets::convert(path, args)),

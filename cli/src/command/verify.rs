@@ -2,7 +2,9 @@
 
 use crate::args::{Input, Options};
 use crate::batch::{Job, Worker};
+use crate::format::launch::LaunchFile;
 use crate::format::loops::{self, in_list};
+use crate::format::races::{RaceFile, RacesFile};
 use crate::format::schedule::Plan;
 use crate::format::system::{self, Answer, Objective, Satisfiable, Step};
 use crate::format::verdict::{RefutationFile, VerdictFile, VerdictList, WitnessFile};
@@ -20,6 +22,7 @@ use serde::{Deserialize, Serialize};
 struct Kind {
     name: Option<Name>,
     vars: Option<IgnoredAny>,
+    ops: Option<IgnoredAny>,
 }
 any_case!(open Kind);
 
@@ -52,7 +55,7 @@ fn lacking(why: &str) -> Judgement {
 pub fn answer(options: &Options, input: Input, job: Job, worker: &mut Worker, report: &mut Report) -> Result<()> {
     let kind = match input {
         Input::Json | Input::Jsonl => json::parse(job.problem)?,
-        Input::Isl => Kind { name: None, vars: None },
+        Input::Isl => Kind { name: None, vars: None, ops: None },
         Input::Smt2 | Input::C => {
             bail!("`verify` reads problems in JSON or isl's notation; `convert` and `extract` make those")
         }
@@ -67,6 +70,7 @@ pub fn answer(options: &Options, input: Input, job: Job, worker: &mut Worker, re
             problem.lower(&mut worker.system, true)?;
             solution(&worker.system, problem.objective.as_ref(), &json::parse(result).context("the result")?)?
         }
+        None if kind.ops.is_some() => races(&json::parse(job.problem)?, &json::parse(result).context("the result")?)?,
         None => verdicts(&loops::Problem::with_schedule(job.problem)?, result, worker)?,
     };
     report.raise(Status::of(verified));
@@ -122,6 +126,22 @@ fn solution(system: &System, objective: Option<&Objective>, answer: &Answer) -> 
         (Satisfiable::Unknown, ..) => lacking("it is undecided"),
         (Satisfiable::Sat, ..) => lacking("it has no model"),
         (Satisfiable::Unsat, ..) => lacking("`solve --proof` adds one"),
+    })
+}
+
+fn races(file: &LaunchFile, result: &RacesFile) -> Result<Judgement> {
+    let launch = file.builder()?.build()?;
+    let confirm = |race: &RaceFile| {
+        let (params, points) = race.claim();
+        if launch.confirm(&params, &points)? == race.byte.0 { Ok(()) } else { Err("its `Byte` is wrong") }
+    };
+    Ok(match result.race {
+        Some(true) if !result.races.is_empty() => judge(
+            result.races.iter().try_for_each(confirm),
+            "in each witness both accesses happen and conflict; their lack of order is not certified",
+            "a witness",
+        ),
+        _ => lacking("only a race has one"),
     })
 }
 

@@ -94,10 +94,7 @@ impl<'de, T: TryFrom<i64>> Deserialize<'de> for Word<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Word<T>, D::Error> {
         let Number(n) = Number::deserialize(deserializer)?;
         let small = n.to_i64().ok_or_else(|| D::Error::custom("this number must fit 64 bits"))?;
-        small
-            .try_into()
-            .map(Word)
-            .map_err(|_| D::Error::custom(format!("{small} is out of range; this number cannot be negative")))
+        small.try_into().map(Word).map_err(|_| D::Error::custom(format!("{small} is negative or too large here")))
     }
 }
 

@@ -20,6 +20,14 @@ impl Term {
     pub fn substitute(&self, mut by: impl FnMut(Var) -> Term) -> Term {
         Substitution::new(&mut by).term(self)
     }
+
+    /// The variables, inside operations or not, in the order in which they first appear.
+    pub fn variables(&self) -> Vec<Var> {
+        if self.ops.is_empty() {
+            return self.vars.iter().map(|(var, _)| *var).collect();
+        }
+        visited(|note| drop(self.substitute(note)))
+    }
 }
 
 impl Formula {
@@ -27,6 +35,21 @@ impl Formula {
     pub fn substitute(&self, mut by: impl FnMut(Var) -> Term) -> Formula {
         Substitution::new(&mut by).formula(self)
     }
+
+    /// See [`Term::variables`].
+    pub fn variables(&self) -> Vec<Var> {
+        visited(|note| drop(self.substitute(note)))
+    }
+}
+
+/// The variables that a substitution is asked about, when it changes nothing.
+fn visited(substitute: impl FnOnce(&mut dyn FnMut(Var) -> Term)) -> Vec<Var> {
+    let mut seen = indexmap::IndexSet::new();
+    substitute(&mut |var| {
+        seen.insert(var);
+        var.into()
+    });
+    seen.into_iter().collect()
 }
 
 impl<'a> Substitution<'a> {

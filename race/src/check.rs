@@ -1,0 +1,242 @@
+//! Runs all the questions about a launch, and draws the verdict.
+//!
+//! Each pair is asked about with two copies. Where an atomic may read what a third instance wrote, the pairs
+//! that were refuted are asked again with one more. If that leaves the verdict open and the parameters'
+//! values are given, everything starts again at those.
+
+use crate::encode::{Event, Subject};
+use crate::order::Fences;
+use crate::question::{Asker, Question};
+use crate::table::Tables;
+use crate::{Action, Doubt, Error, Launch, Limit, Op, Report, Verdict};
+use omega::{Int, Solver};
+use std::time::Duration;
+
+/// A check of one launch, with its options.
+///
+/// ```
+/// use race::{Action, Check, Launch, Op, Tensor, Verdict, omega::Solver};
+///
+/// // One instance shifts a row in place: lane i reads what lane i + 1 writes.
+/// let mut builder = Launch::builder();
+/// let (i, row) = (builder.lane("i", 32), builder.tensor(Tensor::new("row")));
+/// builder.op(Op::new("get", Action::Load, row, i + 1).lanes([i]));
+/// builder.op(Op::new("put", Action::Store, row, i).lanes([i]).after(["get"]));
+/// let launch = builder.build()?;
+///
+/// let mut solver = Solver::default();
+/// assert_eq!(Check::new(&launch).run(&mut solver).verdict, Verdict::Races);
+/// let barrier_after_loads = |earlier: &Op, _: &Op| earlier.action() == Action::Load;
+/// assert_eq!(Check::new(&launch).fences(barrier_after_loads).run(&mut solver).verdict, Verdict::RaceFree);
+/// # Ok::<(), race::Error>(())
+/// ```
+#[must_use]
+pub struct Check<'a> {
+    launch: &'a Launch,
+    fences: Fences<'a>,
+    only_pairs: Option<Vec<[usize; 2]>>,
+    values: Option<Vec<Int>>,
+    skips_general: bool,
+    query_time: Duration,
+    copies: usize,
+    precheck: bool,
+    table_facts: bool,
+}
+
+impl<'a> Check<'a> {
+    /// A check of all pairs, for all values of the parameters, under the listed fences.
+    pub fn new(launch: &'a Launch) -> Check<'a> {
+        let (fences, only_pairs, values, skips_general) = Default::default();
+        Check {
+            launch,
+            fences,
+            only_pairs,
+            values,
+            skips_general,
+            query_time: Duration::from_secs(180),
+            copies: 3,
+            precheck: true,
+            table_facts: true,
+        }
+    }
+
+    /// Replaces the listed fences by a rule. It gets the earlier operation first, and each pair at most once.
+    pub fn fences(mut self, rule: impl FnMut(&Op, &Op) -> bool + 'a) -> Self {
+        self.fences.rule = Some(Box::new(rule));
+        self
+    }
+
+    /// Asks only about these pairs of operations. All operations still take part in executions.
+    pub fn only_pairs<S: AsRef<str>>(self, pairs: impl IntoIterator<Item = [S; 2]>) -> Result<Self, Error> {
+        let find = |name: &S| self.launch.find(name.as_ref()).map_err(|cause| Error::new("OnlyPairs", cause));
+        let pairs = pairs
+            .into_iter()
+            .map(|[a, b]| Ok([find(&a)?.min(find(&b)?), find(&a)?.max(find(&b)?)]))
+            .collect::<Result<_, _>>()?;
+        Ok(Check { only_pairs: Some(pairs), ..self })
+    }
+
+    /// Gives the parameters' values, in their order, for a second attempt if the first is undecided.
+    pub fn at(self, values: impl IntoIterator<Item = impl Into<Int>>) -> Result<Self, Error> {
+        let values: Vec<Int> = values.into_iter().map(Into::into).collect();
+        self.launch.allows(&values).map_err(|cause| Error::new("Launch", cause))?;
+        Ok(Check { values: Some(values), ..self })
+    }
+
+    /// As [`Check::at`], and makes that the only attempt.
+    pub fn only_at(self, values: impl IntoIterator<Item = impl Into<Int>>) -> Result<Self, Error> {
+        Check { skips_general: true, ..self }.at(values)
+    }
+
+    /// Limits the time for each question. The default is 180 seconds. The solver's limits cover the whole check.
+    pub fn query_time(self, query_time: Duration) -> Self {
+        Check { query_time, ..self }
+    }
+
+    /// The most instances in one execution: at least 2, and 3 by default.
+    pub fn copies(self, copies: usize) -> Self {
+        Check { copies: copies.max(2), ..self }
+    }
+
+    /// Whether to ask first if two operations conflict at all. It is on, and changes only the speed.
+    pub fn precheck(self, precheck: bool) -> Self {
+        Check { precheck, ..self }
+    }
+
+    /// Whether the precheck knows the range of a table, and that no entry repeats. It changes only the speed.
+    pub fn table_facts(self, table_facts: bool) -> Self {
+        Check { table_facts, ..self }
+    }
+
+    /// Runs the check, under one allowance of the solver's limits.
+    pub fn run(mut self, solver: &mut Solver) -> Report {
+        let values = self.values.take();
+        solver.question(|solver| {
+            let first = self.attempt(values.as_deref().filter(|_| self.skips_general), solver);
+            let is_open = matches!(&first.verdict, Verdict::Unknown(doubt) if !matches!(doubt, Doubt::Infeasible(_)));
+            if is_open && values.is_some() && !self.skips_general {
+                self.attempt(values.as_deref(), solver)
+            } else {
+                first
+            }
+        })
+    }
+
+    fn attempt(&mut self, fixed: Option<&[Int]>, solver: &mut Solver) -> Report {
+        let launch = self.launch;
+        let precheck = self.precheck.then_some(if self.table_facts { Tables::Facts } else { Tables::Nothing });
+        let mut asker = Asker {
+            subject: Subject { launch, fixed },
+            classes: Vec::new(),
+            solver,
+            query_time: self.query_time,
+            precheck,
+        };
+        asker.classes = (0..launch.ops.len()).map(|op| asker.classify(op)).collect();
+        let writes_in_loop = launch.ops.iter().any(|op| op.action != Action::Load && !op.loops.is_empty());
+        let limits = [
+            (writes_in_loop, Limit::Iterations),
+            (fixed.is_some(), Limit::Launch),
+            (self.only_pairs.is_some(), Limit::OnlyPairs),
+        ];
+        let limits = limits.into_iter().filter_map(|(applies, limit)| applies.then_some(limit)).collect();
+        let mut report =
+            Report { verdict: Verdict::Races, is_feasible: None, races: Vec::new(), undecided: Vec::new(), limits };
+        if let Some(doubt) = asker.unsupported() {
+            return Report { verdict: Verdict::Unknown(doubt), ..report };
+        }
+        let copies = self.search(&mut asker, &mut report);
+        if !report.races.is_empty() {
+            return Report { is_feasible: Some(true), ..report };
+        }
+        (report.is_feasible, report.verdict) = match (self.feasibility(&mut asker, copies), report.undecided.first()) {
+            (Err(doubt @ Doubt::Infeasible(_)), _) => (Some(false), Verdict::Unknown(doubt)),
+            (feasibility, Some((_, doubt))) => (feasibility.is_ok().then_some(true), Verdict::Unknown(doubt.clone())),
+            (Err(doubt), None) => (None, Verdict::Unknown(doubt)),
+            (Ok(()), None) => (Some(true), Verdict::RaceFree),
+        };
+        report
+    }
+
+    /// Asks about every pair, and returns the most copies with which all refuted pairs were refuted.
+    fn search(&mut self, asker: &mut Asker, report: &mut Report) -> usize {
+        let ops = &self.launch.ops;
+        let all = (0..ops.len()).flat_map(|x| (x..ops.len()).map(move |y| [x, y]));
+        let (mut refuted, mut found) = (Vec::new(), Vec::new());
+        for pair in all.filter(|pair| self.only_pairs.as_ref().is_none_or(|wanted| wanted.contains(pair))) {
+            let mut questions = [false, true].map(|is_within| Question { ops: pair, is_within }).to_vec();
+            questions.retain(|question| {
+                asker.is_worth_asking(*question, &mut self.fences) && !asker.never_conflict(*question)
+            });
+            match first_race(asker, &questions, 2, &mut self.fences) {
+                Ok(Some(race)) => found.push((pair, race)),
+                Ok(None) => refuted.extend((!questions.is_empty()).then_some(questions)),
+                Err(doubt) => report.undecided.push((pair.map(|op| ops[op].name.clone()), doubt)),
+            }
+        }
+        let mut copies = 2;
+        while asker.has_closed() && asker.may_hold(copies + 1) {
+            let mut is_finished = copies < self.copies;
+            refuted.retain(|questions| {
+                let answer = if copies < self.copies {
+                    first_race(asker, questions, copies + 1, &mut self.fences)
+                } else {
+                    Ok(None)
+                };
+                is_finished &= answer.is_ok();
+                answer.ok().flatten().map(|race| found.push((questions[0].ops, race))).is_none()
+            });
+            if !is_finished {
+                report.limits.insert(0, Limit::Instances(copies));
+                break;
+            }
+            copies += 1;
+        }
+        found.sort_by_key(|(pair, _)| *pair);
+        report.races = found.into_iter().map(|(_, race)| race).collect();
+        copies
+    }
+
+    fn feasibility(&mut self, asker: &mut Asker, copies: usize) -> Result<(), Doubt> {
+        let ops = &self.launch.ops;
+        let mut can_run = |asker: &mut Asker, op| {
+            (2..=copies)
+                .map(|copies| asker.can_run(op, copies, &mut self.fences))
+                .find(|answer| *answer != Ok(false))
+                .unwrap_or(Ok(false))
+        };
+        for op in (0..ops.len()).filter(|op| ops[*op].until.is_some()) {
+            if asker.may(|encoding| encoding.active(Event { view: 0, op })) && !can_run(asker, Some(op))? {
+                return Err(Doubt::Infeasible(format!(
+                    "the await `{}` can start, but ends in no execution of up to {copies} instances",
+                    ops[op].name
+                )));
+            }
+        }
+        if can_run(asker, None)? {
+            Ok(())
+        } else {
+            Err(Doubt::Infeasible(
+                "the launch has no execution: its assumptions and its grid cannot hold together".into(),
+            ))
+        }
+    }
+}
+
+/// A race under any of the questions. One that is left open matters only if no other finds a race.
+fn first_race(
+    asker: &mut Asker,
+    questions: &[Question],
+    copies: usize,
+    fences: &mut Fences,
+) -> Result<Option<crate::Race>, Doubt> {
+    let mut verdict = Ok(None);
+    for question in questions {
+        match asker.race(*question, copies, fences) {
+            Ok(None) => {}
+            Ok(found) => return Ok(found),
+            open => verdict = open,
+        }
+    }
+    verdict
+}

@@ -1,0 +1,332 @@
+//! Gives the symbols of a launch variables in a system, once for each copy of the kernel.
+//!
+//! With two copies, `out[64*pid0 + i]` becomes `64·p + i` in one and `64·p' + i'` in the other, while the
+//! parameters are shared. A symbol gets its variable when a term first needs it, so a question holds only
+//! what bears on it. A product is a variable too, which `decide` relates to its factors.
+
+use crate::launch::{MAX_EXTENTS, Meaning};
+use crate::table::{Lookup, Tables};
+use crate::{Action, Launch, TensorId};
+use omega::{Formula, Int, System, Term, Var};
+use rustc_hash::FxHashMap;
+
+/// A launch, perhaps at fixed values of its parameters.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'l> {
+    pub launch: &'l Launch,
+    pub fixed: Option<&'l [Int]>,
+}
+
+/// An operation in one view.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Event {
+    pub view: usize,
+    pub op: usize,
+}
+
+/// `value = factors[0] · factors[1]`, which the system does not say.
+pub(crate) struct Product {
+    pub value: Var,
+    pub factors: [Term; 2],
+}
+
+/// One copy's values, or a *twin* of a copy: the same instance at other lanes.
+struct View {
+    values: FxHashMap<Var, Term>,
+    /// The values that operations read, whether they name them or not.
+    reads: FxHashMap<usize, Var>,
+    active: FxHashMap<usize, Formula>,
+    present: Formula,
+    twin_of: Option<usize>,
+}
+
+pub(crate) struct Encoding<'l> {
+    pub launch: &'l Launch,
+    pub system: System,
+    pub products: Vec<Product>,
+    /// A point is real only if all of these are positive.
+    pub divisors: Vec<Term>,
+    pub lookups: Vec<Lookup>,
+    pub tables: Tables,
+    pub extents: Vec<Term>,
+    params: FxHashMap<Var, Term>,
+    divisions: FxHashMap<[Term; 2], [Var; 2]>,
+    views: Vec<View>,
+    /// Events whose values have a variable but no constraints yet.
+    pending: Vec<Event>,
+}
+
+impl<'l> Encoding<'l> {
+    /// The assumption and the grid, with one copy, view 0.
+    pub fn new(Subject { launch, fixed }: Subject<'l>, tables: Tables) -> Encoding<'l> {
+        let (mut system, products, divisors, lookups, extents, divisions, views, pending): (
+            System,
+            _,
+            _,
+            _,
+            _,
+            _,
+            _,
+            _,
+        ) = Default::default();
+        let value = |(at, param): (usize, Var)| {
+            (param, fixed.map_or_else(|| system.fresh().into(), |values| Term::from(&values[at])))
+        };
+        let params = launch.param_vars().enumerate().map(value).collect();
+        let mut encoding = Encoding {
+            launch,
+            system,
+            products,
+            divisors,
+            lookups,
+            tables,
+            extents,
+            params,
+            divisions,
+            views,
+            pending,
+        };
+        encoding.add_view(true.into(), None);
+        let assumption = encoding.formula(0, &launch.assumption);
+        encoding.system.require(assumption);
+        for (extent, largest) in launch.grid.iter().zip(MAX_EXTENTS) {
+            let value = encoding.term(0, extent);
+            encoding
+                .system
+                .require(value.at_least(1).and(value.at_most(largest).or(extent.as_constant().is_some().into())));
+            encoding.extents.push(value);
+        }
+        encoding
+    }
+
+    fn add_view(&mut self, present: Formula, twin_of: Option<usize>) -> usize {
+        let (values, reads, active) = Default::default();
+        self.views.push(View { values, reads, active, present, twin_of });
+        self.views.len() - 1
+    }
+
+    /// Adds any instance, which may be one of the others.
+    pub fn any_instance(&mut self) -> usize {
+        self.add_view(true.into(), None)
+    }
+
+    /// Adds an instance that differs from all copies so far. An optional one may be left out of the execution.
+    pub fn other_instance(&mut self, is_optional: bool) -> usize {
+        let present = if is_optional { self.system.fresh().at_least(1) } else { true.into() };
+        let (earlier, view) = (self.copies(), self.add_view(present.clone(), None));
+        for other in earlier {
+            let differs =
+                Formula::any(self.pids(view).into_iter().zip(self.pids(other)).map(|(a, b)| a.differs_from(b)));
+            self.system.require(present.clone().implies(differs.and(self.present(other))));
+        }
+        view
+    }
+
+    pub fn twin(&mut self, of: usize) -> usize {
+        self.add_view(self.present(of), Some(of))
+    }
+
+    /// The views that are not twins.
+    pub fn copies(&self) -> Vec<usize> {
+        (0..self.views.len()).filter(|view| self.views[*view].twin_of.is_none()).collect()
+    }
+
+    pub fn present(&self, view: usize) -> Formula {
+        self.views[view].present.clone()
+    }
+
+    pub fn pids(&mut self, view: usize) -> [Term; 3] {
+        [0, 1, 2].map(|axis| self.symbol(view, Var::at(axis)))
+    }
+
+    /// The variables of the parameters that are not fixed.
+    pub fn param_vars(&self) -> Vec<Var> {
+        self.launch.param_vars().flat_map(|param| self.params[&param].variables()).collect()
+    }
+
+    pub fn term(&mut self, view: usize, term: &Term) -> Term {
+        term.substitute(|var| self.symbol(view, var))
+    }
+
+    pub fn formula(&mut self, view: usize, formula: &Formula) -> Formula {
+        formula.substitute(|var| self.symbol(view, var))
+    }
+
+    /// The value of a named symbol, if the question has given it one.
+    pub fn known(&self, view: usize, var: Var) -> Option<Term> {
+        match self.launch.meaning(var) {
+            Meaning::Result(Some(op)) => self.known_read(Event { view, op: *op }).map(Term::from),
+            _ => self.params.get(&var).or(self.views[view].values.get(&var)).cloned(),
+        }
+    }
+
+    pub fn known_read(&self, event: Event) -> Option<Var> {
+        self.views[self.owner(event)].reads.get(&event.op).copied()
+    }
+
+    pub fn known_active(&self, event: Event) -> Option<&Formula> {
+        self.views[self.owner(event)].active.get(&event.op)
+    }
+
+    /// A twin shares the events that have no lanes.
+    fn owner(&self, Event { view, op }: Event) -> usize {
+        self.views[view].twin_of.filter(|_| self.launch.ops[op].lanes.is_empty()).unwrap_or(view)
+    }
+
+    pub fn symbol(&mut self, view: usize, var: Var) -> Term {
+        if let Some(known) = self.params.get(&var).or(self.views[view].values.get(&var)) {
+            return known.clone();
+        }
+        let launch = self.launch;
+        let value = match (launch.meaning(var), self.views[view].twin_of) {
+            (Meaning::Pid | Meaning::Iterator(_), Some(copy)) => self.symbol(copy, var),
+            (Meaning::Pid, None) => self.below(self.extents[var.index()].clone()),
+            (Meaning::Lane(count), _) => self.below(count.into()),
+            (Meaning::Result(Some(op)), _) => self.read(Event { view, op: *op }).into(),
+            (Meaning::Product(left, right), _) => {
+                let factors = [left, right].map(|factor| self.term(view, factor));
+                self.product(factors)
+            }
+            (meaning @ (Meaning::Quotient(dividend, divisor) | Meaning::Remainder(dividend, divisor)), _) => {
+                let operands = [dividend, divisor].map(|operand| self.term(view, operand));
+                let [quotient, remainder] = self.division(operands);
+                if matches!(meaning, Meaning::Quotient(..)) { quotient } else { remainder }
+            }
+            (Meaning::Lookup(table, index), _) => {
+                let index = self.term(view, index);
+                self.lookup(*table, index)
+            }
+            _ => self.system.fresh().into(),
+        };
+        self.views[view].values.insert(var, value.clone());
+        value
+    }
+
+    /// A value from 0 to `count - 1`.
+    pub fn below(&mut self, count: Term) -> Term {
+        if count == 1.into() {
+            return Term::ZERO;
+        }
+        let var = self.system.fresh();
+        self.system.require(var.at_least(0).and(var.less_than(count)));
+        var.into()
+    }
+
+    fn product(&mut self, factors: [Term; 2]) -> Term {
+        match (factors[0].as_constant(), factors[1].as_constant()) {
+            (Some(scale), _) => &factors[1] * scale,
+            (_, Some(scale)) => &factors[0] * scale,
+            _ if let Some(known) = self.products.iter().find(|product| product.factors == factors) => {
+                known.value.into()
+            }
+            _ => {
+                let value = self.system.fresh();
+                self.products.push(Product { value, factors });
+                value.into()
+            }
+        }
+    }
+
+    fn division(&mut self, operands: [Term; 2]) -> [Term; 2] {
+        let [dividend, divisor] = operands.clone();
+        if let Some(n) = divisor.as_constant()
+            && let (Ok(quotient), Ok(remainder)) = (dividend.clone().floor_div(n), dividend.clone().modulo(n))
+        {
+            return [quotient, remainder];
+        }
+        if !self.divisions.contains_key(&operands) {
+            let [quotient, remainder] = [(); 2].map(|()| self.system.fresh());
+            let whole = self.product([quotient.into(), divisor.clone()]) + remainder;
+            let divides = Formula::all([whole.equals(dividend), remainder.at_least(0), remainder.less_than(&divisor)]);
+            self.system.require(divisor.at_least(1).implies(divides));
+            self.divisors.push(divisor);
+            self.divisions.insert(operands.clone(), [quotient, remainder]);
+        }
+        self.divisions[&operands].map(Term::from)
+    }
+
+    /// The value that an event reads. It is free until something constrains it.
+    pub fn read(&mut self, event: Event) -> Var {
+        let event = Event { view: self.owner(event), ..event };
+        self.known_read(event).unwrap_or_else(|| {
+            let var = self.system.fresh();
+            self.views[event.view].reads.insert(event.op, var);
+            self.pending.push(event);
+            var
+        })
+    }
+
+    pub fn index(&mut self, Event { view, op }: Event) -> Term {
+        self.term(view, &self.launch.ops[op].index)
+    }
+
+    pub fn address(&mut self, event: Event) -> Term {
+        self.index(event) * self.launch.tensor(event.op).elem_size + self.launch.ops[event.op].offset
+    }
+
+    pub fn in_range(&mut self, table: TensorId, index: &Term) -> Formula {
+        let length = self.launch.tensors[table.0].length.as_ref();
+        length.map_or(true.into(), |length| index.at_least(0).and(index.less_than(self.term(0, length))))
+    }
+
+    pub fn active(&mut self, event: Event) -> Formula {
+        if let Some(known) = self.known_active(event) {
+            return known.clone();
+        }
+        let (launch, view, op) = (self.launch, self.owner(event), event.op);
+        let mut parts = vec![self.present(view)];
+        parts.extend(launch.guards(op).map(|guard| self.formula(view, guard)));
+        for (table, index) in launch.lookups(launch.footprint(op)) {
+            let index = self.term(view, index);
+            parts.push(self.in_range(table, &index));
+        }
+        if let Some(length) = &launch.tensor(op).length {
+            let (address, end) = (self.address(event), self.term(0, length) * launch.tensor(op).elem_size);
+            parts.extend([address.at_least(0), address.at_most(end - launch.width(op))]);
+        }
+        self.views[view].active.entry(op).insert_entry(Formula::all(parts)).get().clone()
+    }
+
+    /// Whether an active event writes.
+    pub fn writes(&mut self, event: Event) -> Formula {
+        let op = &self.launch.ops[event.op];
+        match &op.compare {
+            Some(expected) if op.is_tracked() => self.read(event).equals(self.term(event.view, expected)),
+            _ => (op.action != Action::Load).into(),
+        }
+    }
+
+    /// Whether two events on one tensor share a byte.
+    pub fn overlap(&mut self, a: Event, b: Event) -> Formula {
+        let gap = self.address(b) - self.address(a);
+        gap.less_than(self.launch.width(a.op)).and(gap.greater_than(-i64::from(self.launch.width(b.op))))
+    }
+
+    /// Whether two events touch exactly the same bytes.
+    pub fn same_place(&mut self, a: Event, b: Event) -> Formula {
+        let alike = self.launch.ops[a.op].tensor == self.launch.ops[b.op].tensor
+            && self.launch.width(a.op) == self.launch.width(b.op);
+        if alike { self.address(a).equals(self.address(b)) } else { false.into() }
+    }
+
+    /// Whether two views agree on an operation's lanes.
+    pub fn same_lanes(&mut self, op: usize, [a, b]: [usize; 2]) -> Formula {
+        Formula::all(self.launch.ops[op].lanes.iter().map(|lane| self.symbol(a, *lane).equals(self.symbol(b, *lane))))
+    }
+
+    /// Says what is known of the values that loads read. Call it last.
+    pub fn finish(&mut self) {
+        while let Some(event @ Event { view, op }) = self.pending.pop() {
+            let value = self.read(event);
+            if self.launch.reads_init(op) {
+                let (active, index) = (self.active(event), self.index(event));
+                let initial = self.lookup(self.launch.ops[op].tensor, index);
+                self.system.require(active.implies(value.equals(initial)));
+            }
+            if let Some(copy) = self.views[view].twin_of {
+                let (same, other) = (self.same_lanes(op, [view, copy]), self.read(Event { view: copy, op }));
+                self.system.require(same.implies(value.equals(other)));
+            }
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! The model of a launch: a grid, tensors, and one list of operations that every instance runs.
+//!
+//! Terms are over *symbols*. In `out[row * S + i]`, `S` is a parameter, `i` a lane, and the product a
+//! symbol of its own, which names its two factors. So every term is quasi-affine in the symbols.
+
+use crate::{Action, Op};
+use omega::{Formula, Int, Term, Var};
+use std::collections::BTreeSet;
+
+/// The signed integers in a tensor at launch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Init {
+    /// Every element has this value.
+    Every(Int),
+    /// The elements, which also give the length.
+    List(Vec<Int>),
+}
+
+/// A tensor. Different tensors never overlap, so arguments that alias must be one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Tensor {
+    /// Its name.
+    pub name: String,
+    /// The bytes in an element.
+    pub elem_size: u32,
+    /// The number of elements, over the parameters. Accesses outside are taken not to happen.
+    pub length: Option<Term>,
+    /// Its contents, if they are known integers.
+    pub init: Option<Init>,
+}
+
+impl Tensor {
+    /// A tensor of 4-byte elements, of unknown length and contents.
+    pub fn new(name: impl Into<String>) -> Tensor {
+        Tensor { name: name.into(), elem_size: 4, length: None, init: None }
+    }
+
+    /// Sets the bytes in an element.
+    pub fn elem_size(self, elem_size: u32) -> Tensor {
+        Tensor { elem_size, ..self }
+    }
+
+    /// Sets the number of elements.
+    pub fn length(self, length: impl Into<Term>) -> Tensor {
+        Tensor { length: Some(length.into()), ..self }
+    }
+
+    /// Sets the contents.
+    pub fn init(self, init: Init) -> Tensor {
+        Tensor { init: Some(init), ..self }
+    }
+
+    /// The value at launch of an element, if that is known.
+    pub(crate) fn initial(&self, index: &Int) -> Option<&Int> {
+        match self.init.as_ref()? {
+            Init::Every(value) => Some(value),
+            Init::List(values) => values.get(usize::try_from(index.to_i64()?).ok()?),
+        }
+    }
+}
+
+/// A tensor of one [`Builder`](crate::Builder).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TensorId(pub(crate) usize);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Meaning {
+    Pid,
+    Param,
+    Lane(Int),
+    Iterator(Formula),
+    /// With the operation that reads it.
+    Result(Option<usize>),
+    /// The second factor is the one made only of parameters, if there is one.
+    Product(Term, Term),
+    Quotient(Term, Term),
+    Remainder(Term, Term),
+    Lookup(TensorId, Term),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Symbol {
+    /// Empty for a symbol that is made of others.
+    pub name: String,
+    pub meaning: Meaning,
+    /// The named symbols and the lookups that it is made of, itself included if it is one.
+    pub parts: BTreeSet<Var>,
+}
+
+/// A valid kernel launch.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub(crate) symbols: Vec<Symbol>,
+    pub(crate) assumption: Formula,
+    pub(crate) grid: [Term; 3],
+    pub(crate) tensors: Vec<Tensor>,
+    pub(crate) ops: Vec<Op>,
+    /// For each operation, how many fences are listed before it.
+    pub(crate) fences: Vec<usize>,
+}
+
+/// The largest extents of a grid that are not given as constants.
+pub(crate) const MAX_EXTENTS: [i64; 3] = [i32::MAX as i64, 65535, 65535];
+
+impl Launch {
+    /// An instance's position along axis 0, 1 or 2 of the grid. Along any other it is 0.
+    pub fn pid(axis: usize) -> Term {
+        if axis < 3 { Var::at(axis).into() } else { Term::ZERO }
+    }
+
+    /// The operations, without the fences.
+    pub fn ops(&self) -> &[Op] {
+        &self.ops
+    }
+
+    /// The names of the parameters.
+    pub fn params(&self) -> impl Iterator<Item = &str> {
+        self.param_vars().map(|var| self.name(var))
+    }
+
+    /// The position in [`Launch::ops`] of the operation with this name.
+    pub fn find(&self, name: &str) -> Result<usize, String> {
+        let names = || self.ops.iter().map(|op| &op.name[..]);
+        names().position(|other| other == name).ok_or_else(|| omega::Names::unknown("operation", name, names()))
+    }
+
+    pub(crate) fn vars(&self) -> impl Iterator<Item = (Var, &Symbol)> {
+        (0..).map(Var::at).zip(&self.symbols)
+    }
+
+    pub(crate) fn param_vars(&self) -> impl Iterator<Item = Var> {
+        self.vars().filter(|(_, symbol)| symbol.meaning == Meaning::Param).map(|(var, _)| var)
+    }
+
+    pub(crate) fn name(&self, var: Var) -> &str {
+        &self.symbols[var.index()].name
+    }
+
+    pub(crate) fn meaning(&self, var: Var) -> &Meaning {
+        &self.symbols[var.index()].meaning
+    }
+
+    pub(crate) fn tensor(&self, op: usize) -> &Tensor {
+        &self.tensors[self.ops[op].tensor.0]
+    }
+
+    pub(crate) fn width(&self, op: usize) -> u32 {
+        self.ops[op].width.unwrap_or(self.tensor(op).elem_size)
+    }
+
+    /// Whether the operation touches exactly one element.
+    pub(crate) fn is_whole(&self, op: usize) -> bool {
+        self.ops[op].offset == 0 && self.width(op) == self.tensor(op).elem_size
+    }
+
+    pub(crate) fn is_read_only(&self, tensor: TensorId) -> bool {
+        self.ops.iter().all(|op| op.tensor != tensor || op.action == Action::Load)
+    }
+
+    /// Whether the operation is a load whose result, when it is active, is the element's value at launch.
+    pub(crate) fn reads_init(&self, op: usize) -> bool {
+        self.is_whole(op) && self.tensor(op).init.is_some() && self.is_read_only(self.ops[op].tensor)
+    }
+
+    /// The named symbols and the lookups that these variables are made of.
+    pub(crate) fn parts(&self, vars: impl IntoIterator<Item = Var>) -> BTreeSet<Var> {
+        vars.into_iter()
+            .filter_map(|var| self.symbols.get(var.index()))
+            .flat_map(|symbol| &symbol.parts)
+            .copied()
+            .collect()
+    }
+
+    /// The operations whose results these variables are made of.
+    pub(crate) fn sources(&self, vars: impl IntoIterator<Item = Var>) -> impl Iterator<Item = usize> {
+        self.parts(vars)
+            .into_iter()
+            .filter_map(|part| if let Meaning::Result(op) = self.meaning(part) { *op } else { None })
+    }
+
+    /// An operation's mask, and the conditions of its loops.
+    pub(crate) fn guards(&self, op: usize) -> impl Iterator<Item = &Formula> {
+        let loops = self.ops[op]
+            .loops
+            .iter()
+            .filter_map(|it| if let Meaning::Iterator(runs) = self.meaning(*it) { Some(runs) } else { None });
+        [&self.ops[op].mask].into_iter().chain(loops)
+    }
+
+    /// The variables on which it depends whether, and where, an operation touches memory.
+    pub(crate) fn footprint(&self, op: usize) -> Vec<Var> {
+        self.guards(op).flat_map(Formula::variables).chain(self.ops[op].index.variables()).collect()
+    }
+
+    /// The table and the index of each lookup among the parts of these variables.
+    pub(crate) fn lookups(&self, vars: impl IntoIterator<Item = Var>) -> impl Iterator<Item = (TensorId, &Term)> {
+        self.parts(vars).into_iter().filter_map(|part| {
+            if let Meaning::Lookup(table, index) = self.meaning(part) { Some((*table, index)) } else { None }
+        })
+    }
+}

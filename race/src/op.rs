@@ -1,0 +1,208 @@
+//! Operations: one access of each instance, for each of its lanes and iterations.
+
+use crate::TensorId;
+use omega::{Formula, Term, Var};
+
+/// What an operation does to memory. All but the first two are atomic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Action {
+    /// Reads.
+    Load,
+    /// Writes.
+    Store,
+    /// Adds the value.
+    Add,
+    /// Keeps the greater of the old contents and the value.
+    Max,
+    /// Keeps the lesser.
+    Min,
+    /// Writes the value.
+    Exchange,
+    /// Bitwise and.
+    And,
+    /// Bitwise or.
+    Or,
+    /// Bitwise exclusive or.
+    Xor,
+    /// Writes the value if it reads what [`Op::compare`] expects.
+    CompareExchange,
+}
+
+/// How an atomic orders other accesses.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Semantics {
+    /// Not at all.
+    Relaxed,
+    /// What is fenced after it follows the release that it reads.
+    Acquire,
+    /// What is fenced before it precedes an acquire that reads it.
+    Release,
+    /// Both.
+    #[default]
+    AcquireRelease,
+}
+
+/// The instances with which an atomic is atomic.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Scope {
+    /// Only its own.
+    Cta,
+    /// All on the device.
+    #[default]
+    Gpu,
+    /// All in the system.
+    Sys,
+}
+
+/// One operation of a kernel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Op {
+    pub(crate) name: String,
+    pub(crate) action: Action,
+    pub(crate) tensor: TensorId,
+    pub(crate) index: Term,
+    pub(crate) offset: i64,
+    pub(crate) width: Option<u32>,
+    pub(crate) lanes: Vec<Var>,
+    pub(crate) loops: Vec<Var>,
+    pub(crate) mask: Formula,
+    pub(crate) value: Option<Term>,
+    pub(crate) compare: Option<Term>,
+    pub(crate) result: Option<Var>,
+    pub(crate) after: Vec<String>,
+    pub(crate) semantics: Semantics,
+    pub(crate) scope: Scope,
+    pub(crate) until: Option<Formula>,
+}
+
+impl Op {
+    /// An operation on one element of a tensor, with no lanes, loops or mask. Its name must be unique.
+    pub fn new(name: impl Into<String>, action: Action, tensor: TensorId, index: impl Into<Term>) -> Op {
+        let (offset, width, lanes, loops, mask, value, compare, result, after, semantics, scope, until) =
+            Default::default();
+        Op {
+            name: name.into(),
+            action,
+            tensor,
+            index: index.into(),
+            offset,
+            width,
+            lanes,
+            loops,
+            mask,
+            value,
+            compare,
+            result,
+            after,
+            semantics,
+            scope,
+            until,
+        }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What it does.
+    pub fn action(&self) -> Action {
+        self.action
+    }
+
+    /// Starts this many bytes into the element.
+    pub fn offset(self, offset: i64) -> Op {
+        Op { offset, ..self }
+    }
+
+    /// Touches this many bytes, and not those of one element.
+    pub fn width(self, width: u32) -> Op {
+        Op { width: Some(width), ..self }
+    }
+
+    /// The tile axes that it spans.
+    pub fn lanes(self, lanes: impl IntoIterator<Item = Var>) -> Op {
+        Op { lanes: lanes.into_iter().collect(), ..self }
+    }
+
+    /// The iterators of the loops around it.
+    pub fn loops(self, loops: impl IntoIterator<Item = Var>) -> Op {
+        Op { loops: loops.into_iter().collect(), ..self }
+    }
+
+    /// The condition under which it happens, from masks and branches alike.
+    pub fn mask(self, mask: Formula) -> Op {
+        Op { mask, ..self }
+    }
+
+    /// The operand of an atomic, if it is known.
+    pub fn value(self, value: impl Into<Term>) -> Op {
+        Op { value: Some(value.into()), ..self }
+    }
+
+    /// What a compare-and-exchange expects.
+    pub fn compare(self, expected: impl Into<Term>) -> Op {
+        Op { compare: Some(expected.into()), ..self }
+    }
+
+    /// Gives the value that it reads to a variable from [`Builder::result`](crate::Builder::result).
+    pub fn result(self, result: Var) -> Op {
+        Op { result: Some(result), ..self }
+    }
+
+    /// The earlier operations whose values it consumes lane by lane.
+    pub fn after(self, names: impl IntoIterator<Item = impl Into<String>>) -> Op {
+        Op { after: names.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// How an atomic orders other accesses.
+    pub fn semantics(self, semantics: Semantics) -> Op {
+        Op { semantics, ..self }
+    }
+
+    /// With which instances an atomic is atomic.
+    pub fn scope(self, scope: Scope) -> Op {
+        Op { scope, ..self }
+    }
+
+    /// Makes a load, an add of 0 or a compare-and-exchange an *await*: it is repeated until this holds.
+    pub fn until(self, exit: Formula) -> Op {
+        Op { until: Some(exit), ..self }
+    }
+
+    pub(crate) fn is_atomic(&self) -> bool {
+        !matches!(self.action, Action::Load | Action::Store)
+    }
+
+    /// Whether it is an atomic that each instance makes at most once, so that its value can be followed.
+    pub(crate) fn is_tracked(&self) -> bool {
+        self.is_atomic() && self.lanes.is_empty() && self.loops.is_empty()
+    }
+
+    /// Whether what it writes follows from its operand and what it read, with no fear of wrapping.
+    pub(crate) fn is_modelled(&self) -> bool {
+        self.is_tracked()
+            && self.value.as_ref().is_some_and(|value| match self.action {
+                Action::Exchange | Action::CompareExchange | Action::Max | Action::Min => true,
+                Action::Add | Action::Or | Action::Xor => *value == Term::ZERO,
+                _ => false,
+            })
+    }
+
+    pub(crate) fn acquires(&self) -> bool {
+        matches!(self.semantics, Semantics::Acquire | Semantics::AcquireRelease)
+    }
+
+    pub(crate) fn releases(&self) -> bool {
+        matches!(self.semantics, Semantics::Release | Semantics::AcquireRelease)
+    }
+
+    /// Whether it is atomic with the other when they are in different instances.
+    pub(crate) fn includes(&self, other: &Op) -> bool {
+        self.scope != Scope::Cta && other.scope != Scope::Cta
+    }
+}

@@ -1,0 +1,131 @@
+//! What a check finds.
+
+use omega::{Int, Stop};
+use std::fmt;
+
+/// Whether a launch can race.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// Every pair is refuted and the launch has an execution. See [`Report::limits`].
+    RaceFree,
+    /// There is at least one race.
+    Races,
+    /// No race was found, but that is not known to be all.
+    Unknown(Doubt),
+}
+
+/// Why a question was left open.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Doubt {
+    /// The solver reached one of its limits.
+    #[error("{0}")]
+    Stop(Stop),
+    /// One question took longer than [`Check::query_time`](crate::Check::query_time).
+    #[error("a question ran out of its own time")]
+    QueryTime,
+    /// Products or divisions by variables could not be settled.
+    #[error("products or divisions of variables could not be settled")]
+    Nonlinear,
+    /// The launch has something that the model does not cover.
+    #[error("{0}")]
+    Unsupported(String),
+    /// The launch has no execution, or an await that can start can never end.
+    #[error("{0}")]
+    Infeasible(String),
+}
+
+impl From<Stop> for Doubt {
+    fn from(stop: Stop) -> Doubt {
+        Doubt::Stop(stop)
+    }
+}
+
+/// What narrows a verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Limit {
+    /// A race that needs the values of more instances than this is missed.
+    Instances(usize),
+    /// Within an instance, different iterations of a loop are taken to be ordered.
+    Iterations,
+    /// The verdict is only for the values given to [`Check::at`](crate::Check::at).
+    Launch,
+    /// It is only for the pairs given to [`Check::only_pairs`](crate::Check::only_pairs).
+    OnlyPairs,
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Limit::Instances(count) => write!(f, "races that need values from at most {count} instances"),
+            Limit::Iterations => f.write_str("instances that keep their own iterations in order"),
+            Limit::Launch => f.write_str("the parameters' values at this launch"),
+            Limit::OnlyPairs => f.write_str("the listed pairs of operations"),
+        }
+    }
+}
+
+/// Which of two racing operations write. The first is the one that is listed earlier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Only the first.
+    ReadAfterWrite,
+    /// Only the second.
+    WriteAfterRead,
+    /// Both.
+    WriteAfterWrite,
+}
+
+/// Where in the launch an access happens.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Point {
+    /// The operation's name.
+    pub op: String,
+    /// The instance.
+    pub pid: [Int; 3],
+    /// The values of the operation's lanes.
+    pub lanes: Vec<(String, Int)>,
+    /// The values of its iterators.
+    pub loops: Vec<(String, Int)>,
+    /// The results that matter in that instance.
+    pub results: Vec<(String, Int)>,
+}
+
+/// Two accesses that share a byte with nothing to order them. It has passed [`Launch::confirm`](crate::Launch::confirm).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Race {
+    /// The access of the operation that is listed first, and the other.
+    pub points: [Point; 2],
+    /// The values of the parameters.
+    pub params: Vec<(String, Int)>,
+    /// Which of them write.
+    pub kind: Kind,
+    /// The tensor's name.
+    pub tensor: String,
+    /// The first byte that both touch.
+    pub byte: Int,
+    /// False if it relies on a value that the model leaves free, which a real run may never produce.
+    pub is_definite: bool,
+    /// A few sentences: who touches what, and what would have ordered them.
+    pub explanation: String,
+}
+
+/// The outcome of a check.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[must_use]
+pub struct Report {
+    /// The verdict. Undecided is never race-free.
+    pub verdict: Verdict,
+    /// Whether the launch has an execution, if that was settled.
+    pub is_feasible: Option<bool>,
+    /// One witness for each pair of operations that can race.
+    pub races: Vec<Race>,
+    /// The pairs of operations that were left open.
+    pub undecided: Vec<([String; 2], Doubt)>,
+    /// What narrows the verdict.
+    pub limits: Vec<Limit>,
+}
