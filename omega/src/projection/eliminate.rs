@@ -4,8 +4,8 @@
 //! outside it, so `z` hugs its lower bound there: the splinter `3z = x`. Solving that leaves the piece
 //! `x mod 3 = 0 and 3y >= 2x`. Operations only ever enclose kept variables.
 
-use super::Piece;
-use crate::{Int, Stop, Term, Var, limits::Meter};
+use super::{Piece, conjunction};
+use crate::{Int, Solver, Stop, System, Term, Var};
 
 /// Past this many splinters, one `floor` says the same more briefly.
 const FEW_SPLINTERS: i64 = 4;
@@ -15,23 +15,34 @@ struct Elimination<'a> {
     rows: Vec<Term>,
     point: Vec<Int>,
     is_kept: &'a [bool],
-    meter: &'a mut Meter,
+    solver: &'a mut Solver,
 }
 
 /// A conjunction over the kept variables that holds at the point, and implies that the rows have a solution.
-pub(super) fn around(point: Vec<Int>, rows: Vec<Term>, is_kept: &[bool], meter: &mut Meter) -> Result<Piece, Stop> {
-    let mut elimination = Elimination { rows, point, is_kept, meter };
+pub(super) fn around(point: Vec<Int>, rows: Vec<Term>, is_kept: &[bool], solver: &mut Solver) -> Result<Piece, Stop> {
+    let mut shortest = rows.len();
+    let mut elimination = Elimination { rows, point, is_kept, solver };
     loop {
         elimination.normalise()?;
         if let Some(equality) = elimination.equality() {
             elimination.solve(equality)?;
-        } else if let Some(var) = elimination.cheapest()? {
+            continue;
+        }
+        // Each shadow can square the number of rows, and most of the new ones are redundant.
+        if elimination.rows.len() > shortest {
+            elimination.prune()?;
+        }
+        shortest = elimination.rows.len();
+        let Some(var) = elimination.cheapest()? else { break };
+        if !elimination.escape()? {
             elimination.eliminate(var)?;
-        } else {
-            let holds = elimination.rows.iter().all(|row| row.evaluate(&elimination.point) >= Some(Int::ZERO));
-            return if holds { Ok(elimination.rows) } else { Err(Stop::Unverified) };
         }
     }
+    if elimination.rows.iter().any(|row| !row.ops().is_empty()) {
+        elimination.prune()?;
+    }
+    let holds = elimination.rows.iter().all(|row| row.evaluate(&elimination.point) >= Some(Int::ZERO));
+    if holds { Ok(elimination.rows) } else { Err(Stop::Unverified) }
 }
 
 impl Elimination<'_> {
@@ -47,13 +58,40 @@ impl Elimination<'_> {
     fn normalise(&mut self) -> Result<(), Stop> {
         let mut tightest = indexmap::IndexMap::new();
         for row in self.rows.drain(..).map(Term::rounded).filter(|row| row.as_constant().is_none_or(|n| *n < 0)) {
-            self.meter.spend(row.vars().iter().map(|(_, a)| 32 + a.bits() as usize).sum())?;
+            self.solver.spend(row.vars().iter().map(|(_, a)| 32 + a.bits() as usize).sum())?;
             let constant = row.constant().clone();
             let least = tightest.entry(row - &constant).or_insert_with(|| constant.clone());
             *least = constant.min(least.clone());
         }
         self.rows.extend(tightest.into_iter().map(|(row, constant)| row + constant));
         Ok(())
+    }
+
+    /// Drops each row that the others imply. Slabs stay, since they name quotients.
+    fn prune(&mut self) -> Result<(), Stop> {
+        let slabs: Vec<Term> = self.slabs().map(|(row, _)| row.clone()).collect();
+        self.rows.sort_by_key(|row| (row.size(), row.vars().len()));
+        for at in (0..self.rows.len()).rev() {
+            self.solver.spend(32 * self.rows.len())?;
+            let row = self.rows.remove(at);
+            let beyond = || System::from(&conjunction(&self.rows).and(row.less_than(0)));
+            if slabs.contains(&row) || self.solver.solve(&beyond()).decided()?.is_some() {
+                self.rows.insert(at, row);
+            }
+        }
+        Ok(())
+    }
+
+    /// Drops rows that the hidden variables can raise for ever while they lower none. Tells if there were any.
+    fn escape(&mut self) -> Result<bool, Stop> {
+        let slopes: Vec<Term> = self.rows.iter().map(|row| Term::affine(self.hidden(row).cloned(), 0)).collect();
+        let rising = conjunction(&slopes).and(slopes.iter().sum::<Term>().at_least(1));
+        let mut cone = System::from(&rising);
+        (cone.var_count()..self.point.len()).for_each(|_| _ = cone.fresh());
+        let Some(ray) = self.solver.solve(&cone).decided()? else { return Ok(false) };
+        let mut is_level = slopes.iter().map(|slope| slope.evaluate(ray.values()) == Some(Int::ZERO));
+        self.rows.retain(|_| is_level.next() == Some(true));
+        Ok(true)
     }
 
     /// Each row that has a hidden variable and an opposite row, with the width between them.
@@ -76,7 +114,7 @@ impl Elimination<'_> {
     /// Removes one hidden variable through an equality. Mod-hat steps first leave it the only one there.
     fn solve(&mut self, mut equality: Term) -> Result<(), Stop> {
         loop {
-            self.meter.spend(64 * self.rows.len())?;
+            self.solver.spend(64 * self.rows.len())?;
             let (var, pivot) = self.hidden(&equality).min_by_key(|(_, a)| a.abs()).cloned().ok_or(Stop::Unverified)?;
             if pivot.abs() == 1 || self.hidden(&equality).count() == 1 {
                 let (size, signed) = (pivot.abs(), &equality * pivot.signum());
@@ -109,7 +147,7 @@ impl Elimination<'_> {
         let mut vars: Vec<Var> = self.rows.iter().flat_map(|row| self.hidden(row)).map(|(var, _)| *var).collect();
         vars.sort_unstable();
         vars.dedup();
-        self.meter.spend(8 * vars.len() * self.rows.len())?;
+        self.solver.spend(8 * vars.len() * self.rows.len())?;
         Ok(vars.into_iter().min_by_key(|var| {
             let [lower, upper] = self.bounds(*var);
             let steepest = |bounds: &[(Int, &Term)]| bounds.iter().map(|(a, _)| a.clone()).max().unwrap_or(Int::ONE);
@@ -118,50 +156,73 @@ impl Elimination<'_> {
     }
 
     fn eliminate(&mut self, var: Var) -> Result<(), Stop> {
+        // Splinters come from the lower bounds, so the variable is mirrored if the upper ones have fewer.
+        let [below, above] = self.bounds(var).map(|bounds| bounds.iter().fold(Int::ZERO, |sum, (a, _)| sum + a - 1));
+        if above < below {
+            self.replace(var, &-var);
+            self.point[var.index()] *= -1;
+        }
         let pairs = self.bounds(var).iter().map(Vec::len).product::<usize>();
-        self.meter.hold((pairs + self.rows.len()).saturating_mul(512))?;
-        self.meter.spend(64 * pairs)?;
+        self.solver.shared.meter.hold((pairs + self.rows.len()).saturating_mul(512))?;
+        self.solver.spend(64 * pairs)?;
         let [lower, upper] = self.bounds(var);
         let pairs = || lower.iter().flat_map(|(b, low)| upper.iter().map(move |(a, high)| (a, b, *low, *high)));
         let mut shadow: Vec<Term> = pairs().map(|(a, b, low, high)| low * a + high * b - (a - 1) * (b - 1)).collect();
         let is_exact = pairs()
             .all(|(a, b, low, high)| *a == 1 || *b == 1 || (a == b && (low + high).as_constant() >= Some(&(a - 1))));
         if !is_exact {
-            // A slab narrower than its step names its variable as a quotient of the kept ones.
-            let is_naming = |(row, width): &(&Term, Int)| matches!(self.hidden(row).collect::<Vec<_>>()[..], [(_, a)] if *width < -a);
-            let naming = self
-                .slabs()
-                .find(is_naming)
-                .and_then(|(row, width)| Some((self.hidden(row).next()?.clone(), row.clone(), width)));
-            if let Some(((var, step), row, width)) = naming {
-                let (dividend, step) = (&row - var * &step, -step);
-                self.rows.retain(|other| *other != row && *other != -&row + &width);
-                self.replace(var, &dividend.clone().floor_by(step.clone()));
-                self.rows.push(stride(dividend, &step, width));
+            if let Some(quotient) = self.quotient() {
+                self.replace_quotient(quotient);
                 return Ok(());
             }
             let is_last = lower.iter().chain(&upper).all(|(_, row)| self.hidden(row).count() == 1);
-            if is_last && lower.iter().fold(Int::ZERO, |sum, (b, _)| sum + b - 1) > FEW_SPLINTERS {
+            if is_last && below.min(above) > FEW_SPLINTERS {
                 let floored = |(a, b, low, high): (&Int, &Int, &Term, &Term)| match *a == 1 || *b == 1 {
                     true => low * a + high * b,
                     false => low + ((high + var * a).floor_by(a.clone()) - var) * b,
                 };
                 shadow = pairs().map(floored).collect();
             } else if shadow.iter().any(|dark| dark.evaluate(&self.point) < Some(Int::ZERO)) {
-                // The variable's least value is less than one step from some lower bound.
-                let least =
-                    lower.iter().map(|(b, low)| Ok(self.value(low)?.quotient(b))).collect::<Result<Vec<_>, Stop>>()?;
-                let (steps, (b, low)) =
-                    least.into_iter().zip(&lower).min_by(|x, y| x.0.cmp(&y.0)).ok_or(Stop::Unverified)?;
-                let splinter = *low - (self.value(low)? - &steps * b);
-                self.point[var.index()] -= steps;
-                return self.solve(splinter);
+                return self.splinter(var);
             }
         }
         self.rows.retain(|row| row.coefficient(var).is_zero());
         self.rows.append(&mut shadow);
         Ok(())
     }
+
+    /// Lowers the variable to within a step of some lower bound, and fixes its distance from that bound.
+    fn splinter(&mut self, var: Var) -> Result<(), Stop> {
+        let [lower, _] = self.bounds(var);
+        let room = lower.iter().map(|(b, low)| Ok(self.value(low)?.quotient(b))).collect::<Result<Vec<_>, Stop>>()?;
+        let (steps, (b, low)) = room.into_iter().zip(&lower).min_by(|x, y| x.0.cmp(&y.0)).ok_or(Stop::Unverified)?;
+        let splinter = *low - (self.value(low)? - &steps * b);
+        self.point[var.index()] -= steps;
+        self.solve(splinter)
+    }
+
+    /// A slab narrower than the step of its one hidden variable, which is then a quotient of kept ones.
+    fn quotient(&self) -> Option<Quotient> {
+        self.slabs().find_map(|(row, width)| match self.hidden(row).collect::<Vec<_>>()[..] {
+            [(var, a)] if width < -a => Some(Quotient { var: *var, dividend: row - *var * a, step: -a, width }),
+            _ => None,
+        })
+    }
+
+    fn replace_quotient(&mut self, Quotient { var, dividend, step, width }: Quotient) {
+        let remainder = &dividend - var * &step;
+        self.rows.retain(|row| *row != remainder && *row != -&remainder + &width);
+        self.replace(var, &dividend.clone().floor_by(step.clone()));
+        self.rows.push(stride(dividend, &step, width));
+    }
+}
+
+/// The slab `0 <= dividend - step·var <= width`.
+struct Quotient {
+    var: Var,
+    dividend: Term,
+    step: Int,
+    width: Int,
 }
 
 /// The row `term mod step <= width`, with small coefficients under the `mod`.

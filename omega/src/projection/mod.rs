@@ -2,13 +2,21 @@
 //!
 //! Projecting `y` out of `x = 3y + 1 and y >= 0` gives `x >= 1 and x mod 3 = 1`. In general the answer
 //! is a union of pieces. Each is found from a point that no piece so far covers: `eliminate` follows that
-//! point through dark shadows and splinters. Then `tidy` removes whatever is redundant.
+//! point through dark shadows and splinters. Where those multiply, `corners` may have a shorter way.
+//! Then `tidy` removes whatever is redundant.
 
+mod corners;
 mod eliminate;
 mod tidy;
 
 use crate::cases::{self, circuit::Circuit};
 use crate::{Formula, Model, Outcome, Solver, Stop, System, Term, Var};
+
+/// Up to this many pieces, no other way is looked for.
+const FEW_PIECES: usize = 4;
+
+/// The longest staircase that is better than many splinters.
+const MAX_CORNERS: usize = 256;
 
 /// Whether a claim holds at every integer point.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -103,7 +111,14 @@ impl Solver {
             let rows = circuit.rows(&circuit.case_of(&roots, &point)?);
             let rows =
                 rows.iter().map(|row| Term::affine(row.terms.iter().map(|(var, a)| (Var(*var), a)), row.constant));
-            let piece = eliminate::around(point, rows.collect(), &is_kept, &mut self.shared.meter)?;
+            let piece = eliminate::around(point, rows.collect(), &is_kept, self)?;
+            let has_strides = piece.iter().any(|row| !row.ops().is_empty());
+            if pieces.len() == FEW_PIECES || (pieces.is_empty() && has_strides) {
+                let most = if pieces.is_empty() { FEW_PIECES } else { MAX_CORNERS };
+                if let Some(corners) = corners::staircase(self, system, &is_kept, most)? {
+                    return Ok(corners);
+                }
+            }
             let outside = !circuit.formula(&conjunction(&piece), &mut self.shared.meter)?;
             circuit.roots.push(outside);
             pieces.push(piece);

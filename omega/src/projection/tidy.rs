@@ -4,69 +4,83 @@
 //! it covers the second, which goes. What is left is `n >= 3`.
 
 use super::{Piece, conjunction};
-use crate::{Formula, Op, Solver, Stop, System, Term};
+use crate::{Formula, Int, Op, Solver, Stop, System, Term};
 
 /// The union as a formula, changed only outside the context.
 pub(super) fn tidy(solver: &mut Solver, mut pieces: Vec<Piece>, context: &System) -> Result<Formula, Stop> {
     let mut system = context.clone();
-    let mut is_empty = |parts: &mut dyn Iterator<Item = Formula>| {
-        system.push();
-        parts.for_each(|part| system.require(part));
-        let model = solver.solve(&system).decided();
-        system.pop();
-        model.map(|model| model.is_none())
-    };
-    let others = |pieces: &[Piece], but: usize| {
-        Vec::from_iter(pieces.iter().enumerate().filter(|(at, _)| *at != but).map(|(_, piece)| !conjunction(piece)))
-    };
+    let vars = pieces.iter().flatten().map(Term::var_count).max().unwrap_or(0);
+    (system.var_count()..vars).for_each(|_| _ = system.fresh());
+    let mut judge = Judge { solver, system };
     pieces.sort_by_key(Vec::len);
     let mut at = 0;
     while at < pieces.len() {
-        let outside = others(&pieces, at);
-        let piece = &mut pieces[at];
-        if is_empty(&mut outside.iter().cloned().chain([conjunction(&*piece)]))? {
-            pieces.remove(at);
-            continue;
+        let piece = pieces.remove(at);
+        if !judge.is_covered(conjunction(&piece), &pieces)? {
+            let widened = judge.widen(piece, &pieces)?;
+            pieces.insert(at, widened);
+            at += 1;
         }
-        // Strides and long rows are tried first, so that of two rows that say the same, the plainer stays.
-        piece.sort_by_key(|row| (row.size(), row.vars().len(), row.var_count()));
-        for row in (0..piece.len()).rev() {
-            let dropped = piece.remove(row);
-            let gained = || [conjunction(&*piece), dropped.less_than(0)].into_iter();
-            if !(is_empty(&mut gained())?
-                || (!outside.is_empty() && is_empty(&mut gained().chain(outside.iter().cloned()))?))
-            {
-                piece.insert(row, dropped);
-            }
-        }
-        at += 1;
     }
-    for at in (0..pieces.len()).rev() {
-        if pieces.len() > 1 && is_empty(&mut others(&pieces, at).into_iter().chain([conjunction(&pieces[at])]))? {
-            pieces.remove(at);
+    // A piece may have grown over an earlier one.
+    for at in (0..pieces.len().saturating_sub(1)).rev() {
+        let piece = pieces.remove(at);
+        if !judge.is_covered(conjunction(&piece), &pieces)? {
+            pieces.insert(at, piece);
         }
     }
     Ok(Formula::any(pieces.iter().map(spell)))
 }
 
-/// A piece with opposite rows as one equality, and `(x + 2) mod 3 <= 0` as `x mod 3 = 1`.
-fn spell(piece: &Piece) -> Formula {
-    Formula::all(piece.iter().enumerate().map(|(at, row)| {
-        match (piece.iter().position(|other| *other == -row), row.ops()) {
-            (Some(opposite), _) => {
-                if opposite > at {
-                    row.equals(0)
-                } else {
-                    true.into()
-                }
+struct Judge<'a> {
+    solver: &'a mut Solver,
+    /// The context.
+    system: System,
+}
+
+impl Judge<'_> {
+    /// Whether the pieces cover the region. Most are far from it, so one joins only when it holds a model.
+    fn is_covered(&mut self, region: Formula, pieces: &[Piece]) -> Result<bool, Stop> {
+        self.system.push();
+        self.system.require(region);
+        let is_covered = loop {
+            let Some(model) = self.solver.solve(&self.system).decided()? else { break true };
+            self.solver.spend(16 * pieces.len())?;
+            let holds = |row: &Term| row.evaluate(model.values()) >= Some(Int::ZERO);
+            let Some(piece) = pieces.iter().find(|piece| piece.iter().all(holds)) else { break false };
+            self.system.require(!conjunction(piece));
+        };
+        self.system.pop();
+        Ok(is_covered)
+    }
+
+    /// Drops each row whose loss adds no point outside the other pieces.
+    fn widen(&mut self, mut piece: Piece, others: &[Piece]) -> Result<Piece, Stop> {
+        // Strides and long rows are tried first, so that of two rows that say the same, the plainer stays.
+        piece.sort_by_key(|row| (row.size(), row.vars().len(), row.var_count()));
+        for at in (0..piece.len()).rev() {
+            let row = piece.remove(at);
+            if !self.is_covered(conjunction(&piece).and(row.less_than(0)), others)? {
+                piece.insert(at, row);
             }
-            (_, [(op, factor)]) if *factor == -1 && row.vars().is_empty() && row.constant().is_zero() => match &**op {
-                Op::Mod(term, step) => (term - term.constant())
-                    .mod_by(step.clone())
-                    .equals(Term::from(-term.constant()).mod_by(step.clone())),
-                _ => row.at_least(0),
-            },
-            _ => row.at_least(0),
         }
+        Ok(piece)
+    }
+}
+
+/// A piece with opposite rows as one equality.
+fn spell(piece: &Piece) -> Formula {
+    Formula::all(piece.iter().enumerate().filter_map(|(at, row)| match piece.iter().position(|other| *other == -row) {
+        Some(opposite) => (opposite > at).then(|| row.equals(0)),
+        None => Some(congruence(row).unwrap_or_else(|| row.at_least(0))),
     }))
+}
+
+/// `(x + 2) mod 3 <= 0` as `x mod 3 = 1`.
+fn congruence(row: &Term) -> Option<Formula> {
+    let [(op, _)] = row.ops() else { return None };
+    let Op::Mod(term, step) = &**op else { return None };
+    let remainder = Term::from(-term.constant()).mod_by(step.clone());
+    (*row == -term.clone().mod_by(step.clone()))
+        .then(|| (term - term.constant()).mod_by(step.clone()).equals(remainder))
 }
