@@ -6,9 +6,6 @@ use crate::{Error, Formula, Int, Term};
 
 type Parsed<T = Value> = Result<T, Error>;
 
-/// The most comparisons that two lists, as in `a, b < c, d`, may stand for.
-const MAX_PAIRS: usize = 1 << 20;
-
 impl Parser<'_, '_> {
     pub fn formula(&mut self) -> Parsed<Formula> {
         self.condition(Self::choice)
@@ -85,13 +82,13 @@ impl Parser<'_, '_> {
             self.lexer.advance()?;
             let next = self.fraction(Self::sum)?;
             let right = self.list(next)?;
-            if left.len() * right.len() > MAX_PAIRS {
-                return Err(self
-                    .lexer
-                    .error(start, format!("the lists make over {MAX_PAIRS} comparisons, which is the limit")));
-            }
             for (a, below_a) in &left {
-                links.extend(right.iter().map(|(b, below_b)| relation(&(a * below_b), b * below_a)));
+                for (b, below_b) in &right {
+                    let a = self.multiply(a.clone(), below_b.into(), start)?;
+                    let b = self.multiply(b.clone(), below_a.into(), start)?;
+                    self.spend(4)?;
+                    links.push(compare(a, relation, b, below_a * below_b));
+                }
             }
             left = right;
         }
@@ -110,15 +107,23 @@ impl Parser<'_, '_> {
         Ok(list)
     }
 
-    fn relation(&self) -> Option<fn(&Term, Term) -> Formula> {
-        Some(match self.lexer.token {
-            Token::Sign("<") => Term::less_than,
-            Token::Sign("<=") => Term::at_most,
-            Token::Sign("=") => Term::equals,
-            Token::Sign("!=") => Term::differs_from,
-            Token::Sign(">=") => Term::at_least,
-            Token::Sign(">") => Term::greater_than,
-            _ => return None,
-        })
+    fn relation(&self) -> Option<&'static str> {
+        match self.lexer.token {
+            Token::Sign(sign @ ("<" | "<=" | "=" | "!=" | ">=" | ">")) => Some(sign),
+            _ => None,
+        }
+    }
+}
+
+/// Compares two fractions with this denominator. isl takes `a < b` for `a + 1 <= b`, even between fractions.
+fn compare(a: Term, relation: &str, b: Term, one: Int) -> Formula {
+    match relation {
+        "<" => (a + one).at_most(b),
+        "<=" => a.at_most(b),
+        "=" => a.equals(b),
+        ">=" => a.at_least(b),
+        ">" => a.at_least(b + one),
+        _ if one == 1 => a.differs_from(b),
+        _ => (&a + &one).at_most(&b).or(a.at_least(b + one)),
     }
 }

@@ -6,7 +6,7 @@
 
 use super::lexer::{Token, is_name};
 use super::parser::{Bindings, Parser};
-use crate::{Error, Formula, Limits, Model, Names, Solver, System, Term, Var};
+use crate::{Error, Formula, Int, Limits, Model, Names, Solver, System, Term, Var};
 use indexmap::IndexMap;
 
 /// The work allowed for negating an `exists`, which needs a projection.
@@ -123,17 +123,18 @@ impl<'a> Parser<'a, '_> {
         let mut spaces: IndexMap<String, Vec<Var>> = IndexMap::new();
         while !self.eat("}")? {
             let piece = self.piece()?;
-            let dimension = |(at, name): (usize, &&str)| {
-                let name = if name.is_empty() { format!("_{at}") } else { name.to_string() };
-                *named.entry(name.clone()).or_insert_with(|| set.system.var(name))
-            };
-            let dimensions = spaces
-                .entry(piece.space)
-                .or_insert_with(|| piece.dimensions.iter().enumerate().map(dimension).collect());
-            let mut vars = [&set.params[..], dimensions].concat();
-            vars.resize_with(self.bindings().declared, || set.system.fresh());
-            set.pieces
-                .push((dimensions.clone(), Formula::all(piece.conditions).substitute(|var| vars[var.index()].into())));
+            if !spaces.contains_key(&piece.space) {
+                let names = self.dimension_names(&piece);
+                let vars =
+                    names.into_iter().map(|name| *named.entry(name.clone()).or_insert_with(|| set.system.var(name)));
+                spaces.insert(piece.space.clone(), vars.collect());
+            }
+            let dimensions = &spaces[&piece.space];
+            // The piece numbers the parameters, then its dimensions, then the variables of its `exists`.
+            let (params, mut own) = (set.params.len(), dimensions.clone());
+            own.resize_with(self.bindings().declared - params, || set.system.fresh());
+            let place = |var: Var| var.index().checked_sub(params).map_or(var, |at| own[at]).into();
+            set.pieces.push((dimensions.clone(), Formula::all(piece.conditions).substitute(place)));
             self.bindings().forget(set.params.len());
             self.bindings().declared = set.params.len();
             if !self.eat(";")? && self.lexer.token != Token::Sign("}") {
@@ -142,6 +143,20 @@ impl<'a> Parser<'a, '_> {
         }
         set.system.require(Formula::any(set.pieces.iter().map(|(_, piece)| piece.clone())));
         Ok(set)
+    }
+
+    /// A dimension with no name is `_k`, for its position `k`, with more `_` in front while that is taken.
+    fn dimension_names(&mut self, piece: &Piece) -> Vec<String> {
+        let bindings = self.bindings();
+        let stand_in = |at: usize| {
+            let mut name = format!("_{at}");
+            while bindings.find(&name).is_some() {
+                name.insert(0, '_');
+            }
+            name
+        };
+        let names = piece.dimensions.iter().enumerate();
+        names.map(|(at, name)| if name.is_empty() { stand_in(at) } else { name.to_string() }).collect()
     }
 
     fn piece(&mut self) -> Result<Piece<'a>, Error> {
@@ -195,12 +210,11 @@ impl<'a> Parser<'a, '_> {
         piece.dimensions.push(name);
         piece.space.push('.');
         if name.is_empty() || self.eat("=")? {
-            let first = (self.lexer.token != Token::Sign(":")).then(|| self.fraction(Self::sum)).transpose()?;
-            let last = match self.eat(":")? {
-                true => (!matches!(self.lexer.token, Token::Sign("," | "]")))
-                    .then(|| self.fraction(Self::sum))
-                    .transpose()?,
-                false => first.clone(),
+            let first = self.range_end()?;
+            let last = if self.eat(":")? {
+                self.range_end()?
+            } else {
+                Some(first.clone().ok_or_else(|| self.lexer.expected("a name or a term"))?)
             };
             piece.conditions.extend(first.map(|(first, below)| (var * below).at_least(first)));
             piece.conditions.extend(last.map(|(last, below)| (var * below).at_most(last)));
@@ -211,14 +225,22 @@ impl<'a> Parser<'a, '_> {
         Ok(())
     }
 
+    fn range_end(&mut self) -> Result<Option<(Term, Int)>, Error> {
+        let is_open = matches!(self.lexer.token, Token::Sign(":" | "," | "]"));
+        if is_open { Ok(None) } else { self.fraction(Self::sum).map(Some) }
+    }
+
     /// What follows `exists`: names, each perhaps with a definition, then `:` and a condition.
     pub(super) fn exists(&mut self) -> Result<Formula, Error> {
         let (is_enclosed, outer) = (self.eat("(")?, self.bindings().depth());
+        let mut conditions = Vec::new();
         loop {
             let name = self.name()?;
             if self.eat("=")? {
-                let value = self.nested(false, Self::term)?;
-                self.bindings().bind(name, value);
+                match self.nested(false, |parser| parser.fraction(Self::choice))? {
+                    (value, below) if below == 1 => self.bindings().bind(name, value),
+                    (value, below) => conditions.push((self.declare(name) * below).equals(value)),
+                }
             } else {
                 self.declare(name);
             }
@@ -227,7 +249,8 @@ impl<'a> Parser<'a, '_> {
             }
         }
         self.expect(":")?;
-        let body = self.nested(true, Self::formula)?;
+        conditions.push(self.nested(true, Self::formula)?);
+        let body = Formula::all(conditions);
         self.bindings().forget(outer);
         if is_enclosed { self.expect(")").map(|()| body) } else { Ok(body) }
     }

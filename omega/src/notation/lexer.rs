@@ -29,9 +29,9 @@ const SYNONYMS: [(&str, &str); 12] = [
     ("&", "and"),
     ("|", "or"),
 ];
-const SIGNS: [&str; 23] = [
+const SIGNS: [&str; 24] = [
     "<=", ">=", "!=", "->", "//", "<", ">", "=", "+", "-", "*", "/", "(", ")", "[", "]", "{", "}", ",", ";", ":", "?",
-    "!",
+    "!", "^",
 ];
 
 /// Letters of any script, with their combining marks; not mathematical signs or punctuation.
@@ -84,7 +84,7 @@ impl<'a> Lexer<'a> {
                 let mut signs =
                     SYNONYMS.into_iter().chain(SIGNS.map(|sign| (sign, if sign == "!" { "not" } else { sign })));
                 let found = signs.find(|(spelling, _)| {
-                    rest.starts_with(spelling) && (self.is_isl || !matches!(*spelling, "&" | "|"))
+                    rest.starts_with(spelling) && (self.is_isl || !matches!(*spelling, "&" | "|" | "^"))
                 });
                 let hint = if c == '.' { "; numbers are integers" } else { "" };
                 let (spelling, sign) =

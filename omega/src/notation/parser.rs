@@ -12,6 +12,9 @@ use std::collections::HashMap;
 /// How deep brackets and prefixes may nest in a text.
 pub(crate) const MAX_NESTING: usize = 200;
 
+/// How many words a text's terms may be copied into, beyond a few for each of its bytes.
+const SPARE_WORDS: usize = 1 << 22;
+
 pub(super) enum Value {
     Fraction(Term, Int),
     Condition(Formula),
@@ -62,13 +65,31 @@ pub(super) struct Parser<'a, 's> {
     /// Whether a comma may join terms into a list, as in `0 <= i, j < n`.
     pub lists: bool,
     nesting: usize,
+    /// How many more words may be [copied](Parser::copy).
+    allowance: usize,
 }
 
 type Parsed<T = Value> = Result<T, Error>;
 
 impl<'a, 's> Parser<'a, 's> {
     pub fn new(text: &'a str, scope: &'s mut dyn Scope, isl: Option<Bindings<'a>>) -> Parsed<Self> {
-        Ok(Parser { lexer: Lexer::new(text, isl.is_some())?, scope, lists: isl.is_some(), isl, nesting: 0 })
+        let (lexer, allowance) = (Lexer::new(text, isl.is_some())?, text.len().saturating_mul(8) + SPARE_WORDS);
+        Ok(Parser { lexer, scope, lists: isl.is_some(), isl, nesting: 0, allowance })
+    }
+
+    /// Accounts for a copy of a term. A short text can ask for many copies of a long sum.
+    pub fn copy(&mut self, term: &Term) -> Parsed<()> {
+        self.spend(numbers(term).map(|number| 1 + number.bits() as usize / 64).sum())
+    }
+
+    pub fn spend(&mut self, words: usize) -> Parsed<()> {
+        let too_large = || self.lexer.error(self.lexer.start, "the text is too large when written out in full");
+        self.allowance = self.allowance.checked_sub(words).ok_or_else(too_large)?;
+        Ok(())
+    }
+
+    fn too_deep(&self) -> Error {
+        self.lexer.error(self.lexer.start, format!("nested more than {MAX_NESTING} deep, which is the limit"))
     }
 
     pub fn whole<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
@@ -92,9 +113,7 @@ impl<'a, 's> Parser<'a, 's> {
 
     pub fn nested<T>(&mut self, lists: bool, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.nesting == MAX_NESTING {
-            return Err(self
-                .lexer
-                .error(self.lexer.start, format!("nested more than {MAX_NESTING} deep, which is the limit")));
+            return Err(self.too_deep());
         }
         let outer = std::mem::replace(&mut self.lists, lists && self.isl.is_some());
         self.nesting += 1;
@@ -142,43 +161,66 @@ impl<'a, 's> Parser<'a, 's> {
             let (term, denominator) = self.fraction(Self::product)?;
             parts.push((if sign == "-" { -term } else { term }, denominator));
         }
-        let common = parts.iter().fold(Int::ONE, |common, (_, other)| &common * other.quotient(&common.gcd(other)));
-        self.check_size(&common, start)?;
-        Ok(Value::Fraction(parts.into_iter().map(|(term, own)| term * common.quotient(&own)).sum(), common))
+        let mut common = Int::ONE;
+        for (_, own) in parts.iter().filter(|(_, own)| *own != 1) {
+            self.spend(common.bits() as usize / 8)?;
+            common *= own.quotient(&common.gcd(own));
+            self.check_size(&common, start)?;
+        }
+        let mut terms = Vec::new();
+        for (term, own) in parts {
+            terms.push(if own == common { term } else { self.multiply(term, common.quotient(&own).into(), start)? });
+        }
+        Ok(Value::Fraction(terms.into_iter().sum(), common))
     }
 
     fn product(&mut self) -> Parsed {
         let start = self.lexer.start;
         let negated = self.signs()?;
-        let mut juxtaposes = matches!(self.lexer.token, Token::Number(_));
-        let first = self.factor(negated)?;
-        let continues = |token, juxtaposes, is_isl| match token {
-            Token::Sign("/" | "//") => is_isl,
-            Token::Name(_) | Token::Sign("(") => juxtaposes,
-            token => token == Token::Sign("*"),
+        let mut after_number = matches!(self.lexer.token, Token::Number(_));
+        // To isl, `-7 mod 3` is `(-7) mod 3`, though `-i mod 3` is `-(i mod 3)`.
+        let is_negative_number = negated && after_number && self.isl.is_some();
+        let first = if is_negative_number {
+            let (number, _) = self.fraction(Self::operand)?;
+            self.remainders((-number).into(), start)?
+        } else {
+            self.factor(negated)?
         };
-        if !negated && !continues(self.lexer.token, juxtaposes, self.isl.is_some()) {
+        if !negated && !self.product_continues(after_number) {
             return Ok(first);
         }
         let (mut term, mut denominator) = self.as_fraction(first, start)?;
-        term = if negated { -term } else { term };
-        while continues(self.lexer.token, juxtaposes, self.isl.is_some()) {
+        while self.product_continues(after_number) {
             let at = self.lexer.start;
             if self.eat("/")? {
                 denominator *= self.constant_divisor()?;
-                juxtaposes = true;
+                after_number = true;
             } else if self.eat("//")? {
                 term = term.floor_by(std::mem::replace(&mut denominator, Int::ONE) * self.constant_divisor()?);
             } else {
-                let negated = self.eat("*")? && self.signs()?;
-                juxtaposes = matches!(self.lexer.token, Token::Number(_));
-                let (other, below) = self.fraction(|parser| parser.factor(true))?;
-                term = self.multiply(term, if negated { -other } else { other }, at)?;
+                let is_negative = self.eat("*")? && self.signs()?;
+                let is_scaled = after_number && term.as_constant().is_some();
+                after_number = matches!(self.lexer.token, Token::Number(_));
+                let (mut other, mut below) = self.fraction(|parser| parser.factor(true))?;
+                // isl reads `3i // 2` as `3(i // 2)`.
+                if is_scaled && self.isl.is_some() && self.eat("//")? {
+                    (other, below) = (other.floor_by(below * self.constant_divisor()?), Int::ONE);
+                }
+                term = self.multiply(term, if is_negative { -other } else { other }, at)?;
                 denominator *= below;
             }
+            self.spend(denominator.bits() as usize / 64)?;
             self.check_size(&denominator, at)?;
         }
-        Ok(Value::Fraction(term, denominator))
+        Ok(Value::Fraction(if negated && !is_negative_number { -term } else { term }, denominator))
+    }
+
+    fn product_continues(&self, after_number: bool) -> bool {
+        match self.lexer.token {
+            Token::Sign("/" | "//") => self.isl.is_some(),
+            Token::Name(_) | Token::Sign("(") => after_number,
+            token => token == Token::Sign("*"),
+        }
     }
 
     /// Whether a run of signs negates.
@@ -191,14 +233,16 @@ impl<'a, 's> Parser<'a, 's> {
         Ok(negated)
     }
 
-    fn multiply(&mut self, left: Term, right: Term, at: usize) -> Parsed<Term> {
-        let product = match (left.as_constant(), right.as_constant()) {
-            (Some(factor), _) => right * factor,
-            (_, Some(factor)) => left * factor,
-            _ => self.scope.product(left, right).map_err(|message| self.lexer.error(at, message))?,
+    pub fn multiply(&mut self, left: Term, right: Term, at: usize) -> Parsed<Term> {
+        let (term, factor) = match (left.as_constant().cloned(), right.as_constant().cloned()) {
+            (Some(factor), _) => (right, factor),
+            (_, Some(factor)) => (left, factor),
+            _ => (self.scope.product(left, right).map_err(|message| self.lexer.error(at, message))?, Int::ONE),
         };
-        let coefficients = product.vars().iter().map(|(_, a)| a).chain(product.ops().iter().map(|(_, a)| a));
-        coefficients.chain([product.constant()]).try_for_each(|number| self.check_size(number, at))?;
+        self.copy(&term)?;
+        self.spend(numbers(&term).count().saturating_mul(factor.bits() as usize / 64))?;
+        let product = term * factor;
+        numbers(&product).try_for_each(|number| self.check_size(number, at))?;
         Ok(product)
     }
 
@@ -212,14 +256,20 @@ impl<'a, 's> Parser<'a, 's> {
     /// and C does not, so outside isl files a `scaled` operand must not be followed by one.
     fn factor(&mut self, scaled: bool) -> Parsed {
         let start = self.lexer.start;
-        let mut value = self.operand()?;
-        while self.lexer.token == Token::Sign("mod") {
-            if scaled && self.isl.is_none() {
-                let message = "`mod` after a product or a sign needs parentheses: write `(2i) mod 3` or `2(i mod 3)`";
-                return Err(self.lexer.error(self.lexer.start, message));
-            }
-            self.lexer.advance()?;
+        let value = self.operand()?;
+        if scaled && self.isl.is_none() && self.lexer.token == Token::Sign("mod") {
+            let message = "`mod` after a product or a sign needs parentheses: write `(2i) mod 3` or `2(i mod 3)`";
+            return Err(self.lexer.error(self.lexer.start, message));
+        }
+        self.remainders(value, start)
+    }
+
+    fn remainders(&mut self, mut value: Value, start: usize) -> Parsed {
+        while self.eat("mod")? {
             let dividend = self.whole_number(self.as_fraction(value, start)?, start)?;
+            if dividend.depth() >= MAX_NESTING {
+                return Err(self.too_deep());
+            }
             value = self.divide(dividend, Rounding::Remainder)?.into();
         }
         Ok(value)
@@ -272,7 +322,7 @@ impl<'a, 's> Parser<'a, 's> {
         self.lexer.advance()?;
         match token {
             Token::Number(digits) => match digits.parse::<Int>() {
-                Ok(n) => Ok(Term::from(n).into()),
+                Ok(n) => Ok(Term::from(self.power(n, start)?).into()),
                 Err(error) => Err(self.lexer.error(start, error.to_string())),
             },
             Token::Name(name) => self.named(name, start).map(Value::from),
@@ -282,6 +332,23 @@ impl<'a, 's> Parser<'a, 's> {
             }
             _ => Ok(Value::Condition((token == Token::Sign("true")).into())),
         }
+    }
+
+    /// The number, or in isl's `2^32` its power.
+    fn power(&mut self, base: Int, start: usize) -> Parsed<Int> {
+        if !self.eat("^")? {
+            return Ok(base);
+        }
+        let exponent = if let Token::Number(digits) = self.lexer.token { digits.parse::<u16>().ok() } else { None };
+        let exponent = exponent.ok_or_else(|| self.lexer.expected("an exponent from 0 to 65535"))?;
+        self.lexer.advance()?;
+        let mut power = Int::ONE;
+        for _ in 0..exponent {
+            power *= &base;
+            self.spend(1 + power.bits() as usize / 4096)?;
+            self.check_size(&power, start)?;
+        }
+        Ok(power)
     }
 
     fn named(&mut self, name: &'a str, start: usize) -> Parsed<Term> {
@@ -300,7 +367,8 @@ impl<'a, 's> Parser<'a, 's> {
             }
             _ => self.scope.name(name),
         };
-        meaning.map_err(|message| self.lexer.error(start, message))
+        let term = meaning.map_err(|message| self.lexer.error(start, message))?;
+        self.copy(&term).map(|()| term)
     }
 
     pub fn subscripts(&mut self) -> Parsed<Vec<Term>> {
@@ -344,6 +412,11 @@ impl<'a, 's> Parser<'a, 's> {
                 .error(start, super::Names::unknown("function", function, ["floor", "ceil", "min", "max"]))),
         }
     }
+}
+
+/// A term's coefficients and constant.
+fn numbers(term: &Term) -> impl Iterator<Item = &Int> {
+    term.vars().iter().map(|(_, a)| a).chain(term.ops().iter().map(|(_, a)| a)).chain([term.constant()])
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -66,9 +66,12 @@ impl<S: AsRef<str>> Printer<'_, '_, S> {
 
     /// Writes the sign of a part, and returns its size unless that is 1.
     fn sign(&mut self, coefficient: &Int, first: &mut bool) -> Result<Option<Int>, fmt::Error> {
-        self.f.write_str(
-            [[" + ", " - "], ["", "-"]][usize::from(std::mem::take(first))][usize::from(*coefficient < 0)],
-        )?;
+        self.f.write_str(match (std::mem::take(first), *coefficient < 0) {
+            (true, false) => "",
+            (true, true) => "-",
+            (false, false) => " + ",
+            (false, true) => " - ",
+        })?;
         Ok(Some(coefficient.abs()).filter(|size| *size != 1))
     }
 
