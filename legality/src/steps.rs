@@ -11,8 +11,12 @@ use omega::{Int, Names, Term};
 use std::borrow::Cow;
 
 const MAX_STEPS: usize = 1000;
+const MAX_LOOPS: usize = 250;
+/// The most operations that skews may gather in one loop's term. They could double at each step.
+const MAX_SKEWED_SIZE: usize = 10_000;
 
-/// A change to loops, which are named by their counters.
+/// A change to loops, which are named by their counters. A loop around several statements has the name
+/// that the first gives it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Step {
@@ -73,7 +77,9 @@ impl Steps {
 
     /// Narrows the latest step to the loops around these statements. A skew or a shift moves only them.
     pub fn only(mut self, statements: impl IntoIterator<Item = impl Into<String>>) -> Steps {
-        self.0.last_mut().into_iter().zip([strings(statements)]).for_each(|((_, list), names)| *list = names);
+        if let Some((_, list)) = self.0.last_mut() {
+            *list = strings(statements);
+        }
         self
     }
 
@@ -128,10 +134,13 @@ impl Candidate for Steps {
         Error::at_most(MAX_STEPS, "steps in a schedule", self.0.len())?;
         let mut tree = Tree::of(program);
         for (at, (step, statements)) in self.0.iter().enumerate() {
+            let invalid = |cause| Error::invalid(format!("Schedule.Steps[{at}]"), cause);
             let mut chosen = vec![statements.is_empty(); tree.0.len()];
-            statements.iter().try_for_each(|name| program.find(name).map(|at| chosen[at] = true))?;
-            tree.apply(step, &chosen, statements.is_empty(), program)
-                .map_err(|cause| Error::invalid(format!("Schedule.Steps[{at}]"), cause))?;
+            for name in statements {
+                let known = program.statements().iter().map(|statement| statement.name());
+                chosen[program.find(name).map_err(|_| invalid(Names::unknown("statement", name, known)))?] = true;
+            }
+            tree.apply(step, &chosen, statements.is_empty(), program).map_err(invalid)?;
         }
         Ok(Cow::Owned(tree.schedule(program)))
     }
@@ -164,21 +173,25 @@ struct Tree(Vec<Path>);
 impl Tree {
     fn of(program: &Program) -> Tree {
         let mut positions = vec![Vec::new(); program.statements().len()];
-        loops(program).iter().for_each(|it| it.statements.iter().for_each(|at| positions[*at].push(it.position)));
+        let mut levels = vec![Vec::new(); program.statements().len()];
         let order = |at: usize, position: usize| padded(program.statements()[at].order(), position);
-        let path = |(at, positions): (usize, &Vec<usize>)| {
-            let names = program.names(at);
-            let level = |term: &Term| {
-                let name =
-                    if let [(var, _)] = term.vars() { Term::from(var) } else { term.clone() }.named(&names).to_string();
-                Level { name, term: term.clone(), is_parallel: false }
-            };
-            Path {
-                levels: positions.iter().map(|position| level(order(at, *position))).collect(),
-                places: vec![0; positions.len() + 1],
+        for it in loops(program) {
+            // A loop that runs by `N - i` or `2i` is still the loop `i`.
+            let first = it.statements.iter().find(|at| order(**at, it.position).as_constant().is_none());
+            let counter = first.and_then(|at| {
+                let vars = order(*at, it.position).vars();
+                let mut counters = vars.iter().filter(|(var, _)| var.index() >= program.params().len());
+                let (var, _) = counters.next().filter(|_| counters.next().is_none())?;
+                Some(program.names(*at)[var.index()].to_owned())
+            });
+            let name = counter.unwrap_or(it.name);
+            for at in it.statements {
+                positions[at].push(it.position);
+                levels[at].push(Level { name: name.clone(), term: order(at, it.position).clone(), is_parallel: false });
             }
-        };
-        let (mut tree, end) = (Tree(positions.iter().enumerate().map(path).collect()), program.depth());
+        }
+        let path = |levels: Vec<Level>| Path { places: vec![0; levels.len() + 1], levels };
+        let (mut tree, end) = (Tree(levels.into_iter().map(path).collect()), program.depth());
         for depth in 0..=positions.iter().map(Vec::len).max().unwrap_or(0) {
             tree.rank(depth, |at, _| {
                 let (start, next) =
@@ -224,14 +237,13 @@ impl Tree {
                 return Err(format!("the loop `{name}` is named twice"));
             }
         }
-        let mut found: Vec<Run> = Vec::new();
+        let (mut found, mut is_found) = (Vec::new(), vec![false; self.0.len()]);
         for (at, path) in paths() {
-            if let Some(depths) = names.iter().map(|name| path.depth_of(name)).collect::<Option<Vec<usize>>>()
-                && let Some(outermost) =
-                    depths.iter().min().filter(|_| !found.iter().any(|(_, inside)| inside.contains(&at)))
-            {
-                found.push((depths.clone(), self.inside(at, *outermost)));
-            }
+            let depths: Option<Vec<usize>> = names.iter().map(|name| path.depth_of(name)).collect();
+            let Some(depths) = depths.filter(|_| !is_found[at]) else { continue };
+            let inside = self.inside(at, *depths.iter().min().ok_or("it names no loop")?);
+            inside.iter().for_each(|at| is_found[*at] = true);
+            found.push((depths, inside));
         }
         if found.is_empty() { Err("it needs loops that are all around one statement".into()) } else { Ok(found) }
     }
@@ -254,11 +266,11 @@ impl Tree {
             }
             Step::Skew(name, by, factor) => {
                 self.find(&[name, by], chosen)?;
-                self.move_each(name, chosen, |path| Some(&path.levels[path.depth_of(by)?].term * *factor));
+                self.move_each(name, chosen, |path| Some(&path.levels[path.depth_of(by)?].term * *factor))?;
             }
             Step::Shift(name, amount) => {
                 self.find(&[name], chosen)?;
-                self.move_each(name, chosen, |_| Some((*amount).into()));
+                self.move_each(name, chosen, |_| Some((*amount).into()))?;
             }
             Step::Reverse(name) | Step::Parallel(name) => {
                 for (depths, inside) in self.find(&[name], chosen)? {
@@ -272,6 +284,7 @@ impl Tree {
                     }
                 }
             }
+            Step::Fuse(names) if names.is_empty() => return Err("it names no loop".into()),
             Step::Fuse(names) => self.fuse(names, chosen)?,
             Step::Distribute(name) => {
                 for (depths, inside) in self.find(&[name], chosen)? {
@@ -286,12 +299,18 @@ impl Tree {
         Ok(())
     }
 
-    fn move_each(&mut self, name: &str, chosen: &[bool], amount: impl Fn(&Path) -> Option<Term>) {
+    fn move_each(&mut self, name: &str, chosen: &[bool], amount: impl Fn(&Path) -> Option<Term>) -> Result<(), String> {
         for (path, _) in self.0.iter_mut().zip(chosen).filter(|(_, is_chosen)| **is_chosen) {
             if let Some((depth, amount)) = path.depth_of(name).zip(amount(path)) {
                 path.levels[depth].term = amount + &path.levels[depth].term;
+                if path.levels[depth].term.size() > MAX_SKEWED_SIZE {
+                    return Err(format!(
+                        "it gives loop `{name}` more than {MAX_SKEWED_SIZE} parts, which is the limit"
+                    ));
+                }
             }
         }
+        Ok(())
     }
 
     fn tile(&mut self, statement: usize, outermost: usize, sizes: &[(String, i64)], label: &str) -> Result<(), String> {
@@ -312,8 +331,8 @@ impl Tree {
             path.levels.insert(at, Level { name, term, is_parallel: false });
             path.places.insert(at + 1, 0);
         }
-        if path.levels.len() > 250 {
-            Err("it makes more than 250 nested loops, which is the limit".into())
+        if path.levels.len() > MAX_LOOPS {
+            Err(format!("it makes more than {MAX_LOOPS} nested loops, which is the limit"))
         } else {
             Ok(())
         }

@@ -4,7 +4,7 @@ use crate::json::{Text, Word, any_case};
 use anyhow::{Context, Result, bail, ensure};
 use legality::{Step, Steps};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 /// A change to named loops. It has one of the keys `Tile` to `Parallel`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -34,7 +34,8 @@ pub struct StepFile {
     parallel: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     sizes: Option<Vec<Word>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// The other loop of a `Skew`, or the amount of a `Shift`.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "loop_or_amount")]
     by: Option<Text>,
     /// The default is 1.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -45,6 +46,13 @@ pub struct StepFile {
 }
 any_case!(strict StepFile);
 any_case!(written StepFile);
+
+fn loop_or_amount<S: Serializer>(by: &Option<Text>, serializer: S) -> Result<S::Ok, S::Error> {
+    match by.as_ref().and_then(|by| by.0.parse().ok()) {
+        Some(amount) => serializer.serialize_i64(amount),
+        None => by.serialize(serializer),
+    }
+}
 
 pub fn read(files: Vec<StepFile>) -> Result<Steps> {
     files.into_iter().enumerate().try_fold(Steps::new(), |steps, (at, mut file)| {
@@ -58,10 +66,8 @@ pub fn write(steps: &Steps) -> Vec<StepFile> {
         let mut file = StepFile { statements: statements.to_vec(), ..StepFile::default() };
         match step.clone() {
             Step::Tile(sizes) => {
-                (file.sizes, file.tile) = (
-                    Some(sizes.iter().map(|it| Word(it.1)).collect()),
-                    Some(sizes.into_iter().map(|it| it.0).collect()),
-                )
+                file.sizes = Some(sizes.iter().map(|(_, size)| Word(*size)).collect());
+                file.tile = Some(sizes.into_iter().map(|(name, _)| name).collect());
             }
             Step::Interchange(names) => file.interchange = Some(names),
             Step::Skew(name, by, factor) => {
@@ -99,18 +105,18 @@ impl StepFile {
                 name,
                 self.by.take().and_then(|by| by.0.parse().ok()).context("`Shift` needs `By`, a 64-bit integer")?,
             )
+        } else if let Some(names) = self.interchange.take() {
+            Step::Interchange(names)
+        } else if let Some(name) = self.reverse.take() {
+            Step::Reverse(name)
+        } else if let Some(names) = self.fuse.take() {
+            Step::Fuse(names)
+        } else if let Some(name) = self.distribute.take() {
+            Step::Distribute(name)
+        } else if let Some(name) = self.parallel.take() {
+            Step::Parallel(name)
         } else {
-            let step =
-                self.interchange.take().map(Step::Interchange).or_else(|| self.reverse.take().map(Step::Reverse));
-            let step = step
-                .or_else(|| self.fuse.take().map(Step::Fuse))
-                .or_else(|| self.distribute.take().map(Step::Distribute));
-            match step.or_else(|| self.parallel.take().map(Step::Parallel)) {
-                Some(step) => step,
-                None => bail!(
-                    "expected one of `Tile`, `Interchange`, `Skew`, `Shift`, `Reverse`, `Fuse`, `Distribute`, `Parallel`"
-                ),
-            }
+            bail!("expected one of `Tile`, `Interchange`, `Skew`, `Shift`, `Reverse`, `Fuse`, `Distribute`, `Parallel`")
         };
         ensure!(self == StepFile::default(), "{} does not belong in this step", serde_json::to_string(&self)?);
         Ok(step)
