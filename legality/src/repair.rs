@@ -7,8 +7,8 @@
 use crate::order::{padded, resolve};
 use crate::search::Search;
 use crate::witness::values;
-use crate::{AffineSchedule, Breach, Candidate, Checker, Disjunct, Error, Instance, Program, Steps, Witness};
-use omega::{Formula, Int, Op, Optimum, Solver, Stop, System, Term, Var};
+use crate::{AffineSchedule, Breach, Candidate, Checker, Disjunct, Error, Instance, Program, Step, Steps, Witness};
+use omega::{Formula, Int, Op, Optimum, Shared, Solver, Stop, System, Term, Var};
 use std::borrow::BorrowMut;
 
 /// The largest skew factor or shift that is tried.
@@ -20,7 +20,8 @@ const LARGEST: i64 = 1024;
 pub struct Repair {
     /// The legal schedule. It has been checked.
     pub schedule: AffineSchedule,
-    /// The skews and shifts, as steps on the original loops.
+    /// The skews and shifts, as steps on the loops that have the counters' names. They make the same
+    /// change wherever the original loops are plain counters.
     pub steps: Steps,
 }
 
@@ -34,7 +35,7 @@ struct Unknown {
 impl<S: BorrowMut<Solver>> Checker<'_, S> {
     /// The least skews, and then the least shifts, that make the schedule legal. A counter is skewed only
     /// by those that come before it in its key, and tiles are made legal wherever their edges fall.
-    /// `None` means that no such factors and shifts up to 1024 exist.
+    /// Shifts are negative only where they must be. `None` means that no such factors and shifts up to 1024 exist.
     ///
     /// ```
     /// use legality::{Program, Steps};
@@ -53,14 +54,19 @@ impl<S: BorrowMut<Solver>> Checker<'_, S> {
         let unknowns = unknowns(program, &wanted);
         Ok(self.ask(|search| {
             // Unknown k is variable k, and its size is a variable after them all.
-            let (mut system, mut costs) = (System::new(), [Vec::new(), Vec::new()]);
+            let mut system = System::new();
+            let [mut skews, mut advances, mut shifts] = [Vec::new(), Vec::new(), Vec::new()];
             for (at, unknown) in unknowns.iter().enumerate() {
                 let (value, size) = (Var::at(at), Var::at(unknowns.len() + at));
-                let least = if unknown.by.is_some() { -size } else { Term::ZERO };
-                system.require(value.within(least..=size.into()).and(size.at_most(LARGEST)));
-                costs[usize::from(unknown.by.is_none())].push(size);
+                system.require(value.within(-size..=size.into()).and(size.at_most(LARGEST)));
+                if unknown.by.is_some() {
+                    skews.push(Term::from(size));
+                } else {
+                    advances.push(size - value);
+                    shifts.push(Term::from(size));
+                }
             }
-            let costs = costs.map(|sizes| sizes.into_iter().sum());
+            let costs = [skews, advances, shifts].map(|sizes| sizes.into_iter().sum());
             loop {
                 let model = match search.solver.lexmin(&system, &costs) {
                     Optimum::Attained(_, model) => model,
@@ -116,37 +122,78 @@ fn moved(schedule: &AffineSchedule, unknowns: &[Unknown], amounts: &[Int]) -> Af
     moved
 }
 
-/// Inner counters move first, so that each is skewed by the others' original values.
+/// Inner counters move first, and shifts come last, so that each is skewed by the others' original values.
 fn steps(program: &Program, unknowns: &[Unknown], amounts: &[Int]) -> Steps {
-    let moves = unknowns.iter().zip(amounts).rev().filter_map(|(it, amount)| {
-        let names = program.names(it.statement);
-        Some((
-            (names[it.counter.index()], it.by.map(|by| names[by.index()]), amount.to_i64().filter(|n| *n != 0)?),
-            it.statement,
-        ))
-    });
-    let moves: Vec<_> = moves.collect();
-    let of =
-        |statement: usize| moves.iter().filter(move |(it, at)| *at == statement && it.1.is_some()).map(|(it, _)| it);
-    let all_skew_alike = (0..program.statements().len()).all(|statement| of(statement).eq(of(0)));
-    moves.iter().fold(Steps::new(), |steps, &((counter, by, amount), statement)| match by {
-        Some(by) if all_skew_alike && statement + 1 == program.statements().len() => steps.skew(counter, by, amount),
-        Some(_) if all_skew_alike => steps,
-        Some(by) => steps.skew(counter, by, amount).only([program.statements()[statement].name()]),
-        None => steps.shift(counter, amount).only([program.statements()[statement].name()]),
-    })
+    let (mut skews, mut shifts) = (vec![Vec::new(); program.statements().len()], Vec::new());
+    for (Unknown { statement, counter, by }, amount) in unknowns.iter().zip(amounts) {
+        let Some(amount) = amount.to_i64().filter(|amount| *amount != 0) else { continue };
+        let name = |var: &Var| program.names(*statement)[var.index()].to_owned();
+        match by {
+            Some(by) => skews[*statement].insert(0, Step::Skew(name(counter), name(by), amount)),
+            None => shifts.push((*statement, Step::Shift(name(counter), amount))),
+        }
+    }
+    let mut steps = Steps::new();
+    if skews.windows(2).all(|pair| pair[0] == pair[1]) {
+        steps = skews.drain(..).take(1).flatten().fold(steps, Steps::then);
+    }
+    let skews = skews.into_iter().enumerate().flat_map(|(at, list)| list.into_iter().map(move |step| (at, step)));
+    skews.chain(shifts).fold(steps, |steps, (at, step)| steps.then(step).only([program.statements()[at].name()]))
 }
 
-/// A term without its outer `floor`s and `mod`, and whether it had a `floor`.
-fn bare(term: &Term) -> (Term, bool) {
-    match term.ops() {
-        [(op, sign)] if term.vars().is_empty() => match &**op {
-            Op::Floor(dividend, _) => (bare(dividend).0 * sign.signum(), true),
-            Op::Mod(dividend, _) => (dividend * sign.signum(), bare(dividend).1),
-            _ => (term.clone(), false),
-        },
-        _ => (term.clone(), false),
+/// What one position of a key runs along.
+enum Axis {
+    /// Each value of a term. Inside the tiles of `i`, `i mod 8` runs along `i`.
+    Points(Term),
+    /// The tiles of terms: one for `floor(i / 8)`, and more for a wavefront, which is a sum of such.
+    Tiles(Vec<Term>),
+    Other,
+}
+
+impl Axis {
+    fn at(key: &[Term], position: usize) -> Axis {
+        let term = padded(key, position);
+        if let Some(terms) = tiled(term) {
+            return Axis::Tiles(terms);
+        }
+        if let ([], [(op, factor)]) = (term.vars(), term.ops())
+            && let Some((inner, _)) = inside(op, factor)
+            && key[..position].iter().filter_map(tiled).flatten().any(|outer| outer == inner || outer == -&inner)
+        {
+            return Axis::Points(inner);
+        }
+        // `i - 8*floor(i / 8)` may be a remainder in disguise, which starts again in each tile.
+        let has_floor = term.ops().iter().any(|(op, _)| matches!(**op, Op::Floor(..)));
+        if has_floor { Axis::Other } else { Axis::Points(term.clone()) }
     }
+
+    fn terms(&self) -> &[Term] {
+        match self {
+            Axis::Points(term) => std::slice::from_ref(term),
+            Axis::Tiles(terms) => terms,
+            Axis::Other => &[],
+        }
+    }
+}
+
+/// The terms whose tiles this one adds up, if it is such a sum.
+fn tiled(term: &Term) -> Option<Vec<Term>> {
+    let part = |(op, factor): &(Shared<Op>, Int)| inside(op, factor).filter(|(_, has_floor)| *has_floor).map(|it| it.0);
+    if term.vars().is_empty() && !term.ops().is_empty() { term.ops().iter().map(part).collect() } else { None }
+}
+
+/// The term under a nest of `floor`s and `mod`s, and whether there is a `floor` among them.
+fn inside(op: &Op, factor: &Int) -> Option<(Term, bool)> {
+    let (Op::Floor(dividend, _) | Op::Mod(dividend, _)) = op else { return None };
+    let nested = if let ([], [(op, factor)]) = (dividend.vars(), dividend.ops()) { inside(op, factor) } else { None };
+    let (term, has_floor) = nested.unwrap_or_else(|| (dividend.clone(), false));
+    Some((term * factor.signum(), has_floor || matches!(op, Op::Floor(..))))
+}
+
+/// The terms that two keys compare at a position. A lone one faces each term of a wavefront.
+fn facing<'a>(x: &'a Axis, y: &'a Axis) -> impl Iterator<Item = (&'a Term, &'a Term)> {
+    let (x, y) = (x.terms(), y.terms());
+    x.iter().cycle().zip(y.iter().cycle()).take(x.len().max(y.len()))
 }
 
 /// What the unknowns must satisfy for the witness's two instances to stay in order: wherever the tiles'
@@ -174,14 +221,23 @@ fn keeps(schedule: &AffineSchedule, unknowns: &[Unknown], Witness { src, dst, pa
             true => gap.equals(0).and(rest),
             false => gap.at_least(0).and(gap.greater_than(0).or(rest)),
         };
-        exactly = ordered(at(dst, y) - at(src, x), exactly);
-        // A tile's edge may fall between the two or not, so it may neither reverse them nor be relied on.
-        anywhere = match (bare(x), bare(y)) {
-            ((x, true), (y, true)) => (at(dst, &y) - at(src, &x)).at_least(0).and(anywhere),
-            ((x, false), (y, false)) if x.ops().is_empty() && y.ops().is_empty() => {
-                ordered(at(dst, &y) - at(src, &x), anywhere)
+        let gap = at(dst, y) - at(src, x);
+        exactly = ordered(gap.clone(), exactly);
+        let [x, y] = places.map(|statement| Axis::at(schedule.key(statement), position));
+        let gaps: Vec<Term> = facing(&x, &y).map(|(x, y)| at(dst, y) - at(src, x)).collect();
+        anywhere = match (&x, &y) {
+            (Axis::Points(_), Axis::Points(_)) => ordered(gaps.into_iter().sum(), anywhere),
+            // A tile's edge may fall between the two or not, so it may neither reverse them nor be relied on.
+            (Axis::Tiles(_), Axis::Tiles(_)) => {
+                // Tiles of one wavefront that keep their order are the same tile.
+                let is_in_wavefront = (0..position).any(|outer| {
+                    places.iter().any(|statement| Axis::at(schedule.key(*statement), outer).terms().len() > 1)
+                });
+                let kept = |gap: &Term| if is_parallel && !is_in_wavefront { gap.equals(0) } else { gap.at_least(0) };
+                Formula::all(gaps.iter().map(kept)).and(anywhere)
             }
-            _ => Formula::from(true),
+            (Axis::Other, _) | (_, Axis::Other) => Formula::from(true),
+            _ => ordered(gap, anywhere),
         };
     }
     [anywhere, exactly]
@@ -202,7 +258,10 @@ impl Search<'_> {
         });
         let level = x.iter().flatten().zip(y.iter().flatten()).take_while(|(a, b)| a == b).count();
         Disjunct { src, dst, level, breach: Some(witness.breach) }.lower(program, schedule, self.lowering);
-        let [x, y] = sites.map(|site| bare(padded(schedule.key(site.statement), position)).0);
+        let [x, y] = sites.map(|site| match Axis::at(schedule.key(site.statement), position) {
+            Axis::Other => padded(schedule.key(site.statement), position).clone(),
+            axis => axis.terms().iter().sum(),
+        });
         let gap = self.lowering.difference(&x, &y);
         let mut system = self.lowering.whole();
         system.require(gap.at_least(-LARGEST.pow(3)));
