@@ -164,16 +164,34 @@ impl Circuit {
                 self.define(Definition::Greatest(options)) * sign
             }
             Op::Select(condition, then, otherwise) => {
-                let definition = Definition::Select(
-                    self.formula(condition, meter)?,
-                    self.affine(then, meter)?,
-                    self.affine(otherwise, meter)?,
-                );
-                self.define(definition).into()
+                let condition = self.formula(condition, meter)?;
+                let (then, otherwise) = (self.affine(then, meter)?, self.affine(otherwise, meter)?);
+                self.select(condition, then, otherwise)
             }
             Op::TooDeep => return Err(Stop::Depth),
         };
         Ok(self.terms.keep(op, value))
+    }
+
+    /// Only what differs between the branches gets a variable: `c ? x : x - 256` is `x - 256 + 256 * (c ? 1 : 0)`.
+    /// So the arithmetic knows the residue before it knows `c`, and choices on one condition share the variable.
+    fn select(&mut self, condition: Wire, then: Term, otherwise: Term) -> Term {
+        if condition.is_negated() {
+            return self.select(!condition, otherwise, then);
+        }
+        let common = then.vars().iter().filter(|(var, a)| otherwise.coefficient(*var) == *a);
+        let common = Term::affine(common.cloned(), otherwise.constant());
+        let rests = [&then - &common, otherwise - &common];
+        let numbers = || rests.iter().flat_map(Term::vars).map(|(_, a)| a).chain([rests[0].constant()]);
+        let sign = numbers().next().map_or(0, Int::signum);
+        let unit = numbers().fold(Int::ZERO, |gcd, a| gcd.gcd(a)) * Int::from(sign);
+        if condition == Wire::TRUE || unit.is_zero() {
+            return then;
+        }
+        let [then, otherwise] = rests.map(|rest| {
+            Term::affine(rest.vars().iter().map(|(var, a)| (*var, a.quotient(&unit))), rest.constant().quotient(&unit))
+        });
+        common + self.define(Definition::Select(condition, then, otherwise)) * unit
     }
 
     fn define(&mut self, definition: Definition) -> Var {
