@@ -123,7 +123,7 @@ impl<W: Word> Theory for Bridge<'_, W> {
     fn partial_check(&mut self, sat: &mut TheoryArg) {
         if self.halt.get().is_none() {
             let news = sat.model()[self.seen..].iter().map(|lit| Wire::new(lit.var().idx() as usize, !lit.sign()));
-            let clash = self.arithmetic.relax(news);
+            let clash = self.arithmetic.relax(news, self.levels.is_empty());
             self.seen = sat.model().len();
             self.report(clash, sat, false);
         }

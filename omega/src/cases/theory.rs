@@ -2,7 +2,8 @@
 //!
 //! Each form is a variable of one simplex tableau, and each atom a limit on it. Once `x + y >= 3`,
 //! `x <= 1` and `y <= 1` are all set, the tableau names those three. A whole case
-//! goes to the Omega engine, whose record names the atoms that it used.
+//! goes to the Omega engine, whose record names the atoms that it used. The engine may well use an atom
+//! that it could do without, so the list is shortened before the SAT solver learns it.
 
 use super::circuit::{Circuit, Gate, Wire};
 use crate::engine::problem::{LOWER, Side, UPPER};
@@ -11,6 +12,9 @@ use crate::{Int, Method, Solver};
 
 /// A larger tableau would cost more than it saves, so only whole cases are judged then.
 const MAX_CELLS: usize = 1 << 24;
+
+/// The further tries at shortening that one successful try earns. Each refuted case earns one.
+const REWARD: usize = 4;
 
 pub(super) struct Arithmetic<'a, W> {
     solver: &'a mut Solver,
@@ -24,6 +28,10 @@ pub(super) struct Arithmetic<'a, W> {
     undo: Vec<(usize, usize, Option<Side<W>>)>,
     /// Whether the tableau's point is known to be within all limits.
     repaired: bool,
+    /// For each gate, whether it has the same value in every case.
+    fixed: Vec<bool>,
+    /// How many tries at shortening may still fail.
+    credit: usize,
 }
 
 impl<'a, W: Word> Arithmetic<'a, W> {
@@ -51,7 +59,8 @@ impl<'a, W: Word> Arithmetic<'a, W> {
                 };
             }
         }
-        Ok(Arithmetic { solver, circuit, goals, needed, tableau, slots, undo: Vec::new(), repaired: true })
+        let (undo, fixed) = (Vec::new(), vec![false; circuit.gates.len()]);
+        Ok(Arithmetic { solver, circuit, goals, needed, tableau, slots, undo, repaired: true, fixed, credit: REWARD })
     }
 
     pub fn mark(&self) -> usize {
@@ -63,11 +72,13 @@ impl<'a, W: Word> Arithmetic<'a, W> {
     }
 
     /// Takes more true wires, and returns some that have no rational point, if there are any.
-    pub fn relax(&mut self, wires: impl Iterator<Item = Wire>) -> Step<Option<Vec<Wire>>> {
+    /// Wires are `fixed` if no decision led to them.
+    pub fn relax(&mut self, wires: impl Iterator<Item = Wire>, fixed: bool) -> Step<Option<Vec<Wire>>> {
         let meter = &mut self.solver.shared.meter;
         meter.spend(32)?;
         for wire in wires {
             meter.spend(8)?;
+            self.fixed[wire.gate()] = fixed;
             let Gate::Atom { form, bound } = &self.circuit.gates[wire.gate()] else { continue };
             let Some(slot) = self.slots[*form].filter(|_| self.needed[wire.index()]) else { continue };
             let (side, constant) = if wire.is_negated() { (UPPER, bound - 1) } else { (LOWER, -bound) };
@@ -91,7 +102,37 @@ impl<'a, W: Word> Arithmetic<'a, W> {
     pub fn decide(&mut self, holds: impl Fn(Wire) -> bool) -> Step<Result<Vec<Int>, Vec<Wire>>> {
         self.solver.shared.meter.spend(self.circuit.gates.len())?;
         let atoms = self.circuit.case(self.goals, holds)?;
-        let point = self.solver.run::<true>(&self.circuit.rows(&atoms), self.circuit.vars)?;
+        Ok(match self.run(&atoms)? {
+            Ok(point) => Ok(point),
+            Err(core) => Err(self.shorten(core, atoms)?),
+        })
+    }
+
+    fn run(&mut self, atoms: &[Wire]) -> Step<Result<Vec<Int>, Vec<Wire>>> {
+        let point = self.solver.run::<true>(&self.circuit.rows(atoms), self.circuit.vars)?;
         Ok(point.ok_or_else(|| self.solver.shared.record.core().into_iter().map(|row| atoms[row]).collect()))
+    }
+
+    /// Tries the core without each atom that is not fixed. One that can go rules out twice the cases.
+    fn shorten(&mut self, mut core: Vec<Wire>, mut base: Vec<Wire>) -> Step<Vec<Wire>> {
+        base.retain(|atom| self.fixed[atom.gate()]);
+        self.credit += 1;
+        let mut suspects: Vec<Wire> = core.iter().copied().filter(|atom| !self.fixed[atom.gate()]).collect();
+        while self.credit > 0
+            && let Some(suspect) = suspects.pop()
+        {
+            match self.run(&[&base[..], &suspects].concat())? {
+                Ok(_) => {
+                    base.push(suspect);
+                    self.credit -= 1;
+                }
+                Err(shorter) => {
+                    suspects.retain(|atom| shorter.contains(atom));
+                    core = shorter;
+                    self.credit += REWARD;
+                }
+            }
+        }
+        Ok(core)
     }
 }
