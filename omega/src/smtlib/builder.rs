@@ -65,6 +65,15 @@ impl Value {
         })
     }
 
+    /// The work of finding this in a table. A large part goes by its address, and a small one is walked.
+    pub fn hash_work(&self) -> usize {
+        let size = match self {
+            Value::Int(term) => term.size(),
+            Value::Bool(formula) => formula.size(),
+        };
+        OPERATION + 2 * size.min(256)
+    }
+
     /// The sum that a clone would copy.
     fn sum(&self) -> Option<&Term> {
         match self {

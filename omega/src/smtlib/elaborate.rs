@@ -278,7 +278,9 @@ impl<'a> Elaborator<'a> {
         for ((member, argument), (_, sort)) in expr.members().skip(1).zip(&arguments).zip(&function.parameters) {
             expect(member, argument, *sort)?;
         }
-        self.builder.spend(OPERATION * (1 + arguments.len())).map_err(fail)?;
+        self.builder
+            .spend(arguments.iter().map(Value::hash_work).fold(OPERATION, usize::saturating_add))
+            .map_err(fail)?;
         let key = (name, arguments);
         if matches!(self.mode, Mode::Check) {
             self.give(Value::sample(function.result));

@@ -49,7 +49,7 @@ pub(super) fn values(stack: &Stack, model: &Model, terms: Expr<'_>) -> Result<St
 pub(super) struct Refutation {
     /// The check's assumptions, each with its text.
     assumed: Vec<(String, Formula)>,
-    /// The named assertions and the assumptions that are to blame, once a query has asked.
+    /// What [`Refutation::blame`] found, once a query has asked.
     blamed: Option<[String; 2]>,
 }
 
@@ -58,7 +58,8 @@ impl Refutation {
         Refutation { assumed, blamed: None }
     }
 
-    /// Two lists, of names and of assumptions, that together contradict the assertions without a name.
+    /// Named assertions and assumptions that contradict the other assertions, then those assumptions alone.
+    /// The standard has no core after a check with assumptions. Listing them is what Z3 does.
     pub fn blame(&mut self, stack: &Stack, solver: &mut Solver) -> &[String; 2] {
         self.blamed.get_or_insert_with(|| {
             let unnamed = stack.assertions().iter().filter(|assertion| assertion.name.is_none());
@@ -69,8 +70,8 @@ impl Refutation {
             let (texts, suspects): (Vec<_>, Vec<_>) = named.chain(assumed).unzip();
             // If the limits allow no better answer, all of them together are known to be one.
             let core = solver.core(&system, &suspects).ok().flatten().unwrap_or_else(|| (0..texts.len()).collect());
-            let is_name = |at: usize| at < texts.len() - self.assumed.len();
-            [true, false].map(|names| list(core.iter().filter(|at| is_name(**at) == names).map(|at| &texts[*at])))
+            [0, texts.len() - self.assumed.len()]
+                .map(|first| list(core.iter().filter(|at| **at >= first).map(|at| &texts[*at])))
         })
     }
 }

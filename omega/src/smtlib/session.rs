@@ -10,7 +10,7 @@ use super::reply::{Doubt, Reply, unsupported};
 use super::settings::{self, Settings};
 use super::syntax::{COMMANDS, Expr, Kind, Tree, tidy};
 use super::{reader::Reader, stack::Stack};
-use crate::{Error, Model, Names, Outcome, Solver, System};
+use crate::{Error, Formula, Model, Names, Outcome, Solver, System};
 
 /// What the last check found, while the assertions stay as they were.
 #[derive(Debug)]
@@ -209,7 +209,7 @@ impl Session {
     }
 
     /// Reads a check's assumptions. Like Z3, we take any formulas, not only literals.
-    fn assume(&mut self, list: Option<Expr<'_>>) -> Result<Vec<(String, crate::Formula)>, Error> {
+    fn assume(&mut self, list: Option<Expr<'_>>) -> Result<Vec<(String, Formula)>, Error> {
         self.checked = None;
         let Some(list) = list else { return Ok(Vec::new()) };
         let mut elaborator = Elaborator::new(&self.stack, Mode::Build);
