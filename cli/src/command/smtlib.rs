@@ -53,10 +53,10 @@ impl Dialogue<'_> {
         let is_json = options.format == Some(Format::Json);
         let (mut answer, mut stats) = (None, None);
         let reply = self.session.reply_with(|solver, system| {
-            let outcome;
-            (outcome, stats) = timed(options, || solver.solve(system));
-            answer =
-                is_json.then(|| find(solver, system, None, args.proof, false).answer(args, system, system.names()));
+            let found;
+            (found, stats) = timed(options, || find(solver, system, None, args.proof && is_json, false));
+            let outcome = found.outcome.clone();
+            answer = is_json.then(|| found.answer(args, system, system.names()));
             outcome
         });
         let Some(reply) = reply else { return Ok(false) };
