@@ -45,7 +45,12 @@ impl Sources {
     /// Where a directive starts. Some preprocessors name the last of its continued lines.
     pub fn directive_line(&mut self, location: &Location) -> usize {
         let before: Vec<&str> = self.text(location).lines().take(location.line.saturating_sub(1)).collect();
-        location.line - before.iter().rev().take_while(|line| line.trim_end().ends_with('\\')).count()
+        let continued = before.iter().rev().take_while(|line| line.trim_end().ends_with('\\'));
+        // A `_Pragma` may follow a continued line of ordinary code, and is then where it is said to be.
+        match continued.enumerate().last() {
+            Some((back, first)) if first.trim_start().starts_with('#') => location.line - back - 1,
+            _ => location.line,
+        }
     }
 
     /// The bytes of a file that an excerpt came from: its text if that is there, else its first name with
@@ -131,14 +136,13 @@ pub struct Story {
     pub when: String,
 }
 
-pub fn story(Conflict { witness, is_race, .. }: &Conflict) -> Story {
+pub fn story(Conflict { witness, element, is_race, .. }: &Conflict) -> Story {
     let program = witness.program();
     let values = |names: &[String], values: &[omega::Int]| {
         let named = names.iter().zip(values).filter(|(name, _)| *name != legality::c::VECTOR_OFFSET);
         Vec::from_iter(named.map(|(name, value)| format!("{name} = {value}"))).join(", ")
     };
-    let element =
-        witness.element.iter().fold(witness.array().to_owned(), |text, subscript| format!("{text}[{subscript}]"));
+    let element = element.iter().fold(witness.array().to_owned(), |text, subscript| format!("{text}[{subscript}]"));
     let deed = |instance: &Instance, writes: bool| {
         let counters = values(program.statements()[instance.site.statement].iters(), &instance.iter);
         format!("iteration {counters} {} {element}", if writes { "writes" } else { "reads" })

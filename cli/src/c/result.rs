@@ -73,7 +73,9 @@ impl Entry {
             }
             Judgement::Unknown(obstacle) => Entry { reason: Some(reason(obstacle, options)), ..entry },
             Judgement::Illegal(conflict) => {
-                let mut witness = WitnessFile::of(&conflict.witness, false);
+                let mut as_in_c = conflict.witness.clone();
+                as_in_c.element.clone_from(&conflict.element);
+                let mut witness = WitnessFile::of(&as_in_c, false);
                 [witness.src_line, witness.dst_line] =
                     conflict.accesses.each_ref().map(|access| Some(access.location.line));
                 Entry { legal: Some(false), verified: Some(true), witness: Some(witness), ..entry }

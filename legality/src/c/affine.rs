@@ -6,13 +6,17 @@
 
 use super::delinearise::Polynomial;
 use super::tokens::Span;
-use super::tree::{Expr, ExprKind, Function, Id, Loop, Operator, Storage};
-use omega::{Formula, Int, Solver, Stop, Term, Validity, Var};
+use super::tree::{Expr, ExprKind, Function, Id, Loop, Operator, Storage, Type};
+use omega::{Formula, Int, Op, Solver, Stop, Term, Validity, Var};
+use rustc_hash::FxHashMap;
 
 pub(super) const FIRST_PARAM: usize = crate::program::MAX_LOOPS;
 
 /// How deep one name may stand for another.
 const MAX_ALIASES: usize = 200;
+
+/// The most divisions and choices in one term. Each may repeat its operand, so nesting them doubles the size.
+const MAX_OPS: usize = 256;
 
 pub(super) struct Scope<'f> {
     pub function: &'f Function,
@@ -23,11 +27,15 @@ pub(super) struct Scope<'f> {
     pub varying: Vec<Id>,
     pub params: Vec<Id>,
     pub counters: Vec<Id>,
+    /// The counters of the loops around the nest, which are parameters here.
+    pub outer_counters: Vec<Id>,
     /// What holds here.
     pub known: Vec<Formula>,
     /// The limit that made some answer `None`.
     pub stop: Option<Stop>,
+    /// How many aliases are being expanded, and those that have been since the outermost began.
     aliases: usize,
+    expanded: FxHashMap<Id, Option<Term>>,
 }
 
 /// What is known where a condition is true, and where it is false.
@@ -41,14 +49,27 @@ pub(super) struct Range {
     pub domain: Formula,
     /// The counter, or its negation if the loop runs down.
     pub order: Term,
-    /// The iteration number from 0, and its last value, if the bounds are affine.
-    pub numbering: Option<(Term, Term)>,
+    /// The iteration number from 0, if the start is affine, and its last value, if the bound is too.
+    pub number: Option<Term>,
+    pub last: Option<Term>,
 }
 
 impl<'f> Scope<'f> {
     pub fn new(function: &'f Function, solver: &'f mut Solver, nest: Span) -> Scope<'f> {
-        let (varying, params, counters, known) = Default::default();
-        Scope { function, solver, nest, varying, params, counters, known, stop: None, aliases: 0 }
+        let (varying, params, counters, outer_counters, known, expanded) = Default::default();
+        Scope {
+            function,
+            solver,
+            nest,
+            varying,
+            params,
+            counters,
+            outer_counters,
+            known,
+            stop: None,
+            aliases: 0,
+            expanded,
+        }
     }
 
     pub fn constant(&mut self, expr: &Expr) -> Option<Int> {
@@ -72,7 +93,7 @@ impl<'f> Scope<'f> {
             ExprKind::Integer(n) => Some(Term::from(n).into()),
             ExprKind::Name(id) => self.name(*id).map(Polynomial::from),
             ExprKind::Negative(inner) => self.polynomial(inner)?.times(&Term::from(-1).into()),
-            ExprKind::Cast(ty, inner) => self.polynomial(inner).filter(|value| ty.holds(value.as_constant())),
+            ExprKind::Cast(ty, inner) => self.polynomial(inner).filter(|value| self.fits(ty, value)),
             ExprKind::Binary(Operator::Plus, left, right) => Some(self.polynomial(left)?.plus(self.polynomial(right)?)),
             ExprKind::Binary(Operator::Minus, left, right) => {
                 Some(self.polynomial(left)?.plus(self.polynomial(right)?.times(&Term::from(-1).into())?))
@@ -80,7 +101,7 @@ impl<'f> Scope<'f> {
             ExprKind::Binary(Operator::Multiply, left, right) => self.polynomial(left)?.times(&self.polynomial(right)?),
             ExprKind::Binary(operator @ (Operator::Divide | Operator::Modulo), left, right) => {
                 let (dividend, divisor) = (self.term(left)?, self.constant(right)?);
-                self.divide(dividend, divisor, *operator == Operator::Modulo).map(Polynomial::from)
+                self.divide(dividend, divisor, *operator == Operator::Modulo).filter(is_small).map(Polynomial::from)
             }
             ExprKind::Binary(operator, left, right) if *operator != Operator::Index => {
                 let [a, b] = [self.constant(left)?, self.constant(right)?]
@@ -97,7 +118,9 @@ impl<'f> Scope<'f> {
             }
             ExprKind::Conditional(parts) => {
                 let Branches { when: [_, condition], is_exact: true } = self.branches(&parts[0]) else { return None };
-                Some(choose(condition, self.term(&parts[1])?, self.term(&parts[2])?).into())
+                Some(choose(condition, self.term(&parts[1])?, self.term(&parts[2])?))
+                    .filter(is_small)
+                    .map(Polynomial::from)
             }
             _ => None,
         }
@@ -113,11 +136,10 @@ impl<'f> Scope<'f> {
             if is_local || self.nest.holds_any(&symbol.writes) || self.varying.contains(&id) {
                 return None;
             }
-            let at = self
-                .params
-                .iter()
-                .position(|param| *param == id)
-                .unwrap_or_else(|| (self.params.len(), self.params.push(id)).0);
+            if !self.params.contains(&id) {
+                self.params.push(id);
+            }
+            let at = self.params.iter().position(|param| *param == id)?;
             Some(Var::at(FIRST_PARAM + at).into())
         })
     }
@@ -129,14 +151,42 @@ impl<'f> Scope<'f> {
             || (symbol.storage != Storage::Global && symbol.writes.is_empty() && !symbol.is_address_taken);
         let initialiser = symbol.initialiser.as_ref().filter(|_| is_fixed && self.aliases < MAX_ALIASES)?;
         initialiser.names().all(|other| other != id && function.keeps_value(other, symbol.life)).then_some(())?;
+        if let Some(value) = self.expanded.get(&id) {
+            return value.clone();
+        }
         self.aliases += 1;
-        let value = self.term(initialiser);
+        let value = self.term(initialiser).filter(|value| self.fits(&symbol.ty, &value.clone().into()));
         self.aliases -= 1;
-        value.filter(|value| symbol.ty.holds(value.as_constant()))
+        // The value may rest on what is known here, so it is not kept for other places.
+        if self.aliases == 0 {
+            self.expanded.clear();
+        } else {
+            self.expanded.insert(id, value.clone());
+        }
+        value
+    }
+
+    /// Whether converting to a type leaves the value as it is. Programs cut values down to a byte on purpose,
+    /// so that needs a proof. For wider types it is part of the assumption that nothing wraps.
+    fn fits(&mut self, ty: &Type, value: &Polynomial) -> bool {
+        match (ty.narrow_range(), value.as_constant()) {
+            _ if !ty.is_integer() => false,
+            (None, Some(n)) => *n >= 0 || !ty.is_unsigned(),
+            (Some(range), Some(n)) => n.to_i64().is_some_and(|n| range.contains(&n)),
+            (Some(range), None) if *range.end() <= 255 => {
+                value.clone().into_term().is_some_and(|value| self.proves(self.context(), &value.within(range)))
+            }
+            (_, None) => true,
+        }
+    }
+
+    /// All that is known here.
+    pub fn context(&self) -> Formula {
+        Formula::all(self.known.iter().cloned().chain([self.signs()]))
     }
 
     /// That no unsigned parameter is negative.
-    pub fn signs(&self) -> Formula {
+    fn signs(&self) -> Formula {
         let unsigned = self.params.iter().enumerate().filter(|(_, id)| self.function.symbols[**id].ty.is_unsigned());
         Formula::all(unsigned.map(|(at, _)| Var::at(FIRST_PARAM + at).at_least(0)))
     }
@@ -144,11 +194,10 @@ impl<'f> Scope<'f> {
     fn divide(&mut self, dividend: Term, divisor: Int, wants_remainder: bool) -> Option<Term> {
         let size = divisor.abs();
         let (down, up) = (dividend.clone().floor_div(&size).ok()?, dividend.clone().ceil_div(&size).ok()?);
-        let here = Formula::all(self.known.iter().cloned().chain([self.signs()]));
         let quotient = match dividend.as_constant() {
             Some(n) if *n < 0 => up,
             Some(_) => down,
-            None if !self.proves(here, &dividend.at_least(0)) => down.max(0) + up.min(0),
+            None if !self.proves(self.context(), &dividend.at_least(0)) => down.max(0) + up.min(0),
             None if wants_remainder => return dividend.modulo(size).ok(),
             None => down,
         };
@@ -163,9 +212,12 @@ impl<'f> Scope<'f> {
                 return Branches { when: [yes, no], is_exact };
             }
             ExprKind::Binary(operator @ (Operator::LogicalAnd | Operator::LogicalOr), left, right) => {
-                let (left, right, both) =
-                    (self.branches(left), self.branches(right), usize::from(*operator == Operator::LogicalAnd));
-                let when = [0, 1].map(|side| if side == both { Formula::and } else { Formula::or }(left.when[side].clone(), right.when[side].clone()));
+                let (left, right) = (self.branches(left), self.branches(right));
+                let ([left_no, left_yes], [right_no, right_yes]) = (left.when, right.when);
+                let when = match operator {
+                    Operator::LogicalAnd => [left_no.or(right_no), left_yes.and(right_yes)],
+                    _ => [left_no.and(right_no), left_yes.or(right_yes)],
+                };
                 return Branches { when, is_exact: left.is_exact && right.is_exact };
             }
             ExprKind::Binary(operator, left, right) if let Some(relation) = relation(operator) => {
@@ -192,9 +244,39 @@ impl<'f> Scope<'f> {
         let from =
             travelled.as_ref().and_then(|far| Some(far.at_least(0).and(far.clone().modulo(&stride).ok()?.equals(0))));
         let domain = Formula::all(from.into_iter().chain(end.as_ref().map(|end| order.at_most(end))));
-        let numbering = (|| Some((travelled?.floor_div(&stride).ok()?, (end? - start?).floor_div(&stride).ok()?)))();
-        Some(Range { domain, order, numbering })
+        let number = travelled.and_then(|far| far.floor_div(&stride).ok());
+        let last = end.zip(start).and_then(|(end, start)| (end - start).floor_div(&stride).ok());
+        Some(Range { domain, order, number, last })
     }
+}
+
+fn is_small(term: &Term) -> bool {
+    let (mut terms, mut formulas) = (vec![term], Vec::<&Formula>::new());
+    let mut count = 0;
+    while count <= MAX_OPS {
+        match formulas.pop() {
+            Some(Formula::Ge(term) | Formula::Eq(term)) => terms.push(term),
+            Some(Formula::Not(inner)) => formulas.push(inner),
+            Some(Formula::And(parts) | Formula::Or(parts)) => formulas.extend(parts.iter()),
+            Some(Formula::Const(_)) => {}
+            None => {
+                let Some(term) = terms.pop() else { return true };
+                count += term.ops().len();
+                for (op, _) in term.ops() {
+                    match &**op {
+                        Op::Floor(inner, _) | Op::Mod(inner, _) => terms.push(inner),
+                        Op::Min(parts) | Op::Max(parts) => terms.extend(parts),
+                        Op::Select(condition, then, otherwise) => {
+                            formulas.push(condition);
+                            terms.extend([then, otherwise]);
+                        }
+                        _ => return false,
+                    }
+                }
+            }
+        }
+    }
+    false
 }
 
 fn relation(operator: &Operator) -> Option<fn(&Term, Term) -> Formula> {

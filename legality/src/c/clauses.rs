@@ -26,8 +26,9 @@ pub(super) enum Transform {
 pub(super) struct Reduction {
     pub symbol: Id,
     pub operator: String,
-    /// The first subscript of an array section, and its length, where they are affine.
-    pub section: Option<(Term, Term)>,
+    /// For each dimension of an array section, the first subscript and the length, if they are affine.
+    /// A length of 0 stands for the rest of the dimension.
+    pub section: Vec<Option<(Term, Term)>>,
 }
 
 /// A directive that runs iterations together.
@@ -153,8 +154,8 @@ impl<'f> Directive<'f> {
                 }
                 ("reduction", operator @ ("+" | "-" | "*" | "&" | "|" | "^" | "&&" | "||" | "min" | "max"), _) => {
                     for parts in &arguments {
-                        let section =
-                            if let [_, first, count] = parts { scope.term(first).zip(scope.term(count)) } else { None };
+                        let ranges = parts.get(1..).unwrap_or_default().as_chunks().0.iter();
+                        let section = ranges.map(|[first, count]| scope.term(first).zip(scope.term(count))).collect();
                         together.reductions.push(Reduction {
                             symbol: variable(parts)?,
                             operator: operator.replace('-', "+"),

@@ -36,6 +36,15 @@ impl Polynomial {
         self.affine.as_constant().filter(|_| self.products.is_empty())
     }
 
+    /// `None` if it needs a variable that has no value.
+    pub fn evaluate<'v>(&self, value: impl Fn(Var) -> Option<&'v Int>) -> Option<Int> {
+        let number =
+            |term: &Term| term.substitute(|var| value(var).map_or(var.into(), Term::from)).as_constant().cloned();
+        self.parts().try_fold(Int::ZERO, |sum, (factors, term)| {
+            Some(sum + factors.iter().try_fold(number(term)?, |product, factor| Some(product * number(factor)?))?)
+        })
+    }
+
     pub fn plus(mut self, other: Polynomial) -> Polynomial {
         self.affine = self.affine + other.affine;
         other.products.into_iter().for_each(|(factors, term)| self.add(factors, term));

@@ -19,6 +19,9 @@ const STANDALONE: &str = "scop endscop barrier flush taskwait taskyield cancel c
 /// Directives that govern a statement, which need not be a loop.
 const OF_BLOCKS: &str = "parallel critical atomic ordered single master masked sections section task taskgroup target teams scope assume dispatch";
 
+/// The most tokens in a directive, which bounds how deep the parser goes in its clauses.
+const MAX_TOKENS: usize = 2000;
+
 fn is_among(list: &str, word: &str) -> bool {
     list.split(' ').any(|other| other == word)
 }
@@ -38,6 +41,8 @@ pub(super) struct Pragma<'a> {
     pub name: String,
     pub clauses: Vec<Clause<'a>>,
     pub is_malformed: bool,
+    /// Whether it gets a verdict, alone or as part of a stack.
+    pub is_of_loop: bool,
 }
 
 impl<'a> Pragma<'a> {
@@ -48,8 +53,9 @@ impl<'a> Pragma<'a> {
         match tokens[..] {
             [name @ ("scop" | "endscop"), ..] => pragma.name = name.into(),
             ["omp", ref rest @ ..] => {
-                let expanded = macros.expand(rest);
-                pragma.is_malformed = pragma.parse(expanded.as_deref().unwrap_or(rest)).is_none() || expanded.is_none();
+                let expanded = macros.expand(rest).filter(|tokens| tokens.len() <= MAX_TOKENS);
+                let name = &rest[..rest.iter().take(8).take_while(|token| **token != "(").count()];
+                pragma.is_malformed = pragma.parse(expanded.as_deref().unwrap_or(name)).is_none() || expanded.is_none();
             }
             _ => return None,
         }
@@ -90,16 +96,21 @@ impl<'a> Pragma<'a> {
                 && (has("update") || self.name.contains("enter") || self.name.contains("exit")))
     }
 
-    /// Whether it gets a verdict. A name that OpenMP does not have may be a misspelt one that would.
-    pub fn is_of_loop(&self) -> bool {
-        let is_known = self.is_standalone() || is_among(OF_BLOCKS, self.first_word());
-        !self.is_standalone() && (self.name.split(' ').any(|word| is_among(OF_LOOPS, word)) || !is_known)
+    /// Whether it gets a verdict, given what follows it. A name that OpenMP does not have may be a misspelt one.
+    pub fn suits_loop(&self, is_above_for: bool, is_above_stack: bool) -> bool {
+        match self.first_word() {
+            _ if self.is_standalone() => false,
+            _ if self.name.split(' ').any(|word| is_among(OF_LOOPS, word)) => true,
+            "target" | "teams" => !self.name.contains("data") && (is_above_for || is_above_stack),
+            "parallel" => is_above_for,
+            word => !is_among(OF_BLOCKS, word),
+        }
     }
 }
 
 impl<'a> Clause<'a> {
     /// The C expressions in each argument that the analysis reads: one, or for an array section
-    /// `a[first : count]` those three. Other clauses have none.
+    /// `a[first : count]` the name and two for each dimension. Other clauses have none.
     pub fn expressions(&self) -> Vec<Vec<&[&'a str]>> {
         let is_read = is_among(
             "sizes permutation partial looprange collapse safelen private firstprivate lastprivate reduction",
@@ -107,19 +118,21 @@ impl<'a> Clause<'a> {
         );
         let arguments = self.arguments.iter().filter(|argument| is_read && !argument.is_empty());
         let parts = arguments.map(|argument| match &argument[..] {
-            [_, "[", ..] if self.name == "reduction" => match arguments_of_section(&argument[1..])[..] {
-                [first, count] if !count.is_empty() => {
-                    vec![&argument[..1], if first.is_empty() { &["0"] } else { first }, count]
-                }
-                [only] if !only.is_empty() => vec![&argument[..1], only, &["1"]],
-                _ => vec![&argument[..1]],
-            },
+            [_, "[", ..] if self.name == "reduction" => section(argument),
             whole => vec![whole],
         });
         parts.collect()
     }
 }
 
-fn arguments_of_section<'t, 'a>(tokens: &'t [&'a str]) -> Vec<&'t [&'a str]> {
-    arguments(tokens).and_then(|(inside, _)| Some(split_at_top(inside.first()?, ":"))).unwrap_or_default()
+/// The name in `a[2][:n][1:]`, then each start and length: `2, 1, 0, n, 1, 0`. A length of 0 means all the rest.
+fn section<'t, 'a>(tokens: &'t [&'a str]) -> Vec<&'t [&'a str]> {
+    let (mut parts, mut rest) = (vec![&tokens[..1]], &tokens[1..]);
+    while let Some((inside, after)) = arguments(rest) {
+        let mut range = split_at_top(inside[0], ":");
+        range.resize(2, &["1"]);
+        parts.extend(range.into_iter().map(|part| if part.is_empty() { &["0"] } else { part }));
+        rest = after;
+    }
+    parts
 }

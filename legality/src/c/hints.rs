@@ -8,7 +8,7 @@ use super::clauses::{Reduction, Request, Transform};
 use super::judge::{Case, Trial};
 use super::sharing::{FirstUse, first_use, is_counter, is_scratch, operator, uses};
 use super::tree::Layer;
-use omega::{Formula, System, Term, Var};
+use omega::{Formula, Limits, Solver, System, Term, Var};
 use std::collections::BTreeMap;
 
 /// The largest `safelen` that is tried.
@@ -16,6 +16,9 @@ const LONGEST: i64 = 1 << 20;
 
 /// An assumption is of use if it lets every loop run this long that could before.
 const LONG_LOOP: i64 = 1000;
+
+/// The work for each step towards a condition. One that takes more is too long to read, and delays the verdict.
+const PROJECTION_STEPS: u64 = 5_000_000;
 
 pub(super) fn find(case: &mut Case, trial: &Trial) -> Vec<String> {
     [clauses, safelen, permutation, sizes, condition].into_iter().filter_map(|hint| hint(case, trial)).collect()
@@ -44,7 +47,7 @@ fn clauses(case: &mut Case, trial: &Trial) -> Option<String> {
         together.reductions.retain(|reduction| reduction.symbol != id);
         let clause =
             if let Some(operator) = operator(region, id).filter(|_| !symbol.ty.layers.contains(&Layer::Pointer)) {
-                together.reductions.push(Reduction { symbol: id, operator: operator.into(), section: None });
+                together.reductions.push(Reduction { symbol: id, operator: operator.into(), section: Vec::new() });
                 format!("reduction({operator}:")
             } else {
                 (symbol.ty.layers.is_empty() && first_use(region, id) == FirstUse::Assigned).then_some(())?;
@@ -131,37 +134,24 @@ fn sizes(case: &mut Case, _: &Trial) -> Option<String> {
 /// A condition on the parameters, for `--assume`.
 fn condition(case: &mut Case, trial: &Trial) -> Option<String> {
     let (function, region) = (case.scope.function, &trial.region);
-    let params: Vec<Var> = (0..case.scope.params.len()).map(|at| Var::at(FIRST_PARAM + at)).collect();
-    let mut failures: Vec<Formula> = region
-        .wishes
-        .iter()
-        .filter_map(|wish| case.scope.solver.project(&System::from(&!wish.clone()), &params).ok())
-        .collect();
-    if trial.broken.iter().all(|broken| broken.doubt.is_none()) && !trial.params.is_empty() {
-        let (prepared, broken) = (
-            trial.program.prepare_with(case.scope.solver).ok()?,
-            trial.broken.iter().map(|it| (it.witness.src.site, it.witness.dst.site)),
-        );
-        let illegal = prepared
-            .checker_with(&mut *case.scope.solver)
-            .ask(|search| search.illegal_sizes(&trial.schedule, broken.collect()))
-            .ok()?;
-        failures.push(
-            case.scope
-                .solver
-                .project(&System::from(&illegal.substitute(|var| trial.params[var.index()].into())), &params)
-                .ok()?,
-        );
-    }
+    // The user cannot choose the counters around the nest, so the condition must do for all their values.
+    let is_size = |at: &usize| !case.scope.outer_counters.contains(&case.scope.params[*at]);
+    let params: Vec<Var> = (0..case.scope.params.len()).filter(is_size).map(|at| Var::at(FIRST_PARAM + at)).collect();
     // Under a useful condition, the loops can still be long.
-    let long: Vec<Formula> =
-        region.loops.iter().filter_map(|level| Some(level.numbering.as_ref()?.1.at_least(LONG_LOOP))).collect();
-    let long = Formula::all(long.into_iter().filter(|it| *it != false.into())).and(region.context.clone());
+    let long = region.loops.iter().filter_map(|level| Some(level.last.as_ref()?.at_least(LONG_LOOP)));
+    let long = Formula::all(long.filter(|it| *it != false.into())).and(region.context.clone());
+    case.scope.solver.solve(&System::from(&long)).decided().ok()??;
+
+    let mut failures: Vec<Formula> = region.wishes.iter().map(|wish| !wish.clone()).collect();
+    let mut solver = Solver::new(Limits::default().steps(PROJECTION_STEPS));
+    failures.extend(illegal_sizes(trial, &mut solver));
     let names: Vec<&str> = std::iter::repeat_n("", FIRST_PARAM)
         .chain(case.scope.params.iter().map(|id| &function.symbols[*id].name[..]))
         .collect();
     failures.into_iter().find_map(|failure| {
-        let pieces = match case.scope.solver.gist(&!failure, &long).ok()? {
+        case.scope.solver.spend(1).ok()?;
+        let failure = solver.project(&System::from(&failure), &params).ok()?;
+        let pieces = match solver.gist(&!failure, &long).ok()? {
             Formula::Or(pieces) => pieces.to_vec(),
             Formula::Const(_) => return None,
             only => vec![only],
@@ -178,6 +168,17 @@ fn condition(case: &mut Case, trial: &Trial) -> Option<String> {
         })?;
         Some(format!("it is legal if `{text}`; `--assume \"{text}\"` says so"))
     })
+}
+
+/// The values of the parameters at which the broken pairs are broken, if they are all exact.
+fn illegal_sizes(trial: &Trial, solver: &mut Solver) -> Option<Formula> {
+    if trial.params.is_empty() || trial.broken.iter().any(|broken| broken.doubt.is_some()) {
+        return None;
+    }
+    let pairs = trial.broken.iter().map(|it| (it.witness.src.site, it.witness.dst.site)).collect();
+    let prepared = trial.program.prepare_with(solver).ok()?;
+    let illegal = prepared.checker_with(solver).ask(|search| search.illegal_sizes(&trial.schedule, pairs)).ok()?;
+    Some(illegal.substitute(|var| trial.params[var.index()].into()).and(trial.region.context.clone()))
 }
 
 /// The parameters by their C names, where only one has the name.

@@ -6,23 +6,24 @@
 
 use super::affine::{FIRST_PARAM, Scope};
 use super::clauses::{self, Directive, Request, Team, Transform};
-use super::region::{Access, Numbering, Region, array_names};
+use super::region::{Numbering, Region, array_names};
 use super::sharing::{self, Standing};
 use super::site::{self, Assumed, Site};
 use super::stack::{self, Keys};
 use super::tokens::{Refusal, Span};
-use super::tree::Stmt;
+use super::tree::{Id, Stmt};
 use super::{Conflict, Finding, Judgement, Source, hints, walk};
 use crate::{AffineSchedule, Breach, Error, Program, Reference, Witness};
-use omega::{Formula, Solver, Term, Var};
+use omega::{Formula, Int, Solver, Term, Var};
+use rustc_hash::FxHashSet;
 
 pub(super) fn check(source: &Source, assumed: &[String], solver: &mut Solver) -> Result<Vec<Finding>, Error> {
     let (tokens, mut findings, mut assumptions) = (&source.tokens, Vec::new(), Assumed::new(assumed));
-    let is_of_loop = |at: usize| tokens.pragma(at).is_some_and(|pragma| pragma.is_of_loop());
+    let is_of_loop = |at: usize| tokens.pragma(at).is_some_and(|pragma| pragma.is_of_loop);
     site::each(
         source,
         assumed,
-        |pragma| pragma.is_of_loop(),
+        |pragma| pragma.is_of_loop,
         |at, site| {
             if is_of_loop(at.wrapping_sub(1)) {
                 return;
@@ -74,6 +75,14 @@ pub(super) struct Broken {
     pub doubt: Option<(usize, &'static str)>,
 }
 
+impl Trial {
+    /// The values of the subscripts that a witness's first access is written with.
+    fn flat_element(&self, Witness { src, params, .. }: &Witness) -> Option<Vec<Int>> {
+        let value = |var: Var| self.params.binary_search(&var).map_or(src.iter.get(var.index()), |at| params.get(at));
+        self.region.accesses[src.site.statement].flat.iter().map(|flat| flat.as_ref()?.evaluate(value)).collect()
+    }
+}
+
 impl<'c, 'f> Case<'c, 'f> {
     /// The verdict. The finding gets its notes, hints and model.
     fn judge(
@@ -87,7 +96,7 @@ impl<'c, 'f> Case<'c, 'f> {
         'c: 'f,
     {
         let tokens = &source.tokens;
-        let stacked = |statement: &'f Stmt| Directive::of(statement, tokens).filter(|it| it.pragma.is_of_loop());
+        let stacked = |statement: &'f Stmt| Directive::of(statement, tokens).filter(|it| it.pragma.is_of_loop);
         let stack: Vec<Directive> =
             std::iter::successors(stacked(site.statement), |above| stacked(above.statement)).collect();
         let (Some(top), Some(bottom)) = (stack.first(), stack.last()) else {
@@ -130,8 +139,9 @@ impl<'c, 'f> Case<'c, 'f> {
             Some(Broken { accesses, witness, .. }) => {
                 let is_race = case.request.together.is_some()
                     && (case.request.transforms.is_empty() || !matches!(witness.breach, Breach::Reversed(_)));
+                let element = trial.flat_element(witness).unwrap_or_else(|| witness.element.clone());
                 let accesses = accesses.map(|at| tokens.excerpt(trial.region.accesses[at].span));
-                Judgement::Illegal(Conflict { witness: witness.clone(), accesses, is_race }.into())
+                Judgement::Illegal(Conflict { witness: witness.clone(), element, accesses, is_race }.into())
             }
         };
         finding.hints = hints::find(&mut case, &trial);
@@ -151,8 +161,9 @@ impl<'c, 'f> Case<'c, 'f> {
         region.context = region.context.and(condition);
         self.keep_memory(&mut region, &keys)?;
         region.delinearise(&mut self.scope, Region::is_written);
-        sharing::widen(self.scope.function, &mut region);
-        let standings = sharing::standings(&mut self.scope, &region, request);
+        sharing::widen(self.scope.function, &mut region)
+            .ok_or_else(|| Refusal::new(top, "too many accesses go through pointers that the function sets"))?;
+        let standings = sharing::standings(&mut self.scope, &mut region, request);
         let (program, schedules, params) = self.model(&region, &keys, request);
         let too_large = |error: Error| Refusal::new(top, error.to_string());
         let prepared = program.prepare_with(self.scope.solver).map_err(too_large)?;
@@ -197,15 +208,21 @@ impl<'c, 'f> Case<'c, 'f> {
                 format!("a write through a pointer that the function sets may change `{}`", symbols[*id].name),
             ));
         }
-        let is_kept = |access: &Access| {
+        let affected: Vec<usize> = keys.iter().flat_map(|keys| &keys.affected).copied().collect();
+        let is_counter = |id: Id| affected.iter().any(|level| region.loops[*level].counter == id);
+        if let Some(stray) = region.accesses.iter().find(|access| access.starts.is_none() && is_counter(access.symbol))
+        {
+            let cause = format!("the counter `{}` is used outside its own loop", symbols[stray.symbol].name);
+            return Err(Refusal::new(stray.span, cause));
+        }
+        let written: FxHashSet<Id> = region.accesses.iter().filter(|it| it.is_write).map(|it| it.symbol).collect();
+        let locals: FxHashSet<Id> = region.locals.iter().map(|(id, _)| *id).collect();
+        region.accesses.retain(|access| {
             let symbol = &symbols[access.symbol];
-            let is_affected = access.starts.is_some_and(|level| keys.iter().any(|keys| keys.affected.contains(&level)));
-            let is_exposed = has_wild && symbol.is_reachable();
-            !is_affected
-                && (symbol.is_wild || !region.is_local(access.symbol))
-                && (region.is_written(access.symbol) || is_exposed)
-        };
-        region.accesses = region.accesses.iter().filter(|access| is_kept(access)).cloned().collect();
+            !access.starts.is_some_and(|level| affected.contains(&level))
+                && (symbol.is_wild || !locals.contains(&access.symbol))
+                && (written.contains(&access.symbol) || (has_wild && symbol.is_reachable()))
+        });
         Ok(())
     }
 
@@ -219,7 +236,8 @@ impl<'c, 'f> Case<'c, 'f> {
         let context = region.context.clone().and(safelen.map_or(true.into(), |length| offset.within(0..=length - 1)));
         let names: Vec<&str> =
             self.scope.params.iter().map(|id| &function.symbols[*id].name[..]).chain([super::VECTOR_OFFSET]).collect();
-        let loops: Vec<Term> = keys.iter().flat_map(Keys::terms).collect();
+        let numbers = region.loops.iter().filter_map(|level| level.number.clone());
+        let loops: Vec<Term> = keys.iter().flat_map(Keys::terms).chain(numbers).collect();
         let subscripts = region.accesses.iter().flat_map(|access| access.subscripts.iter().flatten());
         let numbering = Numbering::new(
             function,
@@ -251,13 +269,23 @@ impl<'c, 'f> Case<'c, 'f> {
 
             let own = keys.iter().find(|keys| keys.affected.first() == slot.loops.first()).unwrap_or(&keys[0]);
             let (outer, depth) = (own.terms(), own.affected.len());
-            in_order.push(numbering.terms(
-                [outer.clone(), region.order(access.slot, depth, |level| level.order.clone()), within.clone()].concat(),
-            ));
+            in_order.push(
+                numbering.terms(
+                    [
+                        outer.clone(),
+                        region.order(access.slot, depth, |level| vec![level.order.clone()]),
+                        within.clone(),
+                    ]
+                    .concat(),
+                ),
+            );
             if let Some(together) = together.filter(|it| it.is_in_step) {
                 let vector = safelen.and_then(|length| (&outer[0] + offset).floor_div(length).ok());
-                let body = region.order(access.slot, depth, |level| {
-                    level.numbering.as_ref().map_or(&level.order, |it| &it.0).clone()
+                // Where lanes start at unknown values, any of them may be ahead: so the later one is.
+                let later_first = || outer[..together.collapse].iter().map(|number| -number.clone());
+                let body = region.order(access.slot, depth, |level| match &level.number {
+                    Some(number) => vec![number.clone()],
+                    None => later_first().chain([level.order.clone()]).collect(),
                 });
                 in_step.push(
                     numbering

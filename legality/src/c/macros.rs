@@ -1,7 +1,7 @@
 //! Expands the macros that a preprocessor leaves in directives that it does not know.
 //!
 //! With `#define BS 4` and `#define TWICE(x) (2 * (x))`, gcc 12 keeps `sizes(TWICE(BS))` as it is, and this
-//! makes it `sizes((2 * (4)))`. `#` and `##` are not expanded, which leaves such a directive unreadable.
+//! makes it `sizes((2 * (4)))`. `##` is expanded only where it pastes the name of another macro, as in `BS_##level`.
 
 use super::tokens::{nesting, split};
 use rustc_hash::FxHashMap;
@@ -25,7 +25,7 @@ impl<'a> Macros<'a> {
         self.0.remove(name);
     }
 
-    /// `None` if the expansion is too large.
+    /// `None` if the expansion is too large, or cannot be made.
     pub fn expand(&self, tokens: &[&'a str]) -> Option<Vec<&'a str>> {
         self.expand_within(tokens, &mut Vec::new(), 0, &mut { MAX_TOKENS })
     }
@@ -39,53 +39,82 @@ impl<'a> Macros<'a> {
     ) -> Option<Vec<&'a str>> {
         *budget = budget.checked_sub(rest.len()).filter(|_| depth < MAX_DEPTH)?;
         let mut expanded = Vec::new();
-        while let [name, after @ ..] = rest {
-            rest = after;
-            let definition = self
-                .0
-                .get(name)
-                .filter(|text| !open.contains(name) && (!text.starts_with('(') || after.first() == Some(&"(")));
+        // The last token of an expansion may be a function-like macro whose arguments follow it.
+        let mut again = None;
+        while let Some(name) = again.take().or_else(|| rest.split_off_first().copied()) {
+            let is_called = rest.first() == Some(&"(");
+            let definition =
+                self.0.get(name).filter(|text| !open.contains(&name) && (is_called || !text.starts_with('(')));
             let Some(definition) = definition else {
-                expanded.push(*name);
+                expanded.push(name);
                 continue;
             };
             let mut body: Vec<&str> = split(definition).map(|(token, _)| token).collect();
             if definition.starts_with('(') {
-                let ((params, text), (arguments, after)) = (arguments(&body)?, arguments(after)?);
+                let ((params, text), (given, after)) = (arguments(&body)?, arguments(rest)?);
                 let mut replaced = Vec::new();
-                for token in text {
-                    let argument = match params
-                        .iter()
-                        .position(|param| *param == [*token] || (*param == ["..."] && *token == "__VA_ARGS__"))
-                    {
-                        Some(at) if params[at] == ["..."] => arguments.get(at..)?.join(&","),
-                        Some(at) => arguments.get(at)?.to_vec(),
-                        None => {
-                            replaced.push(*token);
-                            continue;
+                for (at, token) in text.iter().enumerate() {
+                    let is_pasted = text.get(at + 1) == Some(&"#") || text[..at].last() == Some(&"#");
+                    match argument(token, &params, &given) {
+                        None => replaced.push(*token),
+                        Some(tokens) if is_pasted => {
+                            *budget = budget.checked_sub(tokens.len())?;
+                            replaced.extend(tokens);
                         }
-                    };
-                    replaced.extend(self.expand_within(&argument, open, depth + 1, budget)?);
+                        Some(tokens) => replaced.extend(self.expand_within(&tokens, open, depth + 1, budget)?),
+                    }
                 }
                 (body, rest) = (replaced, after);
             }
             open.push(name);
-            expanded.extend(self.expand_within(&body, open, depth + 1, budget)?);
+            let mut result = self.expand_within(&self.paste(&body)?, open, depth + 1, budget)?;
             open.pop();
+            again = result.pop_if(|last| *last != name && self.0.get(last).is_some_and(|text| text.starts_with('(')));
+            expanded.extend(result);
         }
         Some(expanded)
+    }
+
+    /// Joins the tokens around each `##`. `None` if that makes something other than a macro's name.
+    fn paste(&self, mut rest: &[&'a str]) -> Option<Vec<&'a str>> {
+        let mut pasted = Vec::new();
+        while let Some(first) = rest.split_off_first() {
+            let mut name = (*first).to_owned();
+            while let ["#", "#", next, after @ ..] = rest {
+                name += next;
+                rest = after;
+            }
+            pasted.push(if name == *first { *first } else { *self.0.get_key_value(&name[..])?.0 });
+        }
+        Some(pasted)
+    }
+}
+
+/// What a token of a macro's body stands for, if it is one of the parameters.
+fn argument<'a>(token: &str, params: &[&[&str]], given: &[&[&'a str]]) -> Option<Vec<&'a str>> {
+    match params.iter().position(|param| *param == [if token == "__VA_ARGS__" { "..." } else { token }])? {
+        at if token == "__VA_ARGS__" => Some(given.get(at..)?.join(&",")),
+        at => Some(given.get(at)?.to_vec()),
     }
 }
 
 /// The parts of a list in parentheses at the start of the tokens, and what follows it.
 pub(super) fn arguments<'t, 'a>(tokens: &'t [&'a str]) -> Option<(Vec<&'t [&'a str]>, &'t [&'a str])> {
     let mut depth = 0;
-    let close = tokens.iter().position(|token| (depth += nesting(token), depth <= 0).1).filter(|close| *close > 0)?;
+    let closes = |token: &&str| {
+        depth += nesting(token);
+        depth <= 0
+    };
+    let close = tokens.iter().position(closes).filter(|close| *close > 0)?;
     Some((split_at_top(&tokens[1..close], ","), &tokens[close + 1..]))
 }
 
 /// Splits at a separator that is outside all brackets.
 pub(super) fn split_at_top<'t, 'a>(tokens: &'t [&'a str], separator: &str) -> Vec<&'t [&'a str]> {
     let mut depth = 0;
-    tokens.split(|token| (depth += nesting(token), depth == 0 && *token == separator).1).collect()
+    let separates = |token: &&str| {
+        depth += nesting(token);
+        depth == 0 && *token == separator
+    };
+    tokens.split(separates).collect()
 }

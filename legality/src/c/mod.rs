@@ -26,6 +26,7 @@ mod hints;
 mod judge;
 mod macros;
 mod outline;
+mod parse;
 mod preprocess;
 mod region;
 mod resolve;
@@ -41,11 +42,11 @@ mod walk;
 pub use preprocess::{PreprocessError, Preprocessor};
 
 use crate::{AffineSchedule, Error, Program, Witness};
-use omega::{Solver, Stop};
+use omega::{Int, Solver, Stop};
 use outline::Outline;
 use tokens::Tokens;
 
-/// The parser and the walks over its trees recurse. With the limits of `outline`, this much is enough.
+/// The parser and the walks over its trees recurse. With the limits of `parse`, this much is enough.
 const STACK_BYTES: usize = 256 << 20;
 
 /// The parameter that a nest under `safelen` gains: how far its first iteration is into a vector.
@@ -89,6 +90,8 @@ pub struct Obstacle {
 pub struct Conflict {
     /// The witness, with counters at their C values. The counters around the nest are parameters.
     pub witness: Witness,
+    /// The element's subscripts as C has them. The witness has two for a flat `a[i * n + j]`.
+    pub element: Vec<Int>,
     /// The earlier access and the later one.
     pub accesses: [Excerpt; 2],
     /// Whether they would run at the same time, rather than in the wrong order.

@@ -17,7 +17,9 @@ pub(super) struct Level {
     pub span: Span,
     pub counter: Id,
     pub order: Term,
-    pub numbering: Option<(Term, Term)>,
+    /// As in [`Range`](super::affine::Range).
+    pub number: Option<Term>,
+    pub last: Option<Term>,
 }
 
 /// A C statement, an initialiser, or the head of an `if` or a loop.
@@ -34,7 +36,8 @@ pub(super) struct Slot {
 pub(super) struct Shelter {
     pub is_atomic: bool,
     pub critical: Vec<String>,
-    pub is_ordered: bool,
+    /// The number of loops around its `ordered` block.
+    pub ordered_depth: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -115,12 +118,12 @@ impl Region {
     }
 
     /// A slot's places and loops in turn, from the loop at this depth inwards.
-    pub fn order(&self, slot: usize, depth: usize, term: impl Fn(&Level) -> Term) -> Vec<Term> {
+    pub fn order(&self, slot: usize, depth: usize, terms: impl Fn(&Level) -> Vec<Term>) -> Vec<Term> {
         let Slot { loops, places, .. } = &self.slots[slot];
         let steps = places.iter().enumerate().skip(depth);
         steps
             .flat_map(|(at, place)| {
-                [Term::from(*place)].into_iter().chain(loops.get(at).map(|it| term(&self.loops[*it])))
+                [Term::from(*place)].into_iter().chain(loops.get(at).into_iter().flat_map(|it| terms(&self.loops[*it])))
             })
             .collect()
     }
@@ -166,7 +169,7 @@ impl<'f> Numbering<'f> {
         let mut names = self.names.clone();
         let iters =
             counters.chain(std::iter::repeat_n("any", extra)).map(|name| push_unique(&mut names, name)).collect();
-        let order = self.terms(region.order(slot, 0, |level| level.order.clone()));
+        let order = self.terms(region.order(slot, 0, |level| vec![level.order.clone()]));
         Statement { domain: domain.substitute(|var| self.var(var)), order, ..Statement::new(name, iters) }
     }
 

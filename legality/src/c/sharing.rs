@@ -8,7 +8,9 @@ use super::affine::Scope;
 use super::clauses::{Reduction, Request};
 use super::region::{Access, Region};
 use super::tree::{Function, Id, Layer, Storage};
-use rustc_hash::FxHashMap;
+use super::walk::MAX_ACCESSES;
+use omega::Formula;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Clone, Debug)]
 pub(super) enum Standing {
@@ -26,7 +28,7 @@ pub(super) enum FirstUse {
 }
 
 pub(super) fn uses(region: &Region, symbol: Id) -> impl Iterator<Item = &Access> + Clone {
-    region.accesses.iter().filter(move |access| access.symbol == symbol)
+    region.accesses.iter().filter(move |access| access.symbol == symbol && !access.is_stray)
 }
 
 /// How an iteration first meets a scalar.
@@ -61,8 +63,8 @@ pub(super) fn operator(region: &Region, symbol: Id) -> Option<&'static str> {
     uses(region, symbol).all(|access| access.update == Some(first)).then_some(first)
 }
 
-/// Lets each access through a wild pointer touch every other array too.
-pub(super) fn widen(function: &Function, region: &mut Region) {
+/// Lets each access through a wild pointer touch every other array too. `None` if that makes too many.
+pub(super) fn widen(function: &Function, region: &mut Region) -> Option<()> {
     let mut ranks: Vec<(Id, usize)> = region
         .accesses
         .iter()
@@ -71,6 +73,10 @@ pub(super) fn widen(function: &Function, region: &mut Region) {
         .collect();
     ranks.sort_unstable();
     ranks.dedup();
+    let wild = region.accesses.iter().filter(|access| function.symbols[access.symbol].is_wild).count();
+    if wild * ranks.len() > MAX_ACCESSES {
+        return None;
+    }
     let copies = |access: Access| {
         let others = ranks.iter().filter(|(id, _)| function.symbols[access.symbol].is_wild && *id != access.symbol);
         let copy = |(symbol, rank): &(Id, usize)| Access {
@@ -83,20 +89,23 @@ pub(super) fn widen(function: &Function, region: &mut Region) {
         [others.map(copy).collect(), vec![access]].concat()
     };
     region.accesses = std::mem::take(&mut region.accesses).into_iter().flat_map(copies).collect();
+    Some(())
 }
 
-pub(super) fn standings(scope: &mut Scope, region: &Region, request: &Request) -> FxHashMap<Id, Standing> {
+/// The standing of each variable. Updates that may leave their array section are cut down to where they do.
+pub(super) fn standings(scope: &mut Scope, region: &mut Region, request: &Request) -> FxHashMap<Id, Standing> {
     let mut standings = FxHashMap::default();
-    for access in &region.accesses {
-        standings.entry(access.symbol).or_insert_with(|| standing(scope, region, request, access.symbol));
+    for at in 0..region.accesses.len() {
+        let symbol = region.accesses[at].symbol;
+        standings.entry(symbol).or_insert_with(|| standing(scope, region, request, symbol));
     }
     standings
 }
 
-fn standing(scope: &mut Scope, region: &Region, request: &Request, id: Id) -> Standing {
+fn standing(scope: &mut Scope, region: &mut Region, request: &Request, id: Id) -> Standing {
     let symbol = &scope.function.symbols[id];
     let (name, is_scalar) = (&symbol.name, symbol.ty.layers.is_empty());
-    if symbol.is_wild || uses(region, id).any(|access| access.is_stray) {
+    if symbol.is_wild {
         return Standing::Shared;
     }
     let Some(together) = &request.together else {
@@ -121,82 +130,81 @@ fn standing(scope: &mut Scope, region: &Region, request: &Request, id: Id) -> St
     }
 }
 
-fn reduced(
-    scope: &mut Scope,
-    region: &Region,
-    Reduction { symbol, operator: wanted, section }: &Reduction,
-) -> Standing {
-    let name = &scope.function.symbols[*symbol].name;
-    if operator(region, *symbol) != Some(wanted) {
+fn reduced(scope: &mut Scope, region: &mut Region, reduction: &Reduction) -> Standing {
+    if operator(region, reduction.symbol) != Some(&reduction.operator) {
         return Standing::Shared;
     }
-    let mut trust = format!("the reduction on `{name}` may change rounding");
-    for (access, (first, count)) in
-        uses(region, *symbol).flat_map(|access| section.iter().map(move |section| (access, section)))
-    {
-        match access
-            .flat
-            .first()
-            .cloned()
-            .flatten()
-            .and_then(|flat| flat.into_term())
-            .filter(|_| access.inexact.is_none())
-        {
-            Some(subscript)
-                if scope.proves(
-                    region.context.clone().and(access.domain.clone()),
-                    &subscript.within(first.clone()..=first + count - 1),
-                ) => {}
-            Some(_) => return Standing::Doubtful("it may lie outside the section that the reduction names"),
-            None => {
-                trust = format!("the reduction on `{name}` may change rounding, and its section holds every update")
-            }
+    let (mut is_trusted, mut escapes) = (false, false);
+    for access in uses(region, reduction.symbol) {
+        let is_bounded = region.slots[access.slot].loops.iter().all(|at| region.loops[*at].last.is_some());
+        match in_section(access, reduction) {
+            Some(inside) if scope.proves(region.context.clone().and(access.domain.clone()), &inside) => {}
+            Some(_) if is_bounded => escapes = true,
+            _ => is_trusted = true,
         }
     }
-    Standing::Excused(Some(trust))
+    if escapes {
+        for access in region.accesses.iter_mut().filter(|it| it.symbol == reduction.symbol && !it.is_stray) {
+            let outside = in_section(access, reduction).map_or(true.into(), |inside| !inside);
+            access.domain = access.domain.clone().and(outside);
+        }
+        return Standing::Shared;
+    }
+    let name = &scope.function.symbols[reduction.symbol].name;
+    let section = if is_trusted { ", and its section holds every update" } else { "" };
+    Standing::Excused(Some(format!("the reduction on `{name}` may change rounding{section}")))
+}
+
+/// When an access lies in the reduction's array section, if that is affine.
+fn in_section(access: &Access, reduction: &Reduction) -> Option<Formula> {
+    let dimensions = reduction.section.iter().zip(&access.flat).map(|(range, subscript)| {
+        let ((first, count), subscript) = (range.as_ref()?, subscript.clone()?.into_term()?);
+        let is_open = count.as_constant().is_some_and(|count| count.is_zero());
+        Some(subscript.at_least(first).and(if is_open { true.into() } else { subscript.less_than(first + count) }))
+    });
+    dimensions.collect::<Option<Vec<_>>>().map(Formula::all)
 }
 
 /// The standing of a broken pair.
 pub(super) fn excuse(standings: &FxHashMap<Id, Standing>, request: &Request, [a, b]: [&Access; 2]) -> Standing {
-    let standing = standings.get(&a.symbol).cloned().unwrap_or(Standing::Shared);
+    // A clause covers a variable's name, not a pointer that leads to it.
+    let standing = standings.get(&a.symbol).filter(|_| !a.is_stray && !b.is_stray).cloned().unwrap_or(Standing::Shared);
     let (Some(together), Standing::Shared | Standing::Doubtful(_)) = (&request.together, &standing) else {
         return standing;
     };
+    let depths = a.shelter.ordered_depth.zip(b.shelter.ordered_depth);
+    let ordered_depth = depths.filter(|_| together.is_ordered && request.transforms.is_empty()).map(|(a, b)| a.max(b));
     let unordered = |what: &str| Standing::Excused(Some(format!("the order of the {what} does not matter")));
     match (&a.shelter, &b.shelter) {
-        (a, b) if a.is_ordered && b.is_ordered && together.is_ordered && request.transforms.is_empty() => {
-            Standing::Excused(None)
-        }
+        _ if ordered_depth == Some(together.collapse) => Standing::Excused(None),
         (a, b) if a.is_atomic && b.is_atomic => unordered("atomic updates"),
         (a, b) if a.critical.iter().any(|name| b.critical.contains(name)) && !together.is_in_step => {
             unordered("critical blocks")
         }
+        // OpenMP orders one such block for each iteration, and it may belong to the inner loop's directive.
+        _ if ordered_depth.is_some() => Standing::Doubtful("its `ordered` block is inside an inner loop"),
         _ => standing,
     }
 }
 
 /// What a legal verdict on this nest assumes of memory and arithmetic.
 pub(super) fn assumptions(function: &Function, written: &Region, all: &Region) -> Vec<String> {
-    let layers = |access: &Access| &function.symbols[access.symbol].ty.layers;
     let shared = || all.accesses.iter().filter(|access| !all.is_local(access.symbol));
-    let may_alias = |a: &Access, b: &Access| {
-        let is_reachable = |it: &Access| {
-            layers(it).contains(&Layer::Pointer) || function.symbols[it.symbol].storage != Storage::Automatic
-        };
-        a.symbol != b.symbol
-            && is_reachable(a)
-            && is_reachable(b)
-            && [a, b].iter().any(|it| layers(it).contains(&Layer::Pointer))
-    };
-    let writes = || shared().filter(|access| access.is_write);
+    let touched: FxHashSet<Id> = shared().map(|access| access.symbol).collect();
+    let changed: FxHashSet<Id> = shared().filter(|access| access.is_write).map(|access| access.symbol).collect();
+    let layers = |id: &Id| &function.symbols[*id].ty.layers;
+    let is_pointer = |id: &Id| layers(id).contains(&Layer::Pointer);
+    let may_lead_to =
+        |a: &Id, b: &Id| is_pointer(a) && (is_pointer(b) || function.symbols[*b].storage != Storage::Automatic);
+    let may_alias = |a: &Id, b: &Id| a != b && (may_lead_to(a, b) || may_lead_to(b, a));
     let used = [
-        (writes().any(|a| shared().any(|b| may_alias(a, b))), "different names do not overlap"),
+        (changed.iter().any(|a| touched.iter().any(|b| may_alias(a, b))), "different names do not overlap"),
         (
-            writes().any(|access| layers(access).iter().skip(1).any(|layer| *layer == Layer::Pointer)),
+            changed.iter().any(|id| layers(id).iter().skip(1).any(|layer| *layer == Layer::Pointer)),
             "the rows of an array of pointers do not overlap",
         ),
         (
-            written.accesses.iter().any(|access| layers(access).len() > 1),
+            written.accesses.iter().any(|access| layers(&access.symbol).len() > 1),
             "inner subscripts stay inside their dimension",
         ),
         (true, "integer arithmetic does not wrap"),

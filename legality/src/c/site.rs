@@ -6,10 +6,12 @@
 use super::affine::Scope;
 use super::directive::Pragma;
 use super::tokens::{Refusal, Span, is_identifier, split};
-use super::tree::{Function, Stmt, StmtKind, Storage};
+use super::tree::{Expr, Function, Stmt, StmtKind, Storage};
 use super::{Source, resolve};
 use crate::Error;
 use omega::{Formula, Solver, Term};
+
+const MAX_AROUND: usize = 256;
 
 /// A pragma's statement, and the statements around it from the function's body inwards.
 pub(super) struct Site<'f> {
@@ -72,6 +74,12 @@ pub(super) fn each(
 fn locate(function: &Function, at: usize) -> Result<Site<'_>, Refusal> {
     let mut site = Site { function, statement: &function.body, around: Vec::new() };
     while !(matches!(site.statement.kind, StmtKind::Pragma(..)) && site.statement.span.first == at) {
+        if site.around.len() == MAX_AROUND {
+            return Err(Refusal::new(
+                Span::at(at),
+                format!("it is inside more than {MAX_AROUND} statements, which is the limit"),
+            ));
+        }
         site.around.push(site.statement);
         let inner = site.statement.children().into_iter().find(|child| child.span.holds(at));
         site.statement = inner.ok_or_else(|| Refusal::new(Span::at(at), "the directive is inside an expression"))?;
@@ -85,28 +93,29 @@ impl<'f> Site<'f> {
         let function = self.function;
         let mut scope = Scope::new(function, solver, nest);
         scope.varying = varying;
-        for outer in &self.around {
+        for (depth, outer) in self.around.iter().enumerate() {
+            // What follows the nest matters only if a loop, or another thread, can come back to the nest from there.
+            let repeats = |it: &&&Stmt| !matches!(it.kind, StmtKind::Block(_) | StmtKind::If(..));
+            let last = self.around[depth + 1..].iter().find(repeats).map_or(nest.last, |it| it.span.last);
+            let lasts = |expr: &Expr, span: Span| expr.names().all(|id| function.keeps_value(id, span));
             let fact = match &outer.kind {
                 StmtKind::If(condition, then, otherwise) => {
-                    let branch =
-                        otherwise.as_ref().filter(|otherwise| otherwise.span.holds(nest.first)).unwrap_or(then);
-                    let lasts = condition
-                        .names()
-                        .all(|id| function.keeps_value(id, branch.span) && function.keeps_value(id, condition.span));
                     let is_then = then.span.holds(nest.first);
-                    (lasts && !branch.span.holds_any(&function.labels))
-                        .then(|| scope.branches(condition).when[usize::from(is_then)].clone())
+                    let branch = otherwise.as_ref().filter(|_| !is_then).unwrap_or(then).span;
+                    let holds = lasts(condition, condition.span)
+                        && lasts(condition, Span { last, ..branch })
+                        && !branch.holds_any(&function.labels);
+                    holds.then(|| scope.branches(condition).when[usize::from(is_then)].clone())
                 }
-                StmtKind::Loop(it)
-                    if function.keeps_value(it.counter, it.body.span) && !it.body.span.holds_any(&function.labels) =>
-                {
-                    let bounds = [&it.start, &it.bound].map(|bound| {
-                        bound.names().all(|id| function.keeps_value(id, outer.span)).then(|| scope.term(bound))?
-                    });
-                    scope
-                        .name(it.counter)
-                        .and_then(|counter| scope.range(it, counter, bounds))
-                        .map(|range| range.domain)
+                StmtKind::Loop(it) => {
+                    scope.outer_counters.push(it.counter);
+                    // The start is read once, and the bound again before each iteration.
+                    let bounds = [(&it.start, outer.span), (&it.bound, Span { last, ..it.body.span })]
+                        .map(|(bound, span)| lasts(bound, span).then(|| scope.term(bound)).flatten());
+                    let counts =
+                        function.keeps_value(it.counter, it.body.span) && !it.body.span.holds_any(&function.labels);
+                    let counter = scope.name(it.counter).filter(|_| counts);
+                    counter.and_then(|counter| scope.range(it, counter, bounds)).map(|range| range.domain)
                 }
                 _ => None,
             };
@@ -128,8 +137,7 @@ impl<'f> Site<'f> {
                 Err(error) => assumed.faults[at] = Some(error),
             }
         }
-        let known = Formula::all(scope.known.iter().cloned().chain([scope.signs()]));
-        if !used.is_empty() && scope.proves(known, &false.into()) {
+        if !used.is_empty() && scope.proves(scope.context(), &false.into()) {
             return Err(Refusal::new(
                 Span::at(self.statement.span.first),
                 format!("the nest cannot be reached if {}", used.join(" and ")),

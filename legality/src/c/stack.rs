@@ -7,7 +7,7 @@
 use super::affine::FIRST_PARAM;
 use super::clauses::{Request, Transform};
 use super::delinearise::note;
-use super::region::Region;
+use super::region::{Level, Region};
 use super::tokens::{Refusal, Span};
 use super::tree::{Stmt, StmtKind};
 use omega::Term;
@@ -121,10 +121,9 @@ impl Builder<'_> {
                 });
             };
             let head = Span { last: it.body.span.first.saturating_sub(1), ..statement.span };
-            let (number, last) = self.region.loops[level]
-                .numbering
-                .clone()
-                .ok_or_else(|| Refusal::new(head, "the bounds of an affected loop are not affine"))?;
+            let Level { number: Some(number), last: Some(last), .. } = self.region.loops[level].clone() else {
+                return Err(Refusal::new(head, "the bounds of an affected loop are not affine"));
+            };
             let mut vars = Vec::new();
             [&number, &last].iter().for_each(|term| _ = term.substitute(note(&mut vars)));
             if must_be_rectangular && vars.iter().any(|var| var.index() < self.keys.affected.len().min(FIRST_PARAM)) {

@@ -100,6 +100,12 @@ impl<'a> Tokens<'a> {
                 _ => {}
             }
         }
+        let mut stack = None;
+        for (at, pragma) in tokens.pragmas.iter_mut().rev() {
+            let is_above_for = tokens.list.get(*at + 1).is_some_and(|next| next.text == "for");
+            pragma.is_of_loop = pragma.suits_loop(is_above_for, stack == Some(*at + 1));
+            stack = pragma.is_of_loop.then_some(*at);
+        }
         tokens
     }
 
@@ -187,7 +193,9 @@ fn token_length(text: &str) -> Option<usize> {
     if let (Some(&quote @ (b'"' | b'\'')), "" | "L" | "u" | "U" | "u8") = (bytes.get(word), &text[..word]) {
         let mut is_escaped = false;
         let inside = run(&mut |at, c| {
-            at <= word || std::mem::take(&mut is_escaped) || (c != char::from(quote), is_escaped = c == '\\').0
+            let is_inside = at <= word || is_escaped || c != char::from(quote);
+            is_escaped = !is_escaped && c == '\\';
+            is_inside
         });
         return Some(text.len().min(inside + 1));
     }

@@ -6,16 +6,17 @@
 use super::tokens::Span;
 pub(super) use lang_c::ast::BinaryOperator as Operator;
 use omega::Int;
+use std::ops::RangeInclusive;
 
 /// A position in [`Function::symbols`].
 pub(super) type Id = usize;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Base {
-    /// A `narrow` one is smaller than `int`, so that storing a value may change it.
+    /// `narrow_bits` is the width of a `char` or a `short`. Wider types are taken never to overflow.
     Integer {
         is_unsigned: bool,
-        is_narrow: bool,
+        narrow_bits: Option<u32>,
     },
     Boolean,
     #[default]
@@ -48,14 +49,13 @@ impl Type {
         matches!(self.base, Base::Integer { is_unsigned: true, .. } | Base::Boolean)
     }
 
-    /// Whether it surely holds this value, or any value that C computes without wrapping.
-    pub fn holds(&self, value: Option<&Int>) -> bool {
-        match (self.base, value) {
-            _ if !self.is_integer() => false,
-            (Base::Boolean, _) => value.is_some_and(|n| *n == 0 || *n == 1),
-            (Base::Integer { is_narrow: true, .. }, _) => value.is_some_and(|n| *n >= 0 && *n <= 127),
-            (_, Some(n)) => *n >= 0 || !self.is_unsigned(),
-            (_, None) => true,
+    /// The values that it holds without wrapping, if it is narrower than `int`.
+    pub fn narrow_range(&self) -> Option<RangeInclusive<i64>> {
+        match self.base {
+            Base::Boolean => Some(0..=1),
+            Base::Integer { is_unsigned: true, narrow_bits: Some(bits) } => Some(0..=(1 << bits) - 1),
+            Base::Integer { narrow_bits: Some(bits), .. } => Some(-(1 << (bits - 1))..=(1 << (bits - 1)) - 1),
+            _ => None,
         }
     }
 }
@@ -79,6 +79,8 @@ pub(super) struct Symbol {
     pub storage: Storage,
     /// From its declaration to the end of its scope.
     pub life: Span,
+    pub is_initialised: bool,
+    /// The initial value of a scalar.
     pub initialiser: Option<Expr>,
     /// Where it is assigned, apart from its initialiser, and where it is read.
     pub writes: Vec<usize>,
@@ -225,7 +227,6 @@ impl Function {
     pub fn keeps_value(&self, id: Id, span: Span) -> bool {
         let symbol = &self.symbols[id];
         let is_exposed = (symbol.is_address_taken || symbol.storage != Storage::Automatic) && !symbol.ty.is_const;
-        let may_be_hit = symbol.is_address_taken || span.holds_any(&self.effects);
-        !(span.holds_any(&symbol.writes) || (is_exposed && may_be_hit))
+        !(span.holds_any(&symbol.writes) || (is_exposed && span.holds_any(&self.effects)))
     }
 }

@@ -40,8 +40,17 @@ pub(super) fn of_expression(expr: &Expr) -> Option<Update<'_>> {
         }
         _ => return None,
     };
+    // In `ok = ok && (b[i] = 0)` a thread's own partial result would decide what is assigned.
+    let is_conditional = matches!(operator, "&&" | "||" | "min" | "max");
+    if is_conditional && assigns(value) {
+        return None;
+    }
     uses.push(target);
     Some((operator, uses))
+}
+
+fn assigns(expr: &Expr) -> bool {
+    expr.all().iter().any(|part| matches!(part.kind, ExprKind::Assign(..)))
 }
 
 /// `if (e > x) x = e;` and its kin.
@@ -49,7 +58,7 @@ pub(super) fn of_if<'f>(condition: &'f Expr, then: &'f Stmt) -> Option<Update<'f
     let StmtKind::Expression(Expr { kind: ExprKind::Assign(target, None, value), .. }) = &then.unbraced().kind else {
         return None;
     };
-    let (operator, compared) = extreme(condition, value, target).filter(|_| value != target)?;
+    let (operator, compared) = extreme(condition, value, target).filter(|_| value != target && !assigns(value))?;
     Some((operator, compared.into_iter().filter(|part| **part == **target).chain([&**target]).collect()))
 }
 

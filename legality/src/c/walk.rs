@@ -13,7 +13,9 @@ use omega::{Formula, Var};
 /// The deepest nest. The other counters that a statement may have are for subscripts that are not affine.
 const MAX_DEPTH: usize = 48;
 const MAX_RANK: usize = 16;
-const MAX_ACCESSES: usize = 20_000;
+/// The most loops and conditions around one access.
+const MAX_GUARDS: usize = 256;
+pub(super) const MAX_ACCESSES: usize = 20_000;
 
 type Walked = Result<(), Refusal>;
 
@@ -58,12 +60,20 @@ pub(super) fn region<'f>(scope: &mut Scope<'f>, tokens: &Tokens, statements: &'f
     };
     statements.iter().try_for_each(|statement| walker.statement(statement))?;
     let mut region = walker.region;
-    region.context = Formula::all(scope.known.iter().cloned().chain([scope.signs()]));
+    region.context = scope.context();
     Ok(region)
 }
 
 fn out_of_scope(span: Span, what: &str) -> Refusal {
     Refusal::new(span, format!("the nest holds {what}"))
+}
+
+/// How many operators follow one another in `a && b && c`.
+fn chain_length(expr: &Expr) -> usize {
+    match &expr.kind {
+        ExprKind::Binary(Operator::LogicalAnd | Operator::LogicalOr, left, _) => chain_length(left) + 1,
+        _ => 0,
+    }
 }
 
 impl<'f> Walker<'_, 'f> {
@@ -81,8 +91,10 @@ impl<'f> Walker<'_, 'f> {
             }
             StmtKind::If(condition, then, otherwise) => {
                 self.expect_update(update::of_if(condition, then).filter(|_| otherwise.is_none()));
-                self.in_slot(|walker| walker.read(condition))?;
                 let branches = self.scope.branches(condition);
+                if !branches.is_exact {
+                    self.in_slot(|walker| walker.read(condition))?;
+                }
                 self.under(&branches, true, |walker| walker.statement(then))?;
                 otherwise
                     .iter()
@@ -104,8 +116,13 @@ impl<'f> Walker<'_, 'f> {
         self.region.locals.push((id, self.loops.len()));
         self.in_slot(|walker| {
             values.iter().try_for_each(|value| walker.read(value))?;
-            let is_initialised = values.last().is_some_and(|value| walker.tokens.text(value.span.last + 1) != "]");
-            if is_initialised && !symbol.ty.layers.contains(&Layer::Pointer) {
+            if let Some(oddity) = symbol.ty.oddity.filter(|_| symbol.is_initialised) {
+                return Err(out_of_scope(
+                    Span::at(symbol.life.first),
+                    &format!("`{}`, which is {oddity}", symbol.name),
+                ));
+            }
+            if symbol.is_initialised && !symbol.ty.layers.contains(&Layer::Pointer) {
                 let access =
                     walker.access(id, vec![None; symbol.ty.layers.len()], true, Span::at(symbol.life.first))?;
                 walker.pending.push(access);
@@ -123,12 +140,12 @@ impl<'f> Walker<'_, 'f> {
             })
         };
         match (&pragma.name[..], &clauses().map(|clause| clause.name).collect::<Vec<_>>()[..]) {
-            _ if pragma.is_of_loop() => {}
+            _ if pragma.is_of_loop => {}
             ("scop" | "endscop", _) => {}
             ("critical", [] | ["critical"]) => {
                 self.shelter.critical.push(clauses().flat_map(|clause| clause.arguments.concat()).collect())
             }
-            ("ordered", [] | ["threads"]) => self.shelter.is_ordered = true,
+            ("ordered", [] | ["threads"]) => self.shelter.ordered_depth = Some(self.loops.len()),
             ("atomic", kinds @ ([] | [_] | ["update", "capture"] | ["capture", "update"])) => {
                 let kind = if kinds.contains(&"capture") { "capture" } else { kinds.first().unwrap_or(&"update") };
                 self.atomic = update::atomic_target(kind, inner)
@@ -158,26 +175,35 @@ impl<'f> Walker<'_, 'f> {
             return Err(out_of_scope(head, &format!("more than {MAX_DEPTH} nested loops, which is the limit")));
         }
         let bounds = [&it.start, &it.bound].map(|bound| self.scope.term(bound));
+        // An affine expression reads no memory.
+        let [start, bound] =
+            [(&it.start, &bounds[0]), (&it.bound, &bounds[1])].map(|(expr, term)| term.is_none().then_some(expr));
         let range = self.scope.range(it, Var::at(self.loops.len()).into(), bounds);
         let range = range
             .ok_or_else(|| out_of_scope(head, "a `for` whose step is not a constant that leads towards its bound"))?;
         let number = self.region.loops.len();
         self.in_slot(|walker| {
-            [&it.start, &it.bound].into_iter().try_for_each(|bound| walker.read(bound))?;
+            start.into_iter().chain(bound).try_for_each(|expr| walker.read(expr))?;
             if !span.holds(function.symbols[it.counter].life.first) {
                 let start = walker.access(it.counter, Vec::new(), true, Span::at(span.first + 2))?;
                 walker.pending.push(Access { starts: Some(number), ..start });
             }
             Ok(())
         })?;
-        let is_exact = range.numbering.is_some();
-        self.region.loops.push(Level { span, counter: it.counter, order: range.order, numbering: range.numbering });
+        let is_exact = range.last.is_some();
+        self.region.loops.push(Level {
+            span,
+            counter: it.counter,
+            order: range.order,
+            number: range.number,
+            last: range.last,
+        });
         self.scope.counters.push(it.counter);
         self.loops.push(number);
         self.places.push(0);
         self.guarded(range.domain, (!is_exact).then_some("it is in a loop whose bounds are not affine"), |walker| {
             walker.statement(&it.body)?;
-            walker.in_slot(|walker| walker.read(&it.bound))
+            bound.into_iter().try_for_each(|bound| walker.in_slot(|walker| walker.read(bound)))
         })?;
         self.scope.counters.pop();
         self.loops.pop();
@@ -197,6 +223,10 @@ impl<'f> Walker<'_, 'f> {
         doubt: Option<&'static str>,
         work: impl FnOnce(&mut Self) -> Walked,
     ) -> Walked {
+        if self.path.len() == MAX_GUARDS {
+            let what = format!("more than {MAX_GUARDS} nested loops and conditions, which is the limit");
+            return Err(out_of_scope(Span::at(self.scope.nest.first), &what));
+        }
         self.flush();
         let outer = self.inexact;
         (self.inexact, self.branches) = (outer.or(doubt), self.branches + 1);
@@ -228,6 +258,9 @@ impl<'f> Walker<'_, 'f> {
             ExprKind::Assign(target, operator, value) => {
                 self.read(value)?;
                 self.touch(target, operator.is_some(), true)
+            }
+            ExprKind::Binary(Operator::LogicalAnd | Operator::LogicalOr, ..) if chain_length(expr) > MAX_GUARDS => {
+                Err(out_of_scope(expr.span, &format!("more than {MAX_GUARDS} conditions in a row, which is the limit")))
             }
             ExprKind::Binary(operator @ (Operator::LogicalAnd | Operator::LogicalOr), left, right) => {
                 self.read(left)?;

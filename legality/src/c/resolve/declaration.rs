@@ -1,7 +1,7 @@
 //! Declarations and types. `typedef double row[8]; row *a;` makes `a` a pointer, then an array.
 
 use super::{Resolver, integer};
-use crate::c::outline::source_name;
+use crate::c::parse::source_name;
 use crate::c::tree::{Base, Expr, ExprKind, Id, Layer, Operator, StmtKind, Storage, Type};
 use lang_c::{ast, span::Node};
 
@@ -13,14 +13,12 @@ impl Resolver<'_, '_> {
             let (mut ty, mut evaluated) = (base.clone(), Vec::new());
             let Some(name) = self.declarator(&declarator.node, &mut ty, &mut evaluated) else { continue };
             // An `extern` in a block, or a repeated global, is the variable that is already known.
-            let known = self
-                .names
-                .get(&source_name(&name.node.name))
-                .and_then(|ids| ids.iter().copied().find(|id| self.symbols[*id].storage == Storage::Global));
-            let id = match known.filter(|_| storage == Storage::Global) {
+            let spelt = source_name(&name.node.name);
+            let mut same_name = self.names.get(&spelt).into_iter().flatten().map(|(id, _)| *id);
+            let id = match same_name.find(|id| storage == Storage::Global && self.symbols[*id].storage == storage) {
                 Some(id) => {
                     self.symbols[id].life.last = self.symbols[id].life.last.max(self.scope_end);
-                    self.names.entry(self.symbols[id].name.clone()).or_default().push(id);
+                    self.names.entry(spelt).or_default().push((id, self.scope_end));
                     id
                 }
                 None => self.add(name, ty, storage),
@@ -30,9 +28,11 @@ impl Resolver<'_, '_> {
                 if let ([value], []) = (&values[..], &self.symbols[id].ty.layers[..]) {
                     self.symbols[id].initialiser = Some(value.clone());
                 }
+                self.symbols[id].is_initialised = true;
                 evaluated.extend(values);
             }
-            declared.extend((storage == Storage::Automatic).then_some((id, evaluated)));
+            // A `typedef` of a variable-length array evaluates the length.
+            declared.extend(matches!(storage, Storage::Automatic | Storage::Typedef).then_some((id, evaluated)));
         }
         StmtKind::Declaration(declared)
     }
@@ -72,6 +72,13 @@ impl Resolver<'_, '_> {
                 parameter.declarator.as_ref().and_then(|it| self.declarator(&it.node, &mut ty, &mut Vec::new()))
             {
                 self.add(name, ty, Storage::Automatic);
+            }
+        }
+        // In an old-style definition, a parameter is an `int` unless a declaration follows.
+        for derived in &definition.declarator.node.derived {
+            if let ast::DerivedDeclarator::KRFunction(names) = &derived.node {
+                let int = self.base_type(&[], &[]);
+                names.iter().for_each(|name| _ = self.add(name, int.clone(), Storage::Automatic));
             }
         }
         definition.declarations.iter().for_each(|old_style| _ = self.declaration(&old_style.node, Storage::Automatic));
@@ -119,9 +126,9 @@ impl Resolver<'_, '_> {
     fn base_type(&mut self, specifiers: &[&Node<ast::TypeSpecifier>], qualifiers: &[&ast::TypeQualifier]) -> Type {
         use ast::TypeSpecifier as T;
         let has = |wanted: T| specifiers.iter().any(|it| it.node == wanted);
-        let (is_unsigned, is_narrow) = (has(T::Unsigned), has(T::Char) || has(T::Short));
+        let (is_unsigned, narrow_bits) = (has(T::Unsigned), has(T::Char).then_some(8).or(has(T::Short).then_some(16)));
         let mut ty = Type {
-            base: if has(T::Bool) { Base::Boolean } else { Base::Integer { is_unsigned, is_narrow } },
+            base: if has(T::Bool) { Base::Boolean } else { Base::Integer { is_unsigned, narrow_bits } },
             ..Type::default()
         };
         let unknown = |what| Type { oddity: Some(what), ..Type::default() };
@@ -168,7 +175,7 @@ impl Resolver<'_, '_> {
                 }
             };
             let ty = Type {
-                base: Base::Integer { is_unsigned: false, is_narrow: false },
+                base: Base::Integer { is_unsigned: false, narrow_bits: None },
                 is_const: true,
                 ..Type::default()
             };

@@ -1,7 +1,7 @@
 //! Expressions. `sqrtf(x)` only reads `x`; any other call may do anything, and is noted as an effect.
 
 use super::{Resolver, integer};
-use crate::c::outline::source_name;
+use crate::c::parse::source_name;
 use crate::c::tokens::Span;
 use crate::c::tree::{Expr, ExprKind, Id, Layer, Operator, Storage};
 use lang_c::{ast, span::Node};
@@ -11,7 +11,7 @@ const PURE: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign co
     floor fma fmax fmin fmod hypot ilogb j0 j1 jn ldexp lgamma llrint llround log log10 log1p log2 logb lrint lround nearbyint \
     nextafter nexttoward pow remainder rint round scalbln scalbn sin sinh sqrt tan tanh tgamma trunc y0 y1 yn \
     isnan isinf isinf_sign isfinite isnormal signbit fpclassify isgreater isgreaterequal isless islessequal islessgreater \
-    isunordered abs labs llabs";
+    isunordered roundeven significand drem finite scalb abs labs llabs";
 
 /// What `INFINITY`, `HUGE_VAL`, `NAN` and `likely(x)` expand to.
 const BUILT_IN: &str = "inf huge_val nan expect";
@@ -58,19 +58,20 @@ impl Resolver<'_, '_> {
                 self.expression(&member.node.expression);
                 ExprKind::Unsupported("a struct member".into())
             }
-            E::GenericSelection(_) | E::CompoundLiteral(_) | E::VaArg(_) | E::Statement(_) => {
-                self.distrust(span);
-                let what = [
-                    (matches!(expression, E::GenericSelection(_)), "`_Generic`"),
-                    (matches!(expression, E::VaArg(_)), "`va_arg`"),
-                ];
-                let what = what
-                    .into_iter()
-                    .find(|(is, _)| *is)
-                    .map_or("a compound literal or a statement in an expression", |(_, what)| what);
-                ExprKind::Unsupported(what.into())
+            // `assert(p)` is one of these, and must not cast doubt on `p`.
+            E::Statement(statement) => {
+                self.statement(statement);
+                ExprKind::Unsupported("a statement in an expression".into())
             }
+            E::GenericSelection(_) => self.opaque("`_Generic`", span),
+            E::CompoundLiteral(_) => self.opaque("a compound literal", span),
+            E::VaArg(_) => self.opaque("`va_arg`", span),
         }
+    }
+
+    fn opaque(&mut self, what: &str, span: Span) -> ExprKind {
+        self.distrust(span);
+        ExprKind::Unsupported(what.into())
     }
 
     fn spelt(&self, span: Span) -> ExprKind {
@@ -89,12 +90,8 @@ impl Resolver<'_, '_> {
             U::PostDecrement | U::PreDecrement => self.assign(operand, Some(Operator::Minus), integer(1, span).into()),
             U::Indirection => ExprKind::Unsupported("a dereference with `*`".into()),
             U::Address => {
-                // The address of a variable or of a row lets other code set it; that of an element does not matter.
-                if let Some((id, _)) = operand
-                    .element()
-                    .filter(|(id, subscripts)| subscripts.len() < self.symbols[*id].ty.layers.len().max(1))
-                {
-                    self.take_address(id);
+                if let Some((id, subscripts)) = operand.element() {
+                    self.take_address(id, subscripts.len());
                 }
                 ExprKind::Unsupported("an address taken with `&`".into())
             }
@@ -111,7 +108,10 @@ impl Resolver<'_, '_> {
             O::Assign => {
                 if let Some((id, subscripts)) = left.element() {
                     self.point(id, subscripts.len(), &rhs.node);
-                    self.symbols[id].reads.retain(|at| *at != left.span.first || !subscripts.is_empty());
+                    let reads = &mut self.symbols[id].reads;
+                    if let (Some(own), []) = (reads.iter().rposition(|at| *at == left.span.first), &subscripts[..]) {
+                        reads.remove(own);
+                    }
                 }
                 return self.assign(left, None, right);
             }
@@ -136,7 +136,6 @@ impl Resolver<'_, '_> {
                 let symbol = &mut self.symbols[id];
                 symbol.writes.push(target.span.first);
                 symbol.is_wild |= operator.is_some() && subscripts.len() < symbol.ty.layers.len();
-                self.effects.extend(symbol.is_wild.then_some(target.span.first));
             }
             None => {
                 // `*rows = p` sets a row.

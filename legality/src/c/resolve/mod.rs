@@ -4,7 +4,7 @@
 //! `n` has its address taken. The whole function is searched for such facts, not only its nests.
 
 use super::Source;
-use super::outline::{Parsed, source_name};
+use super::parse::{self, Parsed, source_name};
 use super::tokens::{Refusal, Span, is_identifier, spelling};
 use super::tree::{Expr, ExprKind, Function, Id, Layer, Loop, Operator, Stmt, StmtKind, Storage, Symbol, Type};
 use lang_c::{ast, span::Node};
@@ -18,8 +18,8 @@ struct Resolver<'s, 'a> {
     source: &'s Source<'a>,
     parsed: &'s Parsed,
     symbols: Vec<Symbol>,
-    /// Each name's symbols. The last one that is still alive hides the others.
-    names: FxHashMap<String, Vec<Id>>,
+    /// Each name's symbols, with the last token that can see them. The last visible one hides the others.
+    names: FxHashMap<String, Vec<(Id, usize)>>,
     /// The last token of the innermost scope.
     scope_end: usize,
     effects: Vec<usize>,
@@ -29,9 +29,9 @@ struct Resolver<'s, 'a> {
 /// Reads a function, after the declarations that it and the extra names need.
 pub(super) fn function(source: &Source, item: usize, extra: &[&str]) -> Result<Function, Refusal> {
     let Source { tokens, outline } = source;
-    let parsed = outline.parse(item, tokens)?;
+    let parsed = parse::item(source, item)?;
     let needed: Vec<_> =
-        outline.needs(item, extra, tokens).into_iter().filter_map(|at| outline.parse(at, tokens).ok()).collect();
+        outline.needs(item, extra, tokens).into_iter().filter_map(|at| parse::item(source, at).ok()).collect();
     let (symbols, names, effects, labels) = Default::default();
     let mut resolver = Resolver { source, parsed: &parsed, symbols, names, scope_end: usize::MAX, effects, labels };
     for global in &needed {
@@ -49,7 +49,9 @@ pub(super) fn function(source: &Source, item: usize, extra: &[&str]) -> Result<F
     (resolver.parsed, resolver.scope_end) = (&parsed, span.last);
     resolver.parameters(&definition.node);
     let body = resolver.statement(&definition.node.statement);
-    let Resolver { mut symbols, effects, labels, .. } = resolver;
+    let Resolver { mut symbols, mut effects, labels, .. } = resolver;
+    // Only now is it known which pointers are wild: in a loop, a write may come before the line that sets one.
+    effects.extend(symbols.iter().filter(|symbol| symbol.is_wild).flat_map(|symbol| &symbol.writes));
     let per_thread = tokens
         .pragmas
         .iter()
@@ -69,14 +71,18 @@ impl Resolver<'_, '_> {
     }
 
     fn find(&self, name: &str, at: usize) -> Option<Id> {
-        self.names.get(name)?.iter().rev().copied().find(|id| self.symbols[*id].life.last >= at)
+        self.names.get(name)?.iter().rfind(|(_, last)| *last >= at).map(|(id, _)| *id)
     }
 
     fn add(&mut self, name: &Node<ast::Identifier>, ty: Type, storage: Storage) -> Id {
-        let (life, name) = (Span { first: self.span(name).first, last: self.scope_end }, source_name(&name.node.name));
-        self.names.entry(name.clone()).or_default().push(self.symbols.len());
+        self.add_at(source_name(&name.node.name), self.span(name).first, ty, storage)
+    }
+
+    fn add_at(&mut self, name: String, first: usize, ty: Type, storage: Storage) -> Id {
+        let (id, life) = (self.symbols.len(), Span { first, last: self.scope_end });
+        self.names.entry(name.clone()).or_default().push((id, life.last));
         self.symbols.push(Symbol { name, ty, storage, life, ..Symbol::default() });
-        self.symbols.len() - 1
+        id
     }
 
     /// Assumes the worst of every variable that is named in code that is not looked into.
@@ -85,19 +91,47 @@ impl Resolver<'_, '_> {
         for at in (span.first..=span.last).filter(|at| is_identifier(self.source.tokens.text(*at))) {
             if let Some(id) = self.find(&spelling(self.source.tokens.text(at)), at) {
                 self.symbols[id].reads.push(at);
-                self.take_address(id);
+                self.take_address(id, 0);
             }
         }
     }
 
-    fn take_address(&mut self, id: Id) {
+    /// Notes that other code may set the variable, or its part under this many subscripts.
+    fn take_address(&mut self, id: Id, subscripts: usize) {
         let symbol = &mut self.symbols[id];
-        symbol.is_address_taken = true;
-        symbol.is_wild |= symbol.ty.layers.contains(&Layer::Pointer);
+        symbol.is_address_taken |= subscripts == 0;
+        symbol.is_wild |= symbol.ty.layers.iter().skip(subscripts).any(|layer| *layer == Layer::Pointer);
+    }
+
+    /// A statement that the parser could not read. It may set what it names, hold a label, or declare names.
+    fn unread(&mut self, span: Span) -> StmtKind {
+        let tokens = &self.source.tokens;
+        self.distrust(span);
+        self.labels.extend((span.first..span.last).find(|at| tokens.text(*at) == ":"));
+        let storage = |this: &Self, at| this.find(&spelling(tokens.text(at)), at).map(|id| this.symbols[id].storage);
+        let is_statement = matches!(tokens.text(span.first), "if" | "for" | "while" | "switch" | "return" | "goto")
+            || storage(self, span.first).is_some_and(|it| it != Storage::Typedef);
+        let (mut at, mut is_initialiser) = (span.first, false);
+        while at < span.last && !is_statement {
+            match tokens.text(at) {
+                "=" | "," => is_initialiser = tokens.text(at) == "=",
+                "[" | "(" | "{" if is_initialiser || tokens.text(at) == "[" => at = tokens.closing(at),
+                name if !is_initialiser && is_identifier(name) && storage(self, at) != Some(Storage::Typedef) => {
+                    let ty = Type { oddity: Some("in a declaration that the parser cannot read"), ..Type::default() };
+                    self.add_at(spelling(name), at, ty, Storage::Automatic);
+                }
+                _ => {}
+            }
+            at += 1;
+        }
+        StmtKind::Unsupported("C that the parser cannot read", None)
     }
 
     fn statement(&mut self, node: &Node<ast::Statement>) -> Stmt {
         let span = self.span(node);
+        if self.parsed.unread.iter().any(|unread| unread.first == span.first) {
+            return Stmt { kind: self.unread(span), span };
+        }
         let outer = std::mem::replace(&mut self.scope_end, span.last);
         let kind = self.statement_kind(&node.node, span);
         self.scope_end = outer;
