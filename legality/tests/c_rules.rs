@@ -1,0 +1,389 @@
+//! A small C nest for each rule of the reader, with its verdict.
+//!
+//! A row is the body of a function whose parameters are in `HEAD`. In it, `` `simd` `` stands for a line
+//! `#pragma omp simd`, and `FOR(i)` for `for (int i = 0; i < n; i++)`. The verdicts are a letter for each
+//! finding: `y` legal, `n` illegal, `?` undecided.
+
+#![cfg(feature = "c")]
+
+use legality::c::{Finding, Judgement, Source};
+use omega::Solver;
+
+const HEAD: &str = "enum { ONE = 1, TWO, FOUR = TWO << 1 }; const int EIGHT = 8; int size; double total; void g(); \
+    struct point { double x; }; void *malloc(unsigned long); \
+    void f(int n, int m, unsigned u, double *a, double *b, int *c, double A[n][n], double **R, double s, double t)";
+
+fn findings(body: &str, assumed: &[String]) -> Vec<Finding> {
+    let with_loop = |text: String, i| text.replace(&format!("FOR({i})"), &format!("for (int {i} = 0; {i} < n; {i}++)"));
+    let body = ["i", "j", "k"].into_iter().fold(body.to_owned(), with_loop);
+    let piece = |(at, text): (usize, &str)| if at % 2 == 1 { format!("\n#pragma omp {text}\n") } else { text.into() };
+    let body: String = body.split('`').enumerate().map(piece).collect();
+    Source::new(&format!("{HEAD} {{ {body} }}")).check(assumed, &mut Solver::default()).unwrap()
+}
+
+fn letters(findings: &[Finding]) -> String {
+    let letter = |finding: &Finding| match finding.judgement {
+        Judgement::Legal(_) => 'y',
+        Judgement::Illegal(_) => 'n',
+        Judgement::Unknown(_) => '?',
+    };
+    findings.iter().map(letter).collect()
+}
+
+/// Each line of the table has the verdicts, a space, and the body.
+#[track_caller]
+fn assert_verdicts(table: &str) {
+    let rows = table.lines().filter_map(|row| row.trim().split_once(' '));
+    let wrong = rows.filter_map(|(expected, body)| {
+        let found = findings(body, &[]);
+        let obstacles = found.iter().filter_map(|it| match &it.judgement {
+            Judgement::Unknown(obstacle) => Some(&obstacle.cause),
+            _ => None,
+        });
+        let actual = letters(&found);
+        (actual != expected).then(|| format!("{actual}, not {expected}: {body} {:?}", Vec::from_iter(obstacles)))
+    });
+    let wrong: Vec<String> = wrong.collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn shapes_of_loops() {
+    assert_verdicts(
+        "y `parallel for` for (long i = 0; n > i; ++i) a[i] = 0;
+        n int i; `parallel for` for (i = n; i != 0; i = i - 1) a[i] = a[i - 1];
+        y `parallel for` for (int i = 0; i <= n; i = 2 + i) a[i] = a[i + 1];
+        n `parallel for` for (int i = 0; i <= n; i = i + TWO) a[i] = a[i + 2];
+        y `parallel for` for (short i = n; 0 <= i; i -= 3) a[i] = a[i + 2];
+        ? `parallel for` for (int i = 0; i != n; i += 2) a[i] = 0;
+        ? `parallel for` for (int i = 0; i < n; i += m) a[i] = 0;
+        ? `parallel for` for (int i = 1; i < n; i *= 2) a[i] = 0;
+        ? `parallel for` for (int i = 0; i < n; i--) a[i] = 0;
+        ? `parallel for` for (int i = 0; i < n * m; i++) a[i] = 0;
+        ? `parallel for` for (int i = 0; i < c[0]; i++) a[i] = 0;
+        y `reverse` for (int i = 5; i < 3; i++) a[i] = a[i - 1];",
+    );
+}
+
+#[test]
+fn constants_aliases_and_parameters() {
+    assert_verdicts(
+        "y `parallel for` for (int i = 0; i < FOUR; i++) a[i] = a[i + EIGHT - 4];
+        y const short w = 640; `parallel for` for (int i = 0; i < 640; i++) a[i] = a[i + w];
+        y const unsigned char w = 200; `parallel for` for (int i = 0; i < 200; i++) a[i] = a[i + w];
+        y int h = n / 2; `parallel for` for (int i = 0; i < h; i++) a[i] = a[n - 1 - i];
+        y g(&n); int h = n / 2; `parallel for` for (int i = 0; i < h; i++) a[i] = a[n - 1 - i];
+        n int h = n; g(&n); `parallel for` FOR(i) a[i] = a[i + h];
+        n int h = n; h--; `parallel for` FOR(i) a[i] = a[i + h];
+        n int h = n; n++; `parallel for` FOR(i) a[i] = a[i + h];
+        n int h = n; g(&h); `parallel for` FOR(i) a[i] = a[i + h];
+        n int h = size; g(); `parallel for` for (int i = 0; i < size; i++) a[i] = a[i + h];
+        n int *p = 0; FOR(k) { int h = m; if (k) p[0]++; `parallel for` for (int i = 0; i < m; i++) a[i] = a[i + h]; } p = &m;
+        y `parallel for` FOR(i) { int next = 2 * i + 1; a[next] = a[2 * i]; }
+        ? `parallel for` FOR(i) { unsigned char low = i; a[low] = 0; }
+        y `parallel for` for (int i = 0; i < 256; i++) a[(unsigned char)i] = 0;
+        ? `parallel for` FOR(i) a[(int)(i * 0.5)] = 0;
+        ? `parallel for` FOR(i) a[(int)((double)i / 2)] = 0;
+        y `simd` FOR(i) a[i] = a[i + u];
+        n `simd` FOR(i) a[i] = a[i + m];",
+    );
+}
+
+#[test]
+fn affine_expressions() {
+    assert_verdicts(
+        "n `parallel for` for (int i = -1; i < 1; i++) a[i / 2] = 0;
+        y `parallel for` for (int i = -3; i < 4; i++) a[i % 4 + 4] = 0;
+        n `parallel for` for (int i = 0; i < 5; i++) a[i % -4] = 0;
+        y `parallel for` for (int i = 0; i < (n < 4 ? n : 4); i++) a[i] = a[i + 4];
+        n `parallel for` FOR(i) a[i < m ? i : m] = 0;
+        y `parallel for` FOR(i) if (!(i % 2 || i > m)) a[i] = a[i + 1];
+        y `parallel for` FOR(i) a[i] = i < 0 ? a[i + 1] : sqrt(b[i]) + abs(c[i]);
+        y `parallel for` FOR(i) a[i] = i < 0 && a[i + 1];
+        ? `parallel for` FOR(i) a[i / 0] = 0;",
+    );
+}
+
+#[test]
+fn what_surrounds_a_nest() {
+    assert_verdicts(
+        "y if (m >= n) { `parallel for` FOR(i) a[i] = a[i + m]; }
+        y if (m < n) g(); else { `parallel for` FOR(i) a[i] = a[i + m]; m = 0; }
+        n if (m >= n) { m = 1; `parallel for` FOR(i) a[i] = a[i + m]; }
+        n if (m >= n) while (s) { `parallel for` FOR(i) a[i] = a[i + m]; m = 1; }
+        n goto in; if (m >= n) { in: `parallel for` FOR(i) a[i] = a[i + m]; }
+        n if (m >= n) { again: `parallel for` FOR(i) a[i] = a[i + m]; m = 1; goto again; }
+        y if (!n) goto out; `parallel for` FOR(i) a[i] = 0; out: ;
+        n if (m < n) return; `parallel for` FOR(i) a[i] = a[i + m];
+        y FOR(k) `parallel for` for (int i = k + 1; i < n; i++) a[i] -= a[k];
+        n FOR(k) { k++; `parallel for` for (int i = 0; i < 2; i++) if (k == n) a[0] = i; }
+        y ({ if (a && n) ; else g(); }); `parallel for` FOR(i) a[i] = 0;
+        y int size = 0; { extern int size; } `parallel for` FOR(i) a[i] = a[i + size];",
+    );
+}
+
+#[test]
+fn memory() {
+    assert_verdicts(
+        "y `parallel for` FOR(i) { double v[m]; v[0] = a[i]; b[i] = v[0]; }
+        n `parallel for` FOR(i) { double v[c[i + 1]]; c[i] = 0; }
+        n `parallel for` FOR(i) { typedef double row[c[i + 1]]; c[i] = 0; }
+        n `parallel for` FOR(i) { static int calls; calls++; }
+        y `parallel for` FOR(i) FOR(j) R[i][j] = R[i][j + 1];
+        y g(&A[0]); `parallel for` FOR(i) A[i][0] = 0;
+        ? g(&R[0]); `parallel for` FOR(i) R[i][0] = 0;
+        ? R[1] = R[0]; `parallel for` FOR(i) R[i][0] = 0;
+        ? double *p = a + 1; `parallel for` FOR(i) a[i] = p[i];
+        ? `parallel for` FOR(i) a[i] = b[i]; b = a + 1;
+        ? `parallel for` FOR(i) { double *row = A[i]; row[0] = 0; }
+        y double *p = (double *)malloc(8 * n); `parallel for` FOR(i) p[i] = a[i + 1];
+        y double *p = a + 1; `parallel for reduction(+:s)` FOR(i) s += p[i];
+        ? double *p = a + 1; `parallel for reduction(+:total)` FOR(i) total += p[i];",
+    );
+}
+
+#[test]
+fn flat_subscripts() {
+    assert_verdicts(
+        "y `parallel for` FOR(i) for (int j = 0; j < 8; j++) a[8 * i + j] = 0;
+        n `parallel for` FOR(i) for (int j = 0; j <= 8; j++) a[8 * i + j] = 0;
+        y `parallel for` FOR(i) FOR(j) a[j + n * i] += 1;
+        y `parallel for` FOR(i) FOR(j) a[(i + 1) * n - 1 - j] += 1;
+        n `parallel for` FOR(i) FOR(j) a[i * n + j] = a[(i - 1) * n + j];
+        ? `parallel for` FOR(i) FOR(j) a[i * n + j] = a[i * n + j + 1];
+        ? `parallel for` FOR(i) FOR(j) a[i * m + j] = 0;
+        y `parallel for collapse(2)` FOR(i) for (int j = 0; j < m; j++) FOR(k) a[(i * m + j) * n + k] += 1;
+        y `parallel for` FOR(i) FOR(j) FOR(k) a[i * n * n + j * n + k] += 1;
+        n `parallel for` FOR(i) FOR(j) FOR(k) a[i * n * n + j * n + k] = a[(i + 1) * n * n + j * n + k];
+        y FOR(k) `parallel for` FOR(j) a[k * n + j] = a[(k - 1) * n + j];",
+    );
+    let found = findings("`parallel for` FOR(i) FOR(j) a[(i + 2) * n + j] = a[(i + 1) * n + j];", &[]);
+    let Judgement::Illegal(conflict) = &found[0].judgement else { panic!("{found:?}") };
+    let (split, n) = (&conflict.witness.element, &conflict.witness.params[0]);
+    assert_eq!(conflict.element, [&split[0] * n + &split[1]]);
+}
+
+#[test]
+fn inexact_accesses_never_make_a_directive_illegal() {
+    assert_verdicts(
+        "? `parallel for` FOR(i) a[c[i]] += 1;
+        ? `parallel for` FOR(i) a[i * i] = 0;
+        y `parallel for` FOR(i) A[i][c[i]] = b[c[i]];
+        ? `parallel for` FOR(i) if (b[i] > 0) a[i] = a[i + 1];
+        n `parallel for` FOR(i) { if (a[i + 1] > 0) b[i] = 0; a[i] = 0; }
+        ? `parallel for` FOR(i) a[i] = b[i] || a[i + 1];
+        y `parallel for` FOR(i) for (int k = c[i]; k < c[i + 1]; k++) a[i] += b[k];
+        ? `parallel for` FOR(i) for (int k = c[i]; k < c[i + 1]; k++) a[k] = 0;
+        n `parallel for` FOR(i) { a[c[i]] = 0; b[i] = b[i + 1]; }",
+    );
+}
+
+#[test]
+fn constructs_that_are_out_of_scope() {
+    let statements = "g(); while(s); do;while(s); break; continue; goto*a; return; switch(n); __asm__(\"\"); i++; n--; \
+        *a=0; c[i]=&s!=0; a[i]=p.x; a[i]=v; a[i]=modf(s,b); a[i]=({1;}); a=b;";
+    for statement in statements.split_whitespace() {
+        assert_verdicts(&format!("? struct point p; volatile int v; `parallel for` FOR(i) {{ {statement} }}"));
+    }
+}
+
+#[test]
+fn unreadable_c_costs_only_its_own_nest() {
+    assert_verdicts(
+        "?n `simd` FOR(i) { a[i] = s ?: t; } `simd` FOR(i) b[i + 1] = b[i];
+        ?y `simd` FOR(i) if (s ?: t) a[i] = 0; else a[i] = 1; `simd` FOR(i) b[i] = 0;
+        y __auto_type x = m + 1; void *to = &&end; `simd` FOR(i) b[i] = 0; end: ;
+        ? double v[9]; { __auto_type v = a + 1; `simd` FOR(i) v[i] = b[i]; }
+        n int h = n; h = h ?: 1; `parallel for` FOR(i) a[i] = a[i + h];
+        y [[maybe_unused]] __int128 wide = 0; `simd` for (__int128 i = 0; i < n; i++) a[i] = 0;",
+    );
+}
+
+#[test]
+fn directives_that_reorder() {
+    assert_verdicts(
+        "y `tile sizes(4, 4)` FOR(i) FOR(j) A[i + 1][j + 1] = A[i][j];
+        n `tile sizes(4, 4)` FOR(i) FOR(j) A[i + 1][j] = A[i][j + 1];
+        y `reverse` `tile sizes(4)` for (int i = 3; i < 7; i++) a[i] = a[i - 1];
+        n `reverse` `tile sizes(4)` for (int i = 3; i < 8; i++) a[i] = a[i - 1];
+        y `stripe sizes(3)` FOR(i) a[i + 3] = a[i];
+        n `stripe sizes(3)` FOR(i) a[i + 1] = a[i];
+        y `interchange permutation(2, 3, 1)` FOR(i) FOR(j) FOR(k) A[j][k] += 1;
+        n `interchange permutation(3, 1, 2)` FOR(i) FOR(j) FOR(k) A[i][j + k] += 1;
+        y `unroll` FOR(i) a[c[i]] = a[i];
+        y `unroll full` for (int i = 0; i < 4; i++) s += a[i];
+        y `parallel for` `unroll partial(2)` FOR(i) a[i / 2] += 1;
+        y `reverse` `tile sizes(1)` `reverse` FOR(i) s += a[i];
+        y `parallel for` `tile sizes(2, 2)` `interchange` FOR(i) FOR(j) A[i + 1][j] = A[i][j];
+        y `fuse` { FOR(i) a[i] = 0; for (int i = 1; i < n; i++) b[i] = a[i - 1]; }
+        n `fuse` { FOR(i) a[i] = 0; for (int i = 1; i < n; i++) b[i] = a[i]; }
+        y `fuse looprange(2, 2)` { FOR(i) a[i] = 0; FOR(i) b[i] = a[i + 1]; FOR(i) c[i] = b[i]; }
+        n `fuse looprange(1, 2)` { FOR(i) a[i] = 0; FOR(i) b[i] = a[i + 1]; FOR(i) c[i] = b[i]; }
+        y int i; `fuse` { for (i = 0; i < n; i++) a[i] = 0; for (i = 0; i < m; i++) b[i] = 0; }
+        ? int i; `fuse` { for (i = 0; i < n; i++) a[i] = 0; FOR(j) b[j] = i; }
+        yn `reverse` FOR(i) { `reverse` FOR(j) A[i][j + 1] = A[i][j]; }
+        y int j; `reverse` FOR(i) for (j = 0; j < n; j++) A[i][j] = 0;
+        y `interchange` FOR(i) FOR(j) { t = A[i][j]; A[i][j] = t * t; }
+        n `interchange` FOR(i) FOR(j) { t = A[i][j]; A[i][j] = t * t; } a[0] = t;
+        n `interchange` FOR(i) FOR(j) { total = A[i][j]; A[i][j] = total; }
+        n `interchange` FOR(i) FOR(j) s += A[i][j];
+        ? `tile sizes(m)` FOR(i) a[i] = 0;
+        ? `tile sizes(2) apply(grid: reverse)` FOR(i) a[i] = 0;
+        ? `split counts(2, omp_fill)` FOR(i) a[i] = 0;
+        ? `fuse depth(2)` { FOR(i) FOR(j) ; FOR(i) FOR(j) ; }
+        ? `fuse looprange(2, 2)` { FOR(i) ; FOR(i) ; }
+        ? `interchange` FOR(i) a[i] = 0;
+        ? `interchange` FOR(i) { a[i] = 0; FOR(j) A[i][j] = 0; }
+        ? `interchange` FOR(i) for (int j = 0; j < i; j++) A[i][j] = 0;
+        ?y `interchange` FOR(i) `simd` FOR(j) A[i][j] = 0;
+        ? `interchange` `tile sizes(2)` FOR(i) FOR(j) A[i][j] = 0;
+        ? `reverse` `unroll` FOR(i) a[i] = 0;",
+    );
+}
+
+#[test]
+fn kinds_that_compilers_have_judged_wrongly() {
+    assert_verdicts(
+        "n for (int l = 0; l < 3; l++) `interchange` FOR(i) FOR(j) A[3 * l + 9 * i + 9][j] = A[l + 4 + 9 * i][j + 1];
+        y for (int l = 0; l < 2; l++) `interchange` FOR(i) FOR(j) A[3 * l + 9 * i + 9][j] = A[l + 4 + 9 * i][j + 1];
+        n `interchange` for (unsigned p = 0; p < u; p++) for (unsigned k = 1; k < u; k++) a[k - 1] = a[k];
+        y `interchange` for (unsigned p = 0; p < u; p++) for (unsigned k = 1; k < u; k++) a[k] *= 2;
+        ? `reverse` FOR(i) a[i * m] = i;
+        y if (m > 0) `reverse` FOR(i) a[i * m] = i;
+        n if (m > 0) `reverse` FOR(i) { a[i * m] = 1; a[(i + 1) * m] = 2; }
+        n `reverse` for (long r = 0; r < 3000000000L; r++) a[7 * r] = a[11 * r + 9000000001L];
+        y `reverse` for (long r = 0; r < 1200000000L; r++) a[7 * r] = a[11 * r + 9000000001L];
+        n `tile sizes(3, 2)` for (int y = 0; y < 6; y++) for (int x = 1; x < 4; x++) A[y][x] = A[y + 1][x - 1];
+        y `tile sizes(3, 2)` for (int y = 0; y < 6; y++) for (int x = 1; x < 3; x++) A[y][x] = A[y + 1][x - 1];
+        n `interchange` FOR(i) FOR(j) FOR(k) { c[k]--; A[i][j] = c[k]; }",
+    );
+}
+
+#[test]
+fn parallel_loops_and_private_variables() {
+    assert_verdicts(
+        "n `parallel for if(0) num_threads(1) schedule(static, 2) proc_bind(close) default(none) shared(a)` FOR(i) a[0] = i;
+        n `parallel for simd safelen(2)` FOR(i) a[i] = a[i + 4];
+        y `parallel for collapse(2)` FOR(i) for (int j = 0; j < i; j++) A[i][j] = A[j][i];
+        n `parallel for collapse(2)` FOR(i) FOR(j) a[i] += 1;
+        n int j; `parallel for` FOR(i) for (j = 0; j < n; j++) A[i][j] = 0;
+        y int j; `parallel for private(j)` FOR(i) for (j = 0; j < n; j++) A[i][j] = 0;
+        y `parallel for lastprivate(t)` FOR(i) { t = a[i]; b[i] = t; }
+        n `parallel for firstprivate(t)` FOR(i) { b[i] = t; t = a[i]; }
+        ? `parallel for private(t)` FOR(i) { if (i % 2) t = a[i]; b[i] = t; }
+        ? `parallel for private(t)` FOR(i) { for (int j = 0; j < m; j++) t = a[j]; b[i] = t; }
+        y double v[4]; `parallel for private(v)` FOR(i) { v[0] = a[i]; b[i] = v[1]; }
+        n `parallel for firstprivate(a)` FOR(i) a[0] = i;
+        yn `parallel private(t)` { double x; `for` FOR(i) { x = t = a[i]; b[i] = x + t; } `for` FOR(i) s = 0; }
+        n `parallel` { static double x; `for` FOR(i) { x = a[i]; b[i] = x; } }
+        y `parallel reduction(+:s)` `for` FOR(i) s += a[i];
+        ? `parallel` { int me = g(); `for` FOR(i) a[i + me] = 0; }
+        ? `parallel` { g(); `for` FOR(i) a[i] = 0; }
+        ? `for` FOR(i) a[i] = 0;
+        ? `parallel` FOR(i) a[i] = 0;
+        ? `target` `parallel for` FOR(i) a[i] = 0;
+        ? `parallel` `for nowait` FOR(i) a[i] = 0;",
+    );
+    let uncovered = "simd linear(m);simd order(concurrent);parallel for ordered(1);simd safelen(2) collapse(2);loop;taskloop;\
+        simd reduction(inscan, +:s);simd reduction(mine:s);target teams distribute;parallel for default(private);paralel for";
+    uncovered.split(';').for_each(|directive| assert_verdicts(&format!("? `{directive}` FOR(i) FOR(j) A[i][j] = 0;")));
+}
+
+#[test]
+fn reductions() {
+    assert_verdicts(
+        "y `parallel for reduction(+:s, m)` FOR(i) { s = a[i] + s; s -= b[i]; if (c[i]) m++; }
+        n `parallel for reduction(+:s)` FOR(i) s = a[i] - s;
+        n `parallel for reduction(+:s)` FOR(i) s *= a[i];
+        n `parallel for reduction(+:s)` FOR(i) s += s * a[i];
+        n `parallel for reduction(+:s)` FOR(i) b[i] = s += a[i];
+        y `parallel for reduction(+:s)` FOR(i) { `atomic` s += a[i]; }
+        y `simd reduction(max:s) reduction(min:t)` FOR(i) { s = fmaxf(a[i], s); t = t < a[i] ? t : a[i]; }
+        y `parallel for reduction(max:s)` FOR(i) if (a[i] > s) s = a[i];
+        n `parallel for reduction(max:s)` FOR(i) s = fmin(s, a[i]);
+        y `parallel for reduction(&&:m)` FOR(i) m = m && a[i];
+        n `parallel for reduction(&&:m)` FOR(i) m = m && (a[i] = 1);
+        y `parallel for reduction(+:a[:m])` FOR(i) a[c[i]] += 1;
+        y `parallel for reduction(+:a[0:4])` FOR(i) a[i % 4] += 1;
+        n `parallel for reduction(+:a[0:4])` FOR(i) a[i % 5] += 1;
+        n double v[8]; `parallel for reduction(+:v[2:])` FOR(i) v[i % 8] += 1;
+        y `parallel for reduction(+:A[:n][:n])` FOR(i) FOR(j) A[j][j] += 1;
+        n `parallel for reduction(+:A[1][0:2])` FOR(i) A[1][i % 3] += 1;",
+    );
+}
+
+#[test]
+fn atomic_critical_and_ordered() {
+    assert_verdicts(
+        "y `parallel for` FOR(i) { `atomic update` a[c[i]] += b[i]; }
+        n `parallel for` FOR(i) { `atomic` s += 1; b[i] = s; }
+        n `parallel for` FOR(i) { `atomic` a[i] += a[i + 1]; }
+        y `parallel for` FOR(i) { `atomic capture` c[i] = m++; }
+        y `parallel for` FOR(i) { `critical(x)` s += 1; `critical(x)` { s *= 2; } }
+        n `parallel for` FOR(i) { `critical(x)` s += 1; `critical` s *= 2; }
+        n `reverse` FOR(i) { `critical` s += a[i]; }
+        y `parallel for ordered` FOR(i) { `ordered` a[i + 1] = a[i]; }
+        n `parallel for ordered` FOR(i) a[i + 1] = a[i];
+        ?y `parallel for ordered` FOR(i) { `parallel for ordered` FOR(j) { `ordered` s += 1; } }",
+    );
+}
+
+#[test]
+fn simd() {
+    assert_verdicts(
+        "y `simd simdlen(8) aligned(a:32)` FOR(i) a[i] = a[i + 1];
+        n `simd` FOR(i) a[i + 1] = a[i];
+        y `simd` FOR(i) { a[i + 1] = 0; b[i] = a[i]; }
+        n `simd` FOR(i) { a[i] = 0; b[i] = a[i + 1]; }
+        n `simd` FOR(i) a[0] = i;
+        y `simd safelen(4)` for (int i = 0; i < n; i += 2) a[i + 8] = a[i];
+        n `simd safelen(5)` for (int i = 0; i < n; i += 2) a[i + 8] = a[i];
+        n `simd collapse(2)` FOR(i) FOR(j) A[i + 1][j] = A[i][j];
+        n `simd` FOR(i) FOR(j) { A[i + 1][j] = 0; R[i][j] = A[i][j + 1]; }
+        ? `simd` FOR(i) for (int j = c[i]; j < n; j++) A[i + 1][j + 1] = A[i][j];",
+    );
+}
+
+#[test]
+fn hints() {
+    let hints = |body: &str| findings(body, &[]).remove(0).hints;
+    let offers = |body: &str, text: &str| assert!(hints(body).iter().any(|it| it.contains(text)), "{:?}", hints(body));
+    offers("int j; `parallel for` FOR(i) for (j = 0; j < n; j++) s += A[i][j];", "add `private(j) reduction(+:s)`");
+    offers("`parallel for` FOR(i) { t = a[i]; b[i] = t; } s = t;", "add `lastprivate(t)`");
+    offers("`parallel for private(s)` FOR(i) s *= a[i];", "use `reduction(*:s)` in place");
+    offers("`simd` FOR(i) a[i + 7] = a[i];", "`safelen(7)` is the most");
+    offers("`interchange permutation(2, 1, 3)` FOR(i) FOR(j) FOR(k) A[k][i + j] += 1;", "`permutation(");
+    offers("`stripe sizes(4)` FOR(i) a[i + 3] = a[i];", "`sizes(3)`");
+    offers("`parallel for` FOR(i) a[i] = a[i + m];", "it is legal if");
+    assert_eq!(hints("FOR(k) `parallel for` FOR(i) if (k == 2) a[i + 1] = a[i];"), [""; 0]);
+
+    let padded = "`parallel for` FOR(i) FOR(j) a[i * m + j] = 0;";
+    let condition = hints(padded)[0].split('`').nth(1).unwrap().to_owned();
+    assert_eq!(letters(&findings(padded, &[condition])), "y");
+}
+
+#[test]
+fn a_legal_verdict_lists_only_what_it_assumed() {
+    let assumptions = |body: &str| match findings(body, &[]).remove(0).judgement {
+        Judgement::Legal(list) => list.join("; "),
+        other => panic!("{other:?}"),
+    };
+    assert_eq!(assumptions("`simd` FOR(i) a[i] = 0;"), "integer arithmetic does not wrap");
+    assert!(assumptions("`simd` FOR(i) a[i] = b[i];").contains("different names"));
+    assert!(assumptions("`simd` FOR(i) R[i][0] = 0;").contains("rows"));
+    assert!(assumptions("`simd` FOR(i) A[i][m] = 0;").contains("inner subscripts"));
+    assert!(assumptions("`parallel for` FOR(i) { `atomic` s += 1; }").contains("atomic"));
+}
+
+#[test]
+fn a_region_has_a_statement_for_each_statement_and_initialiser() {
+    let names = |body: &str| {
+        let text = format!("{HEAD} {{\n#pragma scop\n{body}\n#pragma endscop\n}}");
+        let program = Source::new(&text).scops(&[], &mut Solver::default()).unwrap().remove(0).program;
+        program.map(|program| Vec::from_iter(program.statements().iter().map(|it| it.name())).join(" ")).ok()
+    };
+    let guarded = "for (int i = 0; i < n; i++) { int k = i + 1; double v[(n)]; if (k < n) a[k] = b[k] = 0; }";
+    assert_eq!(names(guarded).unwrap(), "S0 S1");
+    assert_eq!(names("s = a[0] > t ? a[0] : t;").unwrap(), "S0");
+    assert_eq!(names("s = a[0] > t ? a[1] : t;"), None);
+}
