@@ -15,12 +15,34 @@ pub struct Sources {
     /// The main file as the user named it, and as the preprocessor was told.
     main: (String, PathBuf),
     directory: Option<PathBuf>,
-    texts: FxHashMap<String, String>,
+    texts: FxHashMap<String, Text>,
+}
+
+/// A file's text, and where each line starts.
+struct Text {
+    whole: String,
+    starts: Vec<usize>,
+}
+
+impl Text {
+    fn new(whole: String) -> Text {
+        let starts = [0].into_iter().chain(whole.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        Text { whole, starts }
+    }
+
+    /// The line of this number, from 1, without white space around it.
+    fn line(&self, number: usize) -> Option<&str> {
+        self.whole[*self.starts.get(number.checked_sub(1)?)?..].lines().next().map(str::trim)
+    }
 }
 
 impl Sources {
     pub fn new(shown: String, given: &Path, text: String, directory: Option<PathBuf>) -> Sources {
-        Sources { texts: FxHashMap::from_iter([(shown.clone(), text)]), main: (shown, given.into()), directory }
+        Sources {
+            texts: FxHashMap::from_iter([(shown.clone(), Text::new(text))]),
+            main: (shown, given.into()),
+            directory,
+        }
     }
 
     pub fn is_main(&self, location: &Location) -> bool {
@@ -35,20 +57,22 @@ impl Sources {
         }
     }
 
-    fn text(&mut self, location: &Location) -> &str {
+    fn text(&mut self, location: &Location) -> &Text {
         let read = |name: &String| {
-            Path::new(name).is_file().then(|| input::read_source(name.as_ref()).ok()).flatten().unwrap_or_default().0
+            let file = Path::new(name).is_file().then(|| input::read_source(name.as_ref()).ok()).flatten();
+            Text::new(file.unwrap_or_default().0)
         };
         self.texts.entry(self.name(location)).or_insert_with_key(read)
     }
 
     /// Where a directive starts. Some preprocessors name the last of its continued lines.
     pub fn directive_line(&mut self, location: &Location) -> usize {
-        let before: Vec<&str> = self.text(location).lines().take(location.line.saturating_sub(1)).collect();
-        let continued = before.iter().rev().take_while(|line| line.trim_end().ends_with('\\'));
+        let text = self.text(location);
+        let before = (1..location.line).rev().map_while(|number| text.line(number));
+        let continued = before.take_while(|line| line.ends_with('\\'));
         // A `_Pragma` may follow a continued line of ordinary code, and is then where it is said to be.
         match continued.enumerate().last() {
-            Some((back, first)) if first.trim_start().starts_with('#') => location.line - back - 1,
+            Some((back, first)) if first.starts_with('#') => location.line - back - 1,
             _ => location.line,
         }
     }
@@ -58,8 +82,8 @@ impl Sources {
     fn span(&mut self, Excerpt { location, text, .. }: &Excerpt, is_write: bool) -> Option<Range<usize>> {
         let number = if text.starts_with('#') { self.directive_line(location) } else { location.line };
         let file = self.text(location);
-        let line = file.lines().nth(number.checked_sub(1)?)?.trim();
-        let offset = line.as_ptr().addr() - file.as_ptr().addr();
+        let line = file.line(number)?;
+        let offset = line.as_ptr().addr() - file.whole.as_ptr().addr();
         let is_word = |c: char| c.is_alphanumeric() || c == '_';
         let name = &text[..text.find(|c| !is_word(c)).unwrap_or(text.len())];
         let starts = line.match_indices(name).map(|(at, _)| at).filter(|at| {
@@ -105,7 +129,7 @@ impl Sources {
             let snippet = if at < snippets.len() {
                 snippets.remove(at).1
             } else {
-                Snippet::source(self.text(&excerpt.location).to_owned()).path(name.clone())
+                Snippet::source(self.text(&excerpt.location).whole.clone()).path(name.clone())
             };
             snippets
                 .insert(at, (name, snippet.annotation(kind.span(span).label((!label.is_empty()).then_some(label)))));
