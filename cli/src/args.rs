@@ -70,6 +70,36 @@ pub enum Command {
     /// Print each way in which a schedule could be illegal, as a line of `solve` input
     #[command(after_help = "Example:\n  omega-cli disjuncts nest.json | omega-cli solve --batch -")]
     Disjuncts(Files),
+    /// Print the JSON Schema of a file format
+    #[command(after_help = "Example:\n  omega-cli schema check > check.schema.json")]
+    Schema {
+        /// The format
+        #[arg(default_value = "problem")]
+        document: Document,
+    },
+    /// Print a script that completes this program's arguments in a shell
+    #[command(after_help = "Example:\n  source <(omega-cli completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum Document {
+    /// The input of any command
+    Problem,
+    Check,
+    Solve,
+    Race,
+    CheckResult,
+    DepsResult,
+    SolveResult,
+    RaceResult,
+    ProjectResult,
+    /// Of `implies` and `equivalent`
+    CompareResult,
+    VerifyResult,
 }
 
 #[derive(Debug, clap::Args)]
@@ -101,6 +131,9 @@ pub struct Check {
     /// Report a witness for each broken pair of accesses
     #[arg(long)]
     pub all: bool,
+    /// Draw the iterations around the witness, or the dependences that a legal schedule keeps
+    #[arg(long, value_name = "FILE")]
+    pub svg: Option<PathBuf>,
     #[command(flatten)]
     pub files: Files,
     #[command(flatten)]

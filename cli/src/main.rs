@@ -7,6 +7,7 @@ mod command;
 mod format;
 mod input;
 mod json;
+mod picture;
 mod report;
 
 use args::Args;

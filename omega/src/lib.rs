@@ -29,6 +29,8 @@ mod engine;
 mod error;
 mod int;
 mod limits;
+#[cfg(feature = "simd")]
+mod narrow;
 #[cfg(feature = "text")]
 mod notation;
 mod optimum;

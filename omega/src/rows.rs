@@ -15,6 +15,17 @@ pub(crate) struct RowView<'a> {
 impl RowView<'_> {
     #[inline]
     fn holds(&self, point: &[Int]) -> bool {
+        let add = |sum: i64, (var, a): &(u32, Int)| {
+            sum.checked_add(a.to_i64()?.checked_mul(point.get(*var as usize)?.to_i64()?)?)
+        };
+        match self.constant.to_i64().and_then(|constant| self.terms.iter().try_fold(constant, add)) {
+            Some(sum) => sum == 0 || (sum > 0 && !self.is_equality),
+            None => self.holds_in_long_numbers(point),
+        }
+    }
+
+    #[cold]
+    fn holds_in_long_numbers(&self, point: &[Int]) -> bool {
         let mut sum = self.constant.clone();
         for (var, coefficient) in self.terms {
             let Some(value) = point.get(*var as usize) else { return false };
@@ -51,6 +62,26 @@ impl Rows {
         self.entries[usize::from(is_equality)].push(Entry { start, end: self.terms.len(), constant });
     }
 
+    /// As [`Rows::push`], for one coefficient for each variable.
+    #[inline(always)]
+    pub fn push_dense<T: Clone + Into<Int>>(&mut self, coefficients: &[T], constant: Int, is_equality: bool) {
+        let start = self.terms.len();
+        // Finding the few that are not zero without a branch for each is what makes this fast.
+        for (first, chunk) in (0..).step_by(64).zip(coefficients.chunks(64)) {
+            let note = |mask: u64, it: &T| 2 * mask + u64::from(!it.clone().into().is_zero());
+            let (fours, rest) = chunk.as_chunks::<4>();
+            let mut mask = fours
+                .iter()
+                .rev()
+                .fold(rest.iter().rev().fold(0, note), |mask, four| four.iter().rev().fold(mask, note));
+            while mask != 0 {
+                self.terms.push((first + mask.trailing_zeros(), chunk[mask.trailing_zeros() as usize].clone().into()));
+                mask &= mask - 1;
+            }
+        }
+        self.entries[usize::from(is_equality)].push(Entry { start, end: self.terms.len(), constant });
+    }
+
     /// As [`Rows::push`], for terms in any order.
     #[inline]
     pub fn push_untidy(&mut self, terms: impl Iterator<Item = (u32, Int)>, constant: Int, is_equality: bool) {
@@ -81,14 +112,18 @@ impl Rows {
 
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = RowView<'_>> {
-        (0..self.len()).map(|number| self.get(number))
+        self.of_kind(true).chain(self.of_kind(false))
     }
 
+    /// The equalities, or the inequalities.
     #[inline]
-    pub fn get(&self, number: usize) -> RowView<'_> {
-        let is_equality = number < self.equalities();
-        let entry = if is_equality { &self.entries[1][number] } else { &self.entries[0][number - self.equalities()] };
-        RowView { terms: &self.terms[entry.start..entry.end], constant: &entry.constant, is_equality }
+    pub fn of_kind(&self, is_equality: bool) -> impl Iterator<Item = RowView<'_>> {
+        let entries = self.entries[usize::from(is_equality)].iter();
+        entries.map(move |Entry { start, end, constant }| RowView {
+            terms: &self.terms[*start..*end],
+            constant,
+            is_equality,
+        })
     }
 
     #[inline]

@@ -1,9 +1,11 @@
 //! The solver: limits, scratch memory, and the choice of word size.
 //!
-//! A problem starts on `i64`. If a number overflows, it starts again on `i128`, and then on long
+//! A small problem is first tried on 16-bit vectors. Then it starts on `i64`; if a number overflows, it starts again on `i128`, and then on long
 //! integers. Whatever point comes back is evaluated against the caller's system before it is returned.
 
 use crate::engine::{Engine, Halt, Scratch, Shared, Step};
+#[cfg(feature = "simd")]
+use crate::narrow::{Exit, Narrows};
 use crate::{Certified, Int, Limits, Model, Outcome, Stop, System, rows::Rows};
 use log::debug;
 use std::time::Duration;
@@ -58,6 +60,8 @@ pub struct Counts {
 #[derive(Debug, Default)]
 pub struct Solver {
     pub(crate) shared: Shared,
+    #[cfg(feature = "simd")]
+    narrow: Narrows,
     words: Scratch<i64>,
     double_words: Scratch<i128>,
     long: Scratch<Int>,
@@ -147,6 +151,15 @@ impl Solver {
 
     /// A point of the rows. With `PROVE`, the record tells why there is none.
     pub(crate) fn run<const PROVE: bool>(&mut self, rows: &Rows, vars: usize) -> Result<Option<Vec<Int>>, Stop> {
+        #[cfg(feature = "simd")]
+        if !PROVE && self.shared.method == Method::Guarded {
+            match self.narrow.run(rows, vars, &mut self.shared) {
+                Ok(point) => return Ok(Some(point)),
+                Err(Exit::Empty) => return Ok(None),
+                Err(Exit::Unsure) => debug!("16-bit vectors do not settle it: going on with 64 bits"),
+            }
+        }
+        self.shared.meter.spend(1)?;
         self.shared.meter.hold(vars.saturating_mul(64))?;
         let mut outcome: Step<_> = Engine::<_, PROVE>::run(&mut self.words, &mut self.shared, rows, vars);
         if matches!(outcome, Err(Halt::Overflow)) {

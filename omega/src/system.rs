@@ -120,14 +120,13 @@ impl System {
         self.push_row(row, true)
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_row<T: Clone + Into<Int>>(&mut self, row: &[T], is_equality: bool) -> Result<(), Error> {
         let (constant, coefficients) = row
             .split_last()
             .filter(|(_, coefficients)| coefficients.len() == self.var_count)
             .ok_or(Error::RowLength { expected: self.var_count + 1, found: row.len() })?;
-        let terms = (0..).zip(coefficients).map(|(var, coefficient)| (var, coefficient.clone().into()));
-        self.rows.push(terms.filter(|(_, coefficient)| !coefficient.is_zero()), constant.clone().into(), is_equality);
+        self.rows.push_dense(coefficients, constant.clone().into(), is_equality);
         Ok(())
     }
 

@@ -6,6 +6,7 @@ use crate::format::loops::{Problem, in_list};
 use crate::format::schedule::{Plan, ScheduleFile};
 use crate::format::verdict::{RefutationFile, VerdictFile, VerdictList, WitnessFile};
 use crate::json::{Name, Pairs};
+use crate::picture::{self, Subject};
 use crate::report::{Report, Status, timed};
 use anyhow::{Result, anyhow};
 use legality::{Candidate, Certificate, Checker, Program, Repair, Verdict, Witness};
@@ -36,6 +37,17 @@ pub fn answer(args: &Check, text: &str, worker: &mut Worker, report: &mut Report
         })
     });
     let (findings, program) = found?;
+    if let Some(file) = &args.svg {
+        let schedules = problem.plans.iter().map(|plan| plan.keys(&program)).collect::<Result<Vec<_>, _>>()?;
+        let decided =
+            findings.iter().zip(&schedules).filter(|(finding, _)| !matches!(finding.verdict, Verdict::Unknown(_)));
+        let subjects = decided.map(|(finding, schedule)| Subject {
+            program: &program,
+            schedule,
+            witness: finding.verdict.witness(),
+        });
+        picture::save(file, &subjects.collect::<Vec<_>>(), &mut worker.solver)?;
+    }
     let mut results = Vec::new();
     for (at, (finding, plan)) in findings.iter().zip(&problem.plans).enumerate() {
         let result = finding.file(args, &program, plan, problem.subject.is_nest());

@@ -1,5 +1,6 @@
 //! The commands. Each reads a problem, asks a library, and reports.
 
+mod about;
 mod check;
 pub mod deps;
 mod disjuncts;
@@ -12,9 +13,10 @@ mod verify;
 use crate::args::{Check, Command, Files, Format, Input, Options};
 use crate::batch::{self, Task};
 use crate::report::{Report, Status};
-use crate::{c, input};
+use crate::{c, input, picture};
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
+use legality::c::{Finding, Judgement};
 use std::io::Write;
 use std::path::Path;
 
@@ -43,6 +45,8 @@ pub fn run(command: &'static Command) -> Result<Status> {
         Command::Disjuncts(files) => each(files, |path, _, options| {
             json(path, options, |job, worker, report| disjuncts::answer(job.problem, worker, report))
         }),
+        Command::Schema { document } => about::schema(*document),
+        Command::Completions { shell } => about::completions(*shell),
         Command::Verify(args) => {
             let kind = input::kind(&args.file, &args.options);
             let task = move |job: batch::Job, worker: &mut _, report: &mut _| {
@@ -56,6 +60,10 @@ pub fn run(command: &'static Command) -> Result<Status> {
 fn check(args: &'static Check) -> Result<Status> {
     let (mut log, wants_log) = (c::sarif::Log::default(), args.files.options.format == Some(Format::Sarif));
     let status = each_in_any_format(&args.files, |path, kind, options| {
+        ensure!(
+            args.svg.is_none() || (kind != Input::Jsonl && args.files.paths.len() == 1),
+            "--svg needs a single problem"
+        );
         if kind != Input::C {
             ensure!(!wants_log, "--format sarif suits only C files");
             return json(path, options, |job, worker, report| check::answer(args, job.problem, worker, report));
@@ -64,15 +72,30 @@ fn check(args: &'static Check) -> Result<Status> {
             !(args.proof || args.brute || args.all),
             "--proof, --brute and --all suit only JSON; `omega-cli extract` turns C into that"
         );
-        Ok(c::check(path, args, &mut log)
-            .inspect_err(|error| log.fail(&format!("{}: {error:#}", input::name(path))))?
-            .0)
+        let (status, findings) = c::check(path, args, &mut log)
+            .inspect_err(|error| log.fail(&format!("{}: {error:#}", input::name(path))))?;
+        args.svg
+            .iter()
+            .try_for_each(|file| picture::save(file, &subjects(&findings), &mut options.solver()))
+            .map(|()| status)
     })?;
     let mut report = Report { status, ..Report::default() };
     if wants_log {
         report.json(&log.finish())?;
     }
     Ok(report.print()?)
+}
+
+fn subjects(findings: &[Finding]) -> Vec<picture::Subject<'_>> {
+    let subjects = findings.iter().filter_map(|finding| {
+        let witness = match &finding.judgement {
+            Judgement::Legal(_) => None,
+            Judgement::Illegal(conflict) => Some(&conflict.witness),
+            Judgement::Unknown(_) => return None,
+        };
+        finding.model.as_ref().map(|(program, schedule)| picture::Subject { program, schedule, witness })
+    });
+    subjects.collect()
 }
 
 fn json(path: &Path, options: &'static Options, task: impl Task) -> Result<Status> {

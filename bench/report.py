@@ -1,0 +1,35 @@
+"""Prints the benchmark tables, in Markdown. `bench/run` builds what this needs and calls it."""
+
+import argparse
+from pathlib import Path
+
+import command
+import growth
+import versus
+
+SECTIONS = ("peers", "race", "growth", "command")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)}")
+    parser.add_argument("--cli", type=Path, required=True)
+    parser.add_argument("--peers", type=Path, required=True, help="the folder that peers/build.sh filled")
+    parser.add_argument("--chart", type=Path, required=True, help="where the chart of the speed-ups goes")
+    options = parser.parse_args()
+    if unknown := set(options.sections) - set(SECTIONS):
+        parser.error(f"unknown sections: {', '.join(sorted(unknown))}")
+    for section in options.sections or SECTIONS:
+        match section:
+            case "peers":
+                versus.report(options.cli, options.peers, options.chart)
+            case "race":
+                versus.report_races(options.cli)
+            case "growth":
+                growth.report(options.cli)
+            case "command":
+                command.report(options.cli)
+
+
+if __name__ == "__main__":
+    main()
