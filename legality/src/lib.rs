@@ -56,3 +56,8 @@ pub use witness::{Breach, Instance, Kind, Witness};
 pub fn analyze(nest: &Nest, schedule: &Schedule) -> Result<Verdict, Error> {
     nest.program()?.prepare()?.checker().check(schedule)
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/solver.md")]
+struct Manual;

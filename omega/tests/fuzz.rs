@@ -1,6 +1,6 @@
 //! The fuzz target's body, on seeded bytes.
 
-#[path = "../../fuzz/fuzz_targets/body.rs"]
+#[path = "../../.ci/fuzz/fuzz_targets/body.rs"]
 mod body;
 mod common;
 

@@ -3,7 +3,7 @@
 #![cfg(all(feature = "sat", feature = "text"))]
 
 mod common;
-#[path = "../../fuzz/fuzz_targets/texts.rs"]
+#[path = "../../.ci/fuzz/fuzz_targets/texts.rs"]
 mod texts;
 
 use common::dice::{Dice, Tally, for_all};

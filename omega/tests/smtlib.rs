@@ -3,7 +3,7 @@
 #![cfg(all(feature = "sat", feature = "text"))]
 
 mod common;
-#[path = "../../fuzz/fuzz_targets/script.rs"]
+#[path = "../../.ci/fuzz/fuzz_targets/script.rs"]
 mod script;
 
 use common::dice::{Tally, for_all, points};
