@@ -30,5 +30,7 @@ def bars(rows: Sequence[tuple[str, str, float]]) -> str:
         grid += [f'<path d="M{x},44 V{y + 4}" stroke="#d5dbe1"/>', text(x, y + 20, f"{10**decade}×", "middle")]
     width, height = LEFT + DECADE * decades + 60, y + 32
     head = f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="sans-serif" font-size="12">'
-    title = text(10, 24, "How many times as fast Omega is, in geometric mean", extra='font-size="15" font-weight="bold"')
+    title = text(
+        10, 24, "How many times as fast Omega is, in geometric mean", extra='font-size="15" font-weight="bold"'
+    )
     return "\n".join([head, '<rect width="100%" height="100%" fill="white"/>', title, *grid, *parts, "</svg>\n"])

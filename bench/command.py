@@ -46,4 +46,6 @@ def report(cli: Path) -> None:
         subprocess.run(["rustc", "-O", "-o", empty, "-"], input=b"fn main() {}", check=True)
         pairs = [(seconds([empty]), seconds([cli, "check", CASES.parent / "illegal2d.json"])) for _ in range(1000)]
         idle, ours = (median(column) * 1e9 for column in zip(*pairs, strict=True))
-        print(f"One small check takes {duration(ours)}, and an empty Rust program {duration(idle)}: {ours / idle:.2f}×\n")
+        print(
+            f"One small check takes {duration(ours)}, and an empty Rust program {duration(idle)}: {ours / idle:.2f}×\n"
+        )

@@ -23,7 +23,12 @@ def neighbours(depth: int, trips: int) -> Json:
 
 def fused(count: int) -> Json:
     """Loops that all update one array, fused and tiled."""
-    statement = {"Iters": ["i", "j"], "Domain": "0 <= i < N and 0 <= j < N", "Writes": ["A[i][j]"], "Reads": ["A[i][j]"]}
+    statement = {
+        "Iters": ["i", "j"],
+        "Domain": "0 <= i < N and 0 <= j < N",
+        "Writes": ["A[i][j]"],
+        "Reads": ["A[i][j]"],
+    }
     statements = [statement | {"Name": f"S{k}", "Order": [k, "i", "j"]} for k in range(count)]
     order = {f"S{k}": ["floor(i / 32)", "floor(j / 32)", "i", "j", k] for k in range(count)}
     return {"Program": {"Params": ["N"], "Statements": statements}, "Schedule": {"Order": order}}
@@ -41,5 +46,7 @@ def report(cli: Path) -> None:
     results = best_of_three(cli, "check", [problem for *_, problem in [rows[0], *rows]], 60)[1:]
     if not all(result["Legal"] for result in results):
         raise SystemExit("a schedule that should be legal is not")
-    table = [[*row[:3], duration(nanos(it)), f"{nanos(it) / row[2]:.0f} ns"] for row, it in zip(rows, results, strict=True)]
+    table = [
+        [*row[:3], duration(nanos(it)), f"{nanos(it) / row[2]:.0f} ns"] for row, it in zip(rows, results, strict=True)
+    ]
     print_table(["what grows", "to", "conflicting pairs", "time", "for each pair"], table)

@@ -23,7 +23,9 @@ def best_of_three(cli: Path, command: str, problems: Sequence[Json], timeout: fl
     flags = ["--batch", "--stats", "--threads", "1", "--timeout", str(timeout), "-"]
     runs = []
     for _ in range(3):
-        done = subprocess.run([cli, command, *flags], input=batch(problems), capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            [cli, command, *flags], input=batch(problems), capture_output=True, text=True, check=False
+        )
         if done.returncode not in (0, 1, 3):
             raise SystemExit(f"omega-cli {command} exited with {done.returncode}: {done.stderr}{done.stdout[:500]}")
         runs.append([json.loads(line) for line in done.stdout.splitlines()])

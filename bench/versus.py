@@ -39,7 +39,7 @@ def measure(cli: Path, peers: Path, suite: str) -> dict[str, list[float]]:
     results = best_of_three(cli, command, [case["Problem"] for case in cases], timeout)
     times = {"Omega": [charge("Omega", *it, nanos(it[1]), timeout * 1e9) for it in zip(cases, results, strict=True)]}
     for name, driver in drivers.items():
-        words = [peers / f"{command}_{driver}", CASES / f"{suite}.jsonl", str(timeout)]
+        words: list[str | Path] = [peers / f"{command}_{driver}", CASES / f"{suite}.jsonl", str(timeout)]
         lines = subprocess.run(words, capture_output=True, text=True, check=True).stdout.splitlines()
         pairs = zip(cases, map(json.loads, lines), strict=True)
         times[name] = [charge(name, case, result, result["Nanos"], timeout * 1e9) for case, result in pairs]
@@ -70,7 +70,9 @@ def report(cli: Path, peers: Path, chart_path: Path) -> None:
     heads = ["cases", "solver", "decided", "geometric mean", "total", "Omega's gain", "in total", "cases it wins"]
     print_table(heads, rows)
     worst = sorted(losses, reverse=True)
-    print_table(["case", "fastest", "its time", "Omega's"], [[a, b, duration(d), duration(c)] for _, a, b, c, d in worst])
+    print_table(
+        ["case", "fastest", "its time", "Omega's"], [[a, b, duration(d), duration(c)] for _, a, b, c, d in worst]
+    )
     chart_path.write_text(chart.bars(bars))
 
 
@@ -78,5 +80,7 @@ def report_races(cli: Path) -> None:
     cases = read_cases("race/launches") + read_cases("race/third-instance")
     results = best_of_three(cli, "race", [case["Problem"] for case in cases], 10)
     times = {case["Name"]: nanos(result) for case, result in zip(cases, results, strict=True)}
-    print_table(["launch", "time"], [[name, duration(time)] for name, time in sorted(times.items(), key=lambda it: it[1])])
+    print_table(
+        ["launch", "time"], [[name, duration(time)] for name, time in sorted(times.items(), key=lambda it: it[1])]
+    )
     print(f"{len(times)} launches: median {duration(median(times.values()))}, most {duration(max(times.values()))}\n")

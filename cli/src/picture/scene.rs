@@ -147,16 +147,20 @@ impl Plane<'_> {
         let fixed = Vec::from_iter(
             program.params().iter().zip(self.params).chain(others).map(|(name, value)| format!("{name} = {value}")),
         );
+        let mut captions = Vec::from_iter((!fixed.is_empty()).then(|| format!("Drawn at {}.", fixed.join(", "))));
+        let moving = |at: &usize| {
+            Vec::from_iter(self.subject.schedule.key(*at).iter().filter(|term| term.as_constant().is_none()))
+        };
+        if self.statements.iter().any(|other| moving(other) != moving(&self.statements[0])) {
+            captions.push(format!(
+                "The numbers and tiles are those of {}.",
+                program.statements()[self.statements[0]].name()
+            ));
+        }
         let axes = [0, 1].map(|axis| {
             (self.counters[axis].and_then(|at| names.get(at)).cloned().unwrap_or_default(), self.values[axis].clone())
         });
-        Scene {
-            title,
-            axes,
-            cells,
-            captions: Vec::from_iter((!fixed.is_empty()).then(|| format!("Drawn at {}.", fixed.join(", ")))),
-            ..Scene::default()
-        }
+        Scene { title, axes, cells, captions, ..Scene::default() }
     }
 }
 
