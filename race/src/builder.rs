@@ -1,12 +1,19 @@
-//! Builds a [`Launch`], from terms or from text.
+//! Builds a [`Launch`], one part at a time.
+//!
+//! Terms stay quasi-affine: `product(row, S)` adds a symbol that stands for `row·S`, and returns that. Asking
+//! for the same product again returns the same symbol.
 
 use crate::launch::{Meaning, Symbol};
-use crate::{Error, Init, Launch, Op, Tensor, TensorId};
+use crate::validate::MAX_SYMBOLS;
+use crate::{Action, Error, Init, Launch, Op, Tensor, TensorId};
 use omega::{Formula, Int, Names, Term, Var};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
-/// How deep products, quotients and lookups may nest, and how deep one definition may use another.
+/// How deep products, quotients and lookups may nest.
 const MAX_NESTING: usize = 32;
+/// The most factors in a product once it is multiplied out. Repeated squaring would make vast numbers.
+const MAX_DEGREE: usize = 64;
 
 /// Collects the parts of a launch. Mistakes come out of [`Builder::build`].
 ///
@@ -23,31 +30,54 @@ const MAX_NESTING: usize = 32;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Builder {
-    launch: Launch,
-    names: FxHashMap<String, Binding>,
-    /// The symbols that are made of others, each with how deep it is.
+    pub(crate) launch: Launch,
+    pub(crate) names: FxHashMap<String, Binding>,
+    /// The summands that the names in all text so far have stood for.
+    pub(crate) expansion: usize,
+    /// The symbols that are made of others.
     made: FxHashMap<Meaning, Var>,
-    depths: FxHashMap<Var, usize>,
-    /// The definitions that are being read.
-    open: Vec<String>,
+    sizes: FxHashMap<Var, Size>,
     fences: usize,
     error: Option<Error>,
 }
 
 #[derive(Clone, Debug)]
-enum Binding {
+pub(crate) enum Binding {
     Term(Term),
+    /// A definition that has not been read yet.
     Text(String),
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Size {
+    depth: usize,
+    degree: usize,
 }
 
 impl Launch {
     /// Starts a launch of one instance that does nothing.
     pub fn builder() -> Builder {
-        let (symbols, assumption, tensors, ops, fences) = Default::default();
-        let launch = Launch { symbols, assumption, grid: [1, 1, 1].map(Term::from), tensors, ops, fences };
-        let (names, made, depths, open) = Default::default();
-        let mut builder = Builder { launch, names, made, depths, open, fences: 0, error: None };
-        (0..3).for_each(|axis| _ = builder.declare(format!("pid{axis}"), Meaning::Pid));
+        let launch = Launch {
+            symbols: Vec::new(),
+            assumption: true.into(),
+            grid: [1, 1, 1].map(Term::from),
+            tensors: Vec::new(),
+            summaries: Vec::new(),
+            ops: Vec::new(),
+            fences: Vec::new(),
+        };
+        let mut builder = Builder {
+            launch,
+            names: FxHashMap::default(),
+            expansion: 0,
+            made: FxHashMap::default(),
+            sizes: FxHashMap::default(),
+            fences: 0,
+            error: None,
+        };
+        for axis in 0..3 {
+            builder.declare(format!("pid{axis}"), Meaning::Pid);
+        }
         builder
     }
 }
@@ -134,6 +164,7 @@ impl Builder {
             );
         }
         self.launch.tensors.push(tensor);
+        self.launch.summaries.push(Default::default());
         TensorId(self.launch.tensors.len() - 1)
     }
 
@@ -148,10 +179,11 @@ impl Builder {
                 "its result is not a result variable, or is another operation's",
             ),
         }
-        if op.until.is_some() && op.action == crate::Action::Add {
+        if op.until.is_some() && op.action == Action::Add {
             op.value.get_or_insert(Term::ZERO);
         }
-        [&mut op.lanes, &mut op.loops].into_iter().for_each(|list| list.sort_unstable());
+        op.lanes.sort_unstable();
+        op.loops.sort_unstable();
         self.launch.ops.push(op);
         self.launch.fences.push(self.fences);
         self
@@ -163,27 +195,44 @@ impl Builder {
         self
     }
 
-    fn make(&mut self, meaning: Meaning, operands: &[&Term]) -> Term {
+    /// The greatest depth and degree among a term's variables.
+    fn size(&self, term: &Term) -> Size {
+        let sizes = term.variables().into_iter().filter_map(|var| self.sizes.get(&var));
+        sizes.fold(Size { depth: 0, degree: 1 }, |a, b| Size {
+            depth: a.depth.max(b.depth),
+            degree: a.degree.max(b.degree),
+        })
+    }
+
+    fn make(&mut self, meaning: Meaning) -> Term {
         if let Some(known) = self.made.get(&meaning) {
             return known.into();
         }
-        let (var, operands) =
-            (Var::at(self.launch.symbols.len()), Vec::from_iter(operands.iter().flat_map(|term| term.variables())));
-        let depth =
-            operands.iter().filter_map(|operand| self.depths.get(operand)).max().map_or(1, |deepest| deepest + 1);
-        if depth > MAX_NESTING || operands.iter().any(|operand| *operand >= var) {
+        let var = Var::at(self.launch.symbols.len());
+        let sizes = Vec::from_iter(meaning.operands().map(|operand| self.size(operand)));
+        let depth = 1 + sizes.iter().map(|size| size.depth).max().unwrap_or(0);
+        let degrees = sizes.iter().map(|size| size.degree);
+        let degree = if matches!(meaning, Meaning::Product(..)) { degrees.sum() } else { degrees.max().unwrap_or(1) };
+        let operands = Vec::from_iter(meaning.operands().flat_map(Term::variables));
+        if operands.iter().any(|operand| *operand >= var) {
+            self.fail("a term", "it has a variable from another builder");
+        } else if depth > MAX_NESTING {
             self.fail(
                 "a term",
-                format!(
-                    "it has a variable from elsewhere, or products, divisions and lookups more than {MAX_NESTING} deep"
-                ),
+                format!("products, divisions and lookups nest over {MAX_NESTING} deep, which is the limit"),
             );
+        } else if degree > MAX_DEGREE {
+            self.fail("a term", format!("a product has more than {MAX_DEGREE} factors, which is the limit"));
+        }
+        // No launch will be built, so any variable will do.
+        if self.error.is_some() || var.index() > MAX_SYMBOLS {
+            return Launch::pid(0);
         }
         let mut parts = self.launch.parts(operands);
         parts.extend(matches!(meaning, Meaning::Lookup(..)).then_some(var));
         self.launch.symbols.push(Symbol { name: String::new(), meaning: meaning.clone(), parts });
         self.made.insert(meaning, var);
-        self.depths.insert(var, depth);
+        self.sizes.insert(var, Size { depth, degree });
         var.into()
     }
 
@@ -196,116 +245,36 @@ impl Builder {
         match (left.as_constant(), right.as_constant()) {
             (Some(factor), _) => right * factor,
             (_, Some(factor)) => left * factor,
-            _ if is_of_params(&left) && !is_of_params(&right) => {
-                self.make(Meaning::Product(right.clone(), left.clone()), &[&left, &right])
-            }
-            _ => self.make(Meaning::Product(left.clone(), right.clone()), &[&left, &right]),
+            _ if is_of_params(&left) && !is_of_params(&right) => self.make(Meaning::Product(right, left)),
+            _ => self.make(Meaning::Product(left, right)),
         }
     }
 
     /// The rounded-down quotient and the remainder. They have a value only where the divisor is positive.
     pub fn division(&mut self, dividend: impl Into<Term>, divisor: impl Into<Term>) -> (Term, Term) {
         let (dividend, divisor) = (dividend.into(), divisor.into());
-        let plain =
-            divisor.as_constant().and_then(|n| dividend.clone().floor_div(n).ok().zip(dividend.clone().modulo(n).ok()));
-        plain.unwrap_or_else(|| {
-            [Meaning::Quotient, Meaning::Remainder]
-                .map(|it| self.make(it(dividend.clone(), divisor.clone()), &[&dividend, &divisor]))
-                .into()
-        })
+        if let Some(n) = divisor.as_constant()
+            && let (Ok(quotient), Ok(remainder)) = (dividend.clone().floor_div(n), dividend.clone().modulo(n))
+        {
+            return (quotient, remainder);
+        }
+        let quotient = self.make(Meaning::Quotient(dividend.clone(), divisor.clone()));
+        (quotient, self.make(Meaning::Remainder(dividend, divisor)))
     }
 
     /// An element's value at launch. This is not an access.
     pub fn lookup(&mut self, table: TensorId, index: impl Into<Term>) -> Term {
-        let index = index.into();
-        self.make(Meaning::Lookup(table, index.clone()), &[&index])
-    }
-
-    /// Reads a term. Besides the usual notation, it may have products, any divisors, and lookups `T[e]`.
-    pub fn term(&mut self, text: &str) -> Result<Term, omega::Error> {
-        Term::parse(text, Reader(self))
-    }
-
-    /// Reads a condition. See [`Builder::term`].
-    pub fn condition(&mut self, text: &str) -> Result<Formula, omega::Error> {
-        Formula::parse(text, Reader(self))
-    }
-
-    /// Reads `tensor[term]`, for [`Op::new`].
-    pub fn element(&mut self, text: &str) -> Result<(TensorId, Term), String> {
-        let (name, subscripts) = Term::parse_element(text, Reader(self)).map_err(|error| error.to_string())?;
-        self.subscripted(&name, subscripts)
-    }
-
-    fn subscripted(&self, name: &str, subscripts: Vec<Term>) -> Result<(TensorId, Term), String> {
-        let names = || self.launch.tensors.iter().map(|tensor| &tensor.name[..]);
-        let tensor = names().position(|other| other == name).ok_or_else(|| Names::unknown("tensor", name, names()))?;
-        let [index] = subscripts.try_into().map_err(|_| format!("`{name}` needs exactly one subscript"))?;
-        Ok((TensorId(tensor), index))
+        self.make(Meaning::Lookup(table, index.into()))
     }
 
     /// The launch, if its parts fit together.
     pub fn build(mut self) -> Result<Launch, Error> {
-        let mut unread = Vec::from_iter(
-            self.names.iter().filter(|(_, binding)| matches!(binding, Binding::Text(_))).map(|(name, _)| name.clone()),
-        );
-        unread.sort_unstable();
-        for name in unread {
-            omega::Scope::name(&mut Reader(&mut self), &name).map_err(|cause| Error::new("Let", cause))?;
+        self.error.take().map_or(Ok(()), Err)?;
+        let unread = self.names.iter().filter(|(_, binding)| matches!(binding, Binding::Text(_)));
+        for name in BTreeSet::from_iter(unread.map(|(name, _)| name.clone())) {
+            self.read_definition(&name).map_err(|cause| Error::new("Let", cause))?;
         }
         self.error.map_or(Ok(()), Err)?;
         self.launch.validate().map(|()| self.launch)
-    }
-}
-
-struct Reader<'b>(&'b mut Builder);
-
-impl omega::Scope for Reader<'_> {
-    fn name(&mut self, name: &str) -> Result<Term, String> {
-        let builder = &mut *self.0;
-        let text = match builder.names.get(name) {
-            Some(Binding::Term(term)) => return Ok(term.clone()),
-            Some(Binding::Text(text)) => text.clone(),
-            None => {
-                return Err(Names::unknown(
-                    "name",
-                    name,
-                    std::collections::BTreeSet::from_iter(builder.names.keys().map(String::as_str)),
-                ));
-            }
-        };
-        if builder.open.iter().any(|other| other == name) {
-            return Err(format!("`{name}` is defined in terms of itself"));
-        }
-        // Each open definition holds the parser's stack, which brackets deepen.
-        let brackets = |text: &str| text.matches(['(', '[']).count().min(200);
-        let held: usize = builder
-            .open
-            .iter()
-            .filter_map(|it| {
-                if let Some(Binding::Text(text)) = builder.names.get(it) { Some(1 + brackets(text)) } else { None }
-            })
-            .sum();
-        if held > 8 * MAX_NESTING {
-            return Err(format!(
-                "`{name}` is reached through too many other definitions; list it before those that use it"
-            ));
-        }
-        builder.open.push(name.into());
-        let term = builder.term(&text).map_err(|error| format!("in the definition of `{name}`, {error}"));
-        builder.open.pop();
-        term.inspect(|term| _ = builder.names.insert(name.into(), Binding::Term(term.clone())))
-    }
-
-    fn product(&mut self, left: Term, right: Term) -> Result<Term, String> {
-        Ok(self.0.product(left, right))
-    }
-
-    fn division(&mut self, dividend: Term, divisor: Term) -> Result<(Term, Term), String> {
-        Ok(self.0.division(dividend, divisor))
-    }
-
-    fn lookup(&mut self, table: &str, subscripts: Vec<Term>) -> Result<Term, String> {
-        self.0.subscripted(table, subscripts).map(|(table, index)| self.0.lookup(table, index))
     }
 }

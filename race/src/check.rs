@@ -6,11 +6,15 @@
 
 use crate::encode::{Event, Subject};
 use crate::order::Fences;
+use crate::precheck::Precheck;
 use crate::question::{Asker, Question};
-use crate::table::Tables;
-use crate::{Action, Doubt, Error, Launch, Limit, Op, Report, Verdict};
+use crate::{Action, Doubt, Error, Launch, Limit, Op, Race, Report, Verdict};
 use omega::{Int, Solver};
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
+
+/// After this many racing pairs, the others are left open. A thousand operations can have half a million.
+const MAX_RACES: usize = 10_000;
 
 /// A check of one launch, with its options.
 ///
@@ -34,7 +38,7 @@ use std::time::Duration;
 pub struct Check<'a> {
     launch: &'a Launch,
     fences: Fences<'a>,
-    only_pairs: Option<Vec<[usize; 2]>>,
+    only_pairs: Option<BTreeSet<[usize; 2]>>,
     values: Option<Vec<Int>>,
     skips_general: bool,
     query_time: Duration,
@@ -46,13 +50,12 @@ pub struct Check<'a> {
 impl<'a> Check<'a> {
     /// A check of all pairs, for all values of the parameters, under the listed fences.
     pub fn new(launch: &'a Launch) -> Check<'a> {
-        let (fences, only_pairs, values, skips_general) = Default::default();
         Check {
             launch,
-            fences,
-            only_pairs,
-            values,
-            skips_general,
+            fences: Fences::default(),
+            only_pairs: None,
+            values: None,
+            skips_general: false,
             query_time: Duration::from_secs(180),
             copies: 3,
             precheck: true,
@@ -69,11 +72,12 @@ impl<'a> Check<'a> {
     /// Asks only about these pairs of operations. All operations still take part in executions.
     pub fn only_pairs<S: AsRef<str>>(self, pairs: impl IntoIterator<Item = [S; 2]>) -> Result<Self, Error> {
         let find = |name: &S| self.launch.find(name.as_ref()).map_err(|cause| Error::new("OnlyPairs", cause));
-        let pairs = pairs
-            .into_iter()
-            .map(|[a, b]| Ok([find(&a)?.min(find(&b)?), find(&a)?.max(find(&b)?)]))
-            .collect::<Result<_, _>>()?;
-        Ok(Check { only_pairs: Some(pairs), ..self })
+        let mut wanted = BTreeSet::new();
+        for [a, b] in pairs {
+            let (a, b) = (find(&a)?, find(&b)?);
+            wanted.insert([a.min(b), a.max(b)]);
+        }
+        Ok(Check { only_pairs: Some(wanted), ..self })
     }
 
     /// Gives the parameters' values, in their order, for a second attempt if the first is undecided.
@@ -103,7 +107,7 @@ impl<'a> Check<'a> {
         Check { precheck, ..self }
     }
 
-    /// Whether the precheck knows the range of a table, and that no entry repeats. It changes only the speed.
+    /// Whether to use the range of a table, its order and its repeats. It is on, and changes only the speed.
     pub fn table_facts(self, table_facts: bool) -> Self {
         Check { table_facts, ..self }
     }
@@ -124,13 +128,12 @@ impl<'a> Check<'a> {
 
     fn attempt(&mut self, fixed: Option<&[Int]>, solver: &mut Solver) -> Report {
         let launch = self.launch;
-        let precheck = self.precheck.then_some(if self.table_facts { Tables::Facts } else { Tables::Nothing });
         let mut asker = Asker {
             subject: Subject { launch, fixed },
-            classes: Vec::new(),
+            classes: [].into(),
             solver,
             query_time: self.query_time,
-            precheck,
+            table_facts: self.table_facts,
         };
         asker.classes = (0..launch.ops.len()).map(|op| asker.classify(op)).collect();
         let writes_in_loop = launch.ops.iter().any(|op| op.action != Action::Load && !op.loops.is_empty());
@@ -145,11 +148,17 @@ impl<'a> Check<'a> {
         if let Some(doubt) = asker.unsupported() {
             return Report { verdict: Verdict::Unknown(doubt), ..report };
         }
-        let copies = self.search(&mut asker, &mut report);
-        if !report.races.is_empty() {
-            return Report { is_feasible: Some(true), ..report };
+        let mut pairs = self.first_round(&mut asker, &mut report);
+        // Asked first, so that a further round that uses up the limits cannot take back the verdict for two.
+        let mut feasibility = if pairs.races.is_empty() { self.feasibility(&mut asker, 2) } else { Ok(()) };
+        let copies = self.further_rounds(&mut asker, &mut pairs, &mut report);
+        if !pairs.races.is_empty() {
+            return Report { is_feasible: Some(true), races: pairs.races.into_values().collect(), ..report };
         }
-        (report.is_feasible, report.verdict) = match (self.feasibility(&mut asker, copies), report.undecided.first()) {
+        if feasibility.is_err() && copies > 2 {
+            feasibility = self.feasibility(&mut asker, copies);
+        }
+        (report.is_feasible, report.verdict) = match (feasibility, report.undecided.first()) {
             (Err(doubt @ Doubt::Infeasible(_)), _) => (Some(false), Verdict::Unknown(doubt)),
             (feasibility, Some((_, doubt))) => (feasibility.is_ok().then_some(true), Verdict::Unknown(doubt.clone())),
             (Err(doubt), None) => (None, Verdict::Unknown(doubt)),
@@ -158,69 +167,100 @@ impl<'a> Check<'a> {
         report
     }
 
-    /// Asks about every pair, and returns the most copies with which all refuted pairs were refuted.
-    fn search(&mut self, asker: &mut Asker, report: &mut Report) -> usize {
+    /// Asks about every pair with two copies.
+    fn first_round(&mut self, asker: &mut Asker, report: &mut Report) -> Pairs {
         let ops = &self.launch.ops;
         let all = (0..ops.len()).flat_map(|x| (x..ops.len()).map(move |y| [x, y]));
-        let (mut refuted, mut found) = (Vec::new(), Vec::new());
+        let mut pairs = Pairs::default();
+        let mut precheck = if self.precheck { Precheck::new(self.launch) } else { None };
         for pair in all.filter(|pair| self.only_pairs.as_ref().is_none_or(|wanted| wanted.contains(pair))) {
             let mut questions = [false, true].map(|is_within| Question { ops: pair, is_within }).to_vec();
-            questions.retain(|question| {
-                asker.is_worth_asking(*question, &mut self.fences) && !asker.never_conflict(*question)
-            });
-            match first_race(asker, &questions, 2, &mut self.fences) {
-                Ok(Some(race)) => found.push((pair, race)),
-                Ok(None) => refuted.extend((!questions.is_empty()).then_some(questions)),
+            questions.retain(|question| asker.is_worth_asking(*question, &mut self.fences));
+            if questions.is_empty() {
+                continue;
+            }
+            let answer = if pairs.races.len() == MAX_RACES {
+                Err(Doubt::Unsupported(format!("{MAX_RACES} races were found, which is the limit")))
+            } else if let Err(stop) = asker.solver.spend(1) {
+                // Even encoding all the remaining pairs would take too long.
+                Err(stop.into())
+            } else {
+                if let Some(precheck) = &mut precheck {
+                    questions.retain(|question| !precheck.refutes(asker, *question));
+                }
+                first_race(asker, &questions, 2, &mut self.fences)
+            };
+            match answer {
+                Ok(Some(race)) => _ = pairs.races.insert(pair, race),
+                Ok(None) if questions.is_empty() || !asker.has_closed() => {}
+                Ok(None) => pairs.refuted.push(questions),
                 Err(doubt) => report.undecided.push((pair.map(|op| ops[op].name.clone()), doubt)),
             }
         }
+        pairs
+    }
+
+    /// Asks the refuted pairs again with more copies, and returns the most with which a round finished.
+    fn further_rounds(&mut self, asker: &mut Asker, pairs: &mut Pairs, report: &mut Report) -> usize {
         let mut copies = 2;
         while asker.has_closed() && asker.may_hold(copies + 1) {
-            let mut is_finished = copies < self.copies;
-            refuted.retain(|questions| {
-                let answer = if copies < self.copies {
-                    first_race(asker, questions, copies + 1, &mut self.fences)
-                } else {
-                    Ok(None)
-                };
-                is_finished &= answer.is_ok();
-                answer.ok().flatten().map(|race| found.push((questions[0].ops, race))).is_none()
-            });
-            if !is_finished {
+            if copies == self.copies || !self.ask_again(asker, pairs, copies + 1) {
                 report.limits.insert(0, Limit::Instances(copies));
                 break;
             }
             copies += 1;
         }
-        found.sort_by_key(|(pair, _)| *pair);
-        report.races = found.into_iter().map(|(_, race)| race).collect();
         copies
     }
 
-    fn feasibility(&mut self, asker: &mut Asker, copies: usize) -> Result<(), Doubt> {
-        let ops = &self.launch.ops;
-        let mut can_run = |asker: &mut Asker, op| {
-            (2..=copies)
-                .map(|copies| asker.can_run(op, copies, &mut self.fences))
-                .find(|answer| *answer != Ok(false))
-                .unwrap_or(Ok(false))
-        };
-        for op in (0..ops.len()).filter(|op| ops[*op].until.is_some()) {
-            if asker.may(|encoding| encoding.active(Event { view: 0, op })) && !can_run(asker, Some(op))? {
-                return Err(Doubt::Infeasible(format!(
-                    "the await `{}` can start, but ends in no execution of up to {copies} instances",
-                    ops[op].name
-                )));
+    /// Whether every refuted pair was settled with this many copies.
+    fn ask_again(&mut self, asker: &mut Asker, pairs: &mut Pairs, copies: usize) -> bool {
+        let mut is_finished = true;
+        for questions in std::mem::take(&mut pairs.refuted) {
+            match first_race(asker, &questions, copies, &mut self.fences) {
+                Ok(Some(race)) => _ = pairs.races.insert(questions[0].ops, race),
+                Ok(None) => pairs.refuted.push(questions),
+                Err(Doubt::Stop(_)) if asker.solver.spend(1).is_err() => return false,
+                Err(_) => is_finished = false,
             }
         }
-        if can_run(asker, None)? {
-            Ok(())
-        } else {
-            Err(Doubt::Infeasible(
-                "the launch has no execution: its assumptions and its grid cannot hold together".into(),
-            ))
-        }
+        is_finished
     }
+
+    /// Checks that there is an execution of at most this many copies, and one for each await that can start.
+    fn feasibility(&mut self, asker: &mut Asker, copies: usize) -> Result<(), Doubt> {
+        let ops = &self.launch.ops;
+        let awaits = (0..ops.len()).filter(|op| ops[*op].until.is_some());
+        let mut verdict = Ok(());
+        for op in awaits.map(Some).chain([None]) {
+            if op.is_some_and(|op| !asker.may(|encoding| encoding.active(Event { view: 0, op }))) {
+                continue;
+            }
+            let cause = match (asker.can_run(op, copies, &mut self.fences), op) {
+                (Ok(false), Some(op)) => {
+                    let name = &ops[op].name;
+                    format!("the await `{name}` can start, but ends in no execution of up to {copies} instances")
+                }
+                (Ok(false), None) => {
+                    "the launch has no execution: its assumptions and its grid cannot hold together".into()
+                }
+                (answer, _) => {
+                    verdict = verdict.and(answer.map(drop));
+                    continue;
+                }
+            };
+            return Err(Doubt::Infeasible(cause));
+        }
+        verdict
+    }
+}
+
+/// The pairs of operations that are settled so far.
+#[derive(Default)]
+struct Pairs {
+    races: BTreeMap<[usize; 2], Race>,
+    /// The questions of each pair that more copies might answer otherwise.
+    refuted: Vec<Vec<Question>>,
 }
 
 /// A race under any of the questions. One that is left open matters only if no other finds a race.
@@ -229,7 +269,7 @@ fn first_race(
     questions: &[Question],
     copies: usize,
     fences: &mut Fences,
-) -> Result<Option<crate::Race>, Doubt> {
+) -> Result<Option<Race>, Doubt> {
     let mut verdict = Ok(None);
     for question in questions {
         match asker.race(*question, copies, fences) {

@@ -6,7 +6,6 @@
 
 use crate::encode::{Encoding, Event};
 use crate::question::Asker;
-use crate::table::Tables;
 use crate::{Action, Doubt, Launch};
 use omega::{Formula, Int, Term};
 
@@ -49,7 +48,7 @@ impl<'l> Asker<'_, 'l> {
 
     /// Whether a condition may hold, with the results of atomics free. What cannot be decided may.
     pub fn may(&mut self, condition: impl FnOnce(&mut Encoding<'l>) -> Formula) -> bool {
-        let mut encoding = Encoding::new(self.subject, Tables::Entries);
+        let mut encoding = self.encoding();
         let condition = condition(&mut encoding);
         encoding.system.require(condition);
         self.timed(|solver| encoding.decide(solver)) != Ok(None)
@@ -65,7 +64,7 @@ impl<'l> Asker<'_, 'l> {
         let (launch, event) = (self.subject.launch, Event { view: 0, op });
         let require = |holds: bool, why: &str| if holds { Ok(()) } else { Err(why.to_owned()) };
         require(launch.ops[op].action == Action::Add, "it is not an `add`")?;
-        let mut plain = Encoding::new(self.subject, Tables::Nothing);
+        let mut plain = self.encoding();
         let index = plain
             .index(event)
             .as_constant()

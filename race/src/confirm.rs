@@ -130,10 +130,7 @@ impl Launch {
             });
             require(is_inside, "a lane is outside its tile")?;
         }
-        for load in self
-            .sources(self.footprint(op))
-            .filter(|source| self.reads_init(*source) && values.address(*source).is_some())
-        {
+        for load in self.feeders(op).into_iter().filter(|it| self.reads_init(*it) && values.address(*it).is_some()) {
             let initial = values.term(&self.ops[load].index).and_then(|index| self.tensor(load).initial(&index));
             require(
                 self.ops[load].result.and_then(|result| values.term(&result.into())).as_ref() == initial,

@@ -6,7 +6,7 @@
 
 use crate::launch::{MAX_EXTENTS, Meaning};
 use crate::table::{Lookup, Tables};
-use crate::{Action, Launch, TensorId};
+use crate::{Action, Launch};
 use omega::{Formula, Int, System, Term, Var};
 use rustc_hash::FxHashMap;
 
@@ -31,6 +31,7 @@ pub(crate) struct Product {
 }
 
 /// One copy's values, or a *twin* of a copy: the same instance at other lanes.
+#[derive(Default)]
 struct View {
     values: FxHashMap<Var, Term>,
     /// The values that operations read, whether they name them or not.
@@ -44,13 +45,14 @@ pub(crate) struct Encoding<'l> {
     pub launch: &'l Launch,
     pub system: System,
     pub products: Vec<Product>,
-    /// A point is real only if all of these are positive.
-    pub divisors: Vec<Term>,
-    pub lookups: Vec<Lookup>,
+    /// A point is real only if these hold: divisors are positive, and lookups in the launch's sizes are in range.
+    pub defined: Vec<Formula>,
+    pub lookups: Vec<Lookup<'l>>,
     pub tables: Tables,
     pub extents: Vec<Term>,
     params: FxHashMap<Var, Term>,
-    divisions: FxHashMap<[Term; 2], [Var; 2]>,
+    /// The quotient and the remainder of each dividend and divisor.
+    pub divisions: FxHashMap<[Term; 2], [Var; 2]>,
     views: Vec<View>,
     /// Events whose values have a variable but no constraints yet.
     pending: Vec<Event>,
@@ -59,16 +61,7 @@ pub(crate) struct Encoding<'l> {
 impl<'l> Encoding<'l> {
     /// The assumption and the grid, with one copy, view 0.
     pub fn new(Subject { launch, fixed }: Subject<'l>, tables: Tables) -> Encoding<'l> {
-        let (mut system, products, divisors, lookups, extents, divisions, views, pending): (
-            System,
-            _,
-            _,
-            _,
-            _,
-            _,
-            _,
-            _,
-        ) = Default::default();
+        let mut system = System::new();
         let value = |(at, param): (usize, Var)| {
             (param, fixed.map_or_else(|| system.fresh().into(), |values| Term::from(&values[at])))
         };
@@ -76,32 +69,37 @@ impl<'l> Encoding<'l> {
         let mut encoding = Encoding {
             launch,
             system,
-            products,
-            divisors,
-            lookups,
+            products: Vec::new(),
+            defined: Vec::new(),
+            lookups: Vec::new(),
             tables,
-            extents,
+            extents: Vec::new(),
             params,
-            divisions,
-            views,
-            pending,
+            divisions: FxHashMap::default(),
+            views: Vec::new(),
+            pending: Vec::new(),
         };
         encoding.add_view(true.into(), None);
         let assumption = encoding.formula(0, &launch.assumption);
         encoding.system.require(assumption);
         for (extent, largest) in launch.grid.iter().zip(MAX_EXTENTS) {
             let value = encoding.term(0, extent);
-            encoding
-                .system
-                .require(value.at_least(1).and(value.at_most(largest).or(extent.as_constant().is_some().into())));
+            encoding.system.require(value.at_least(1));
+            if extent.as_constant().is_none() {
+                encoding.system.require(value.at_most(largest));
+            }
             encoding.extents.push(value);
+        }
+        if launch.tensors.iter().any(|tensor| tensor.init.is_some()) {
+            let sizes = launch.grid.iter().flat_map(Term::variables).chain(launch.assumption.variables());
+            let in_range = encoding.lookups_in_range(0, sizes);
+            encoding.defined.push(in_range);
         }
         encoding
     }
 
     fn add_view(&mut self, present: Formula, twin_of: Option<usize>) -> usize {
-        let (values, reads, active) = Default::default();
-        self.views.push(View { values, reads, active, present, twin_of });
+        self.views.push(View { present, twin_of, ..View::default() });
         self.views.len() - 1
     }
 
@@ -164,6 +162,12 @@ impl<'l> Encoding<'l> {
         self.views[self.owner(event)].reads.get(&event.op).copied()
     }
 
+    /// The events whose values have a variable, with that.
+    pub fn reads(&self) -> Vec<(Event, Var)> {
+        let views = self.views.iter().enumerate();
+        views.flat_map(|(view, it)| it.reads.iter().map(move |(op, var)| (Event { view, op: *op }, *var))).collect()
+    }
+
     pub fn known_active(&self, event: Event) -> Option<&Formula> {
         self.views[self.owner(event)].active.get(&event.op)
     }
@@ -178,6 +182,10 @@ impl<'l> Encoding<'l> {
             return known.clone();
         }
         let launch = self.launch;
+        // Meeting these in the middle of a substitution would stack the depths of all the terms on the way.
+        for operand in launch.meaning(var).operands().flat_map(Term::variables) {
+            self.symbol(view, operand);
+        }
         let value = match (launch.meaning(var), self.views[view].twin_of) {
             (Meaning::Pid | Meaning::Iterator(_), Some(copy)) => self.symbol(copy, var),
             (Meaning::Pid, None) => self.below(self.extents[var.index()].clone()),
@@ -239,7 +247,7 @@ impl<'l> Encoding<'l> {
             let whole = self.product([quotient.into(), divisor.clone()]) + remainder;
             let divides = Formula::all([whole.equals(dividend), remainder.at_least(0), remainder.less_than(&divisor)]);
             self.system.require(divisor.at_least(1).implies(divides));
-            self.divisors.push(divisor);
+            self.defined.push(divisor.at_least(1));
             self.divisions.insert(operands.clone(), [quotient, remainder]);
         }
         self.divisions[&operands].map(Term::from)
@@ -264,9 +272,14 @@ impl<'l> Encoding<'l> {
         self.index(event) * self.launch.tensor(event.op).elem_size + self.launch.ops[event.op].offset
     }
 
-    pub fn in_range(&mut self, table: TensorId, index: &Term) -> Formula {
-        let length = self.launch.tensors[table.0].length.as_ref();
-        length.map_or(true.into(), |length| index.at_least(0).and(index.less_than(self.term(0, length))))
+    /// Whether the lookups that these variables are made of are in range.
+    fn lookups_in_range(&mut self, view: usize, vars: impl IntoIterator<Item = Var>) -> Formula {
+        let launch = self.launch;
+        Formula::all(launch.lookups(vars).map(|(table, index)| {
+            let index = self.term(view, index);
+            let length = launch.tensors[table.0].length.as_ref();
+            length.map_or(true.into(), |length| index.at_least(0).and(index.less_than(self.term(0, length))))
+        }))
     }
 
     pub fn active(&mut self, event: Event) -> Formula {
@@ -276,11 +289,10 @@ impl<'l> Encoding<'l> {
         let (launch, view, op) = (self.launch, self.owner(event), event.op);
         let mut parts = vec![self.present(view)];
         parts.extend(launch.guards(op).map(|guard| self.formula(view, guard)));
-        for (table, index) in launch.lookups(launch.footprint(op)) {
-            let index = self.term(view, index);
-            parts.push(self.in_range(table, &index));
-        }
+        parts.push(self.lookups_in_range(view, launch.footprint(op)));
         if let Some(length) = &launch.tensor(op).length {
+            let has_value = self.lookups_in_range(0, length.variables());
+            self.defined.push(has_value);
             let (address, end) = (self.address(event), self.term(0, length) * launch.tensor(op).elem_size);
             parts.extend([address.at_least(0), address.at_most(end - launch.width(op))]);
         }
@@ -294,6 +306,29 @@ impl<'l> Encoding<'l> {
             Some(expected) if op.is_tracked() => self.read(event).equals(self.term(event.view, expected)),
             _ => (op.action != Action::Load).into(),
         }
+    }
+
+    /// What a modelled write writes.
+    pub fn written(&mut self, event: Event) -> Term {
+        let op = &self.launch.ops[event.op];
+        let value = op.value.as_ref().map(|value| self.term(event.view, value)).unwrap_or_default();
+        match op.action {
+            Action::Exchange | Action::CompareExchange => value,
+            Action::Max => value.max(self.read(event)),
+            Action::Min => value.min(self.read(event)),
+            _ => self.read(event).into(),
+        }
+    }
+
+    /// That each await that a copy reaches ends.
+    pub fn awaits_end(&mut self) -> Formula {
+        let mut parts = Vec::new();
+        for (op, exit) in self.launch.ops.iter().enumerate().filter_map(|(at, op)| Some((at, op.until.as_ref()?))) {
+            for view in self.copies() {
+                parts.push(self.active(Event { view, op }).implies(self.formula(view, exit)));
+            }
+        }
+        Formula::all(parts)
     }
 
     /// Whether two events on one tensor share a byte.

@@ -4,14 +4,15 @@
 //! copy 0 does `xchg(flag, 1)` and copy 1 awaits `flag = 1`, the await *reads from* the last write before it
 //! in that order. It can end only if that write is the `xchg`, and then the two synchronise.
 
+use crate::Doubt;
 use crate::classify::Class;
 use crate::encode::{Encoding, Event};
-use crate::order::{Fences, Order, Relation};
-use crate::{Action, Doubt};
+use crate::order::{Fences, MAX_TRIPLES, Order, Relation, too_many_atomics};
 use omega::{Formula, Solver, Term, Var};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The most tracked events in one question. The relations between them take cubic space.
-const MAX_EVENTS: usize = 120;
+/// The most tracked events in one question. The relations between them take cubic time.
+const MAX_EVENTS: usize = 300;
 
 struct Execution<'e, 'l> {
     encoding: &'e mut Encoding<'l>,
@@ -31,24 +32,16 @@ pub(crate) fn require(
     solver: &mut Solver,
 ) -> Result<Order, Doubt> {
     let launch = encoding.launch;
-    let all = encoding.copies().into_iter().flat_map(|view| (0..launch.ops.len()).map(move |op| Event { view, op }));
-    let mut events = Vec::new();
-    for event in all {
-        if let Some(exit) = &launch.ops[event.op].until {
-            let ends = encoding.active(event).implies(encoding.formula(event.view, exit));
-            encoding.system.require(ends);
-        }
-        // No release sequence reaches an open event, so with only those there is nothing to order.
-        let is_followed = |op: usize| {
-            launch.ops[op].tensor == launch.ops[event.op].tensor
-                && matches!(classes[op], Class::Counted { .. } | Class::Closed(_))
-        };
-        events.extend((launch.ops[event.op].is_tracked() && (0..classes.len()).any(is_followed)).then_some(event));
-    }
+    let ends = encoding.awaits_end();
+    encoding.system.require(ends);
+    // No release sequence reaches an open event, so a tensor with only those has nothing to order.
+    let is_followed = |op: &usize| matches!(classes[*op], Class::Counted { .. } | Class::Closed(_));
+    let tensors: FxHashSet<_> = (0..classes.len()).filter(is_followed).map(|op| launch.ops[op].tensor).collect();
+    let ops = (0..classes.len()).filter(|op| launch.ops[*op].is_tracked() && tensors.contains(&launch.ops[*op].tensor));
+    let events: Vec<Event> =
+        encoding.copies().into_iter().flat_map(|view| ops.clone().map(move |op| Event { view, op })).collect();
     if events.len() > MAX_EVENTS {
-        return Err(Doubt::Unsupported(format!(
-            "the copies have more than {MAX_EVENTS} atomics whose values are followed, which is the limit"
-        )));
+        return Err(too_many_atomics());
     }
     let (times, count) = (events.iter().map(|_| encoding.system.fresh()).collect(), events.len());
     let together = Relation::new(count, |a, b| match a == b {
@@ -59,10 +52,14 @@ pub(crate) fn require(
             encoding.active(events[b]),
         ]),
     });
+    let rivals = |a: usize| (0..count).filter(|b| together.may_relate(a, *b)).count();
+    if (0..count).map(|reader| rivals(reader).pow(2)).sum::<usize>() > MAX_TRIPLES {
+        return Err(too_many_atomics());
+    }
     let mut execution =
         Execution { encoding, classes, events, times, together, reads_from: Relation::new(count, |_, _| false.into()) };
     for reader in 0..count {
-        solver.spend(100 * count * count)?;
+        solver.spend(100 * count)?;
         execution.read(reader);
     }
     execution.forbid_thin_air();
@@ -119,7 +116,9 @@ impl Execution<'_, '_> {
                     let is_last =
                         Formula::all(others.map(|(other, also)| also.clone().implies(self.precedes(*other, *writer))));
                     self.reads_from.set(*writer, reader, is_earlier.clone().and(is_last));
-                    let written = self.written(self.events[*writer]);
+                    // `witness` finds the writers among the events that have read a value.
+                    self.encoding.read(self.events[*writer]);
+                    let written = self.encoding.written(self.events[*writer]);
                     self.encoding.system.require(self.reads_from.get(*writer, reader).implies(value.equals(written)));
                 }
                 let (active, index) = (self.encoding.active(event), self.encoding.index(event));
@@ -128,17 +127,6 @@ impl Execution<'_, '_> {
                 self.encoding.system.require(is_first.implies(value.equals(initial)));
             }
             Class::Open(_) | Class::Untracked => {}
-        }
-    }
-
-    fn written(&mut self, event: Event) -> Term {
-        let op = &self.encoding.launch.ops[event.op];
-        let value = op.value.as_ref().map(|value| self.encoding.term(event.view, value)).unwrap_or_default();
-        match op.action {
-            Action::Exchange | Action::CompareExchange => value,
-            Action::Max => value.max(self.encoding.read(event)),
-            Action::Min => value.min(self.encoding.read(event)),
-            _ => self.encoding.read(event).into(),
         }
     }
 
@@ -160,7 +148,7 @@ impl Execution<'_, '_> {
         }
         let (launch, encoding) = (self.encoding.launch, &mut *self.encoding);
         let tracked: Vec<usize> = (0..launch.ops.len()).filter(|op| launch.ops[*op].is_tracked()).collect();
-        let mut steps = rustc_hash::FxHashMap::default();
+        let mut steps = FxHashMap::default();
         for view in encoding.copies() {
             for op in &tracked {
                 let [read, write] = [(); 2].map(|()| encoding.system.fresh());

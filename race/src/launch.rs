@@ -3,9 +3,11 @@
 //! Terms are over *symbols*. In `out[row * S + i]`, `S` is a parameter, `i` a lane, and the product a
 //! symbol of its own, which names its two factors. So every term is quasi-affine in the symbols.
 
+use crate::table::Summary;
 use crate::{Action, Op};
 use omega::{Formula, Int, Term, Var};
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 /// The signed integers in a tensor at launch.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -80,6 +82,18 @@ pub(crate) enum Meaning {
     Lookup(TensorId, Term),
 }
 
+impl Meaning {
+    /// The terms that a symbol is made of.
+    pub fn operands(&self) -> impl Iterator<Item = &Term> {
+        let operands = match self {
+            Meaning::Product(a, b) | Meaning::Quotient(a, b) | Meaning::Remainder(a, b) => [Some(a), Some(b)],
+            Meaning::Lookup(_, index) => [Some(index), None],
+            _ => [None, None],
+        };
+        operands.into_iter().flatten()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Symbol {
     /// Empty for a symbol that is made of others.
@@ -96,6 +110,8 @@ pub struct Launch {
     pub(crate) assumption: Formula,
     pub(crate) grid: [Term; 3],
     pub(crate) tensors: Vec<Tensor>,
+    /// For each tensor, made when a question first looks up its elements.
+    pub(crate) summaries: Vec<OnceLock<Summary>>,
     pub(crate) ops: Vec<Op>,
     /// For each operation, how many fences are listed before it.
     pub(crate) fences: Vec<usize>,
@@ -192,6 +208,17 @@ impl Launch {
     /// The variables on which it depends whether, and where, an operation touches memory.
     pub(crate) fn footprint(&self, op: usize) -> Vec<Var> {
         self.guards(op).flat_map(Formula::variables).chain(self.ops[op].index.variables()).collect()
+    }
+
+    /// The operations whose results bear on its footprint, directly or through loads of known contents.
+    pub(crate) fn feeders(&self, op: usize) -> BTreeSet<usize> {
+        let (mut found, mut pending) = (BTreeSet::new(), vec![op]);
+        while let Some(op) = pending.pop() {
+            pending.extend(
+                self.sources(self.footprint(op)).filter(|source| found.insert(*source) && self.reads_init(*source)),
+            );
+        }
+        found
     }
 
     /// The table and the index of each lookup among the parts of these variables.

@@ -30,11 +30,15 @@ mod execution;
 mod launch;
 mod op;
 mod order;
+mod precheck;
 mod question;
 mod report;
+mod search;
 mod story;
 mod table;
+mod text;
 mod validate;
+mod witness;
 
 pub use builder::Builder;
 pub use check::Check;

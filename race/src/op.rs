@@ -82,25 +82,23 @@ pub struct Op {
 impl Op {
     /// An operation on one element of a tensor, with no lanes, loops or mask. Its name must be unique.
     pub fn new(name: impl Into<String>, action: Action, tensor: TensorId, index: impl Into<Term>) -> Op {
-        let (offset, width, lanes, loops, mask, value, compare, result, after, semantics, scope, until) =
-            Default::default();
         Op {
             name: name.into(),
             action,
             tensor,
             index: index.into(),
-            offset,
-            width,
-            lanes,
-            loops,
-            mask,
-            value,
-            compare,
-            result,
-            after,
-            semantics,
-            scope,
-            until,
+            offset: 0,
+            width: None,
+            lanes: Vec::new(),
+            loops: Vec::new(),
+            mask: true.into(),
+            value: None,
+            compare: None,
+            result: None,
+            after: Vec::new(),
+            semantics: Semantics::default(),
+            scope: Scope::default(),
+            until: None,
         }
     }
 

@@ -9,6 +9,13 @@ use crate::{Doubt, Launch, Op};
 use omega::{Formula, Solver};
 use rustc_hash::FxHashMap;
 
+/// The most triples of events that one relation may have to consider. Each takes a formula of its own.
+pub(crate) const MAX_TRIPLES: usize = 100_000;
+
+pub(crate) fn too_many_atomics() -> Doubt {
+    Doubt::Unsupported("too many atomics whose values are followed can affect each other, which is a limit".into())
+}
+
 /// Whether the first operation is fenced before the second.
 pub(crate) type FenceRule<'f> = Box<dyn FnMut(&Op, &Op) -> bool + 'f>;
 
@@ -70,6 +77,10 @@ impl Relation {
         self.0[a][b].clone()
     }
 
+    pub fn may_relate(&self, a: usize, b: usize) -> bool {
+        self.0[a][b] != false.into()
+    }
+
     pub fn set(&mut self, a: usize, b: usize, when: Formula) {
         self.0[a][b] = when;
     }
@@ -77,13 +88,21 @@ impl Relation {
     /// Warshall's transitive closure.
     fn closed(mut self, solver: &mut Solver) -> Result<Relation, Doubt> {
         let size = self.0.len();
+        let mut triples = 0;
         for middle in 0..size {
-            solver.spend(50 * size * size)?;
-            for (a, b) in
-                (0..size).flat_map(|a| (0..size).map(move |b| (a, b))).filter(|(a, b)| *a != middle && *b != middle)
-            {
-                let through = Formula::all([self.get(a, middle), self.get(middle, b)]);
-                self.set(a, b, Formula::any([self.get(a, b), through]));
+            let others = (0..size).filter(|other| *other != middle);
+            let starts = Vec::from_iter(others.clone().filter(|a| self.may_relate(*a, middle)));
+            let ends = Vec::from_iter(others.filter(|b| self.may_relate(middle, *b)));
+            solver.spend(size + 50 * starts.len() * ends.len())?;
+            for (a, b) in starts.iter().flat_map(|a| ends.iter().map(move |b| (*a, *b))) {
+                if self.0[a][b] != true.into() {
+                    let through = Formula::all([self.get(a, middle), self.get(middle, b)]);
+                    self.set(a, b, Formula::any([self.get(a, b), through]));
+                    triples += 1;
+                }
+            }
+            if triples > MAX_TRIPLES {
+                return Err(too_many_atomics());
             }
         }
         Ok(self)

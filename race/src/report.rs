@@ -24,8 +24,8 @@ pub enum Doubt {
     /// One question took longer than [`Check::query_time`](crate::Check::query_time).
     #[error("a question ran out of its own time")]
     QueryTime,
-    /// Products or divisions by variables could not be settled.
-    #[error("products or divisions of variables could not be settled")]
+    /// Products of variables could not be settled, or a race would need a term that has no value.
+    #[error("a product of variables could not be settled, or a divisor or a lookup may be out of range")]
     Nonlinear,
     /// The launch has something that the model does not cover.
     #[error("{0}")]
@@ -89,7 +89,7 @@ pub struct Point {
     pub lanes: Vec<(String, Int)>,
     /// The values of its iterators.
     pub loops: Vec<(String, Int)>,
-    /// The results that matter in that instance.
+    /// The results that the access uses, and those of the atomics that its instance made.
     pub results: Vec<(String, Int)>,
 }
 

@@ -1,34 +1,58 @@
 //! Tells a race in a few sentences: who touches what, and what would have ordered them.
+//!
+//! "When N = 129, instance 0 writes z[127] in `put` at i = 127, and instance 1 writes it in `put` at i = 0."
+//! That much is the witness. The remedy that follows is a guess from the shape of the kernel.
 
 use crate::classify::Class;
 use crate::order::Fences;
 use crate::question::Question;
 use crate::{Action, Kind, Launch, Op, Point, Race, Scope};
-use omega::Int;
+use omega::{Int, Var};
 
 /// What the two accesses lack.
-pub(crate) struct Reason(String);
-
-impl Reason {
-    pub fn of(
-        launch: &Launch,
-        classes: &[Class],
-        Question { ops: [x, y], is_within }: Question,
-        fences: &mut Fences,
-    ) -> Reason {
-        let (first, second) = (&launch.ops[x], &launch.ops[y]);
-        let (a, b) = (&first.name, &second.name);
-        Reason(match (is_within, first.is_atomic() && second.is_atomic()) {
-            (true, _) if x == y => format!("Two lanes of the store `{a}` collide. Give each lane an element of its own, or mask all but one."),
-            (true, _) if second.after.contains(a) => format!("No fence stands between `{a}` and `{b}`, and `After` orders only equal lanes. A fence there would order them."),
-            (true, _) => format!("No fence stands between `{a}` and `{b}`. A fence there would order them."),
-            (false, true) if !first.includes(second) => "Both are atomic, but the scope `cta` does not reach another instance. The scope `gpu` would.".into(),
-            (false, true) => "Both are atomic, but they differ in address or width, so one can tear the other.".into(),
-            (false, false) => weak_link(launch, classes, [x, y], fences).unwrap_or_else(|| {
-                "Nothing orders the two instances here. That takes a fence and a release after one access, and an acquire that reads it and a fence before the other.".into()
-            }),
-        })
+pub(crate) fn remedy(launch: &Launch, classes: &[Class], question: Question, fences: &mut Fences) -> String {
+    let [x, y] = question.ops;
+    let (first, second) = (&launch.ops[x], &launch.ops[y]);
+    let (a, b) = (&first.name, &second.name);
+    if question.is_within && x == y {
+        format!("Two lanes of the store `{a}` collide. Give each lane an element of its own, or mask all but one.")
+    } else if question.is_within && second.after.contains(a) {
+        format!("No fence stands between `{a}` and `{b}`, and `After` orders only equal lanes.")
+    } else if question.is_within {
+        format!("No fence stands between `{a}` and `{b}`. A fence there would order them.")
+    } else if first.is_atomic() && second.is_atomic() && !first.includes(second) {
+        "Both are atomic, but the scope `cta` does not reach another instance. The scope `gpu` would.".into()
+    } else if first.is_atomic() && second.is_atomic() {
+        "Both are atomic, but they differ in address or width, so one can tear the other.".into()
+    } else {
+        weak_link(launch, classes, [x, y], fences).unwrap_or_else(|| unordered(launch, first, second))
     }
+}
+
+/// The remedy where no atomics try to order two instances.
+fn unordered(launch: &Launch, first: &Op, second: &Op) -> String {
+    if first.is_atomic() || second.is_atomic() {
+        let (plain, atomic) = if first.is_atomic() { (second, first) } else { (first, second) };
+        return format!("`{}` is atomic, but `{}` is not. They would not race if both were.", atomic.name, plain.name);
+    }
+    let is_tiled = |op: &Op| launch.parts(op.index.variables()).first().is_some_and(|part| *part < Var::at(3));
+    let both_store = first.action == second.action;
+    let is_read_first = |op: &Op| op.action == Action::Load && op.tensor == second.tensor && op.index == second.index;
+    let is_update = second.action == Action::Store
+        && first.index == second.index
+        && launch.ops.iter().take_while(|op| op.name != second.name).any(is_read_first);
+    let remedy = match (is_tiled(first) || is_tiled(second), both_store) {
+        (false, _) if is_update => {
+            "The element is updated by a plain load and store. An atomic would make that one step."
+        }
+        (false, true) => "Give each instance an element of its own, or let only one of them store.",
+        (true, true) => "The instances' ranges overlap. Make them disjoint, by the address or by the mask.",
+        (_, false) => {
+            "Nothing makes one instance wait for the other. Keep their ranges disjoint, or hand the data over \
+             by a release and an acquire."
+        }
+    };
+    remedy.into()
 }
 
 /// A flaw in the atomics that seem meant to order two operations: one listed after either, one before the other.
@@ -36,22 +60,24 @@ fn weak_link(launch: &Launch, classes: &[Class], [x, y]: [usize; 2], fences: &mu
     let is_signal = |op: &Op| op.is_tracked() && !(op.until.is_some() && op.action == Action::Add);
     let is_receiver = |op: &Op| op.until.is_some() || (op.is_tracked() && op.result.is_some());
     let ops = &launch.ops;
-    let (from, to, signal, receiver) = [(x, y), (y, x)].into_iter().find_map(|(from, to)| {
-        let mut pairs = (from + 1..ops.len())
-            .filter(|at| is_signal(&ops[*at]))
-            .flat_map(|signal| (0..to).rev().map(move |receiver| (from, to, signal, receiver)));
-        pairs
-            .find(|(.., signal, receiver)| is_receiver(&ops[*receiver]) && ops[*signal].tensor == ops[*receiver].tensor)
-    })?;
+    let link = |from: usize, to: usize| {
+        let receivers = Vec::from_iter((0..to).rev().filter(|at| is_receiver(&ops[*at])));
+        (from + 1..ops.len()).filter(|at| is_signal(&ops[*at])).find_map(|signal| {
+            let receiver = receivers.iter().find(|at| ops[**at].tensor == ops[signal].tensor)?;
+            Some((from, to, signal, *receiver))
+        })
+    };
+    let (from, to, signal, receiver) = link(x, y).or_else(|| link(y, x))?;
     let name = |op: usize| &ops[op].name;
+    let subject = |op: usize| if signal == receiver { "it".into() } else { format!("`{}`", name(op)) };
     let flaw = match () {
         () if !ops[receiver].is_atomic() => {
             format!("`{}` polls with a plain load, which acquires nothing", name(receiver))
         }
-        () if !ops[signal].releases() => format!("`{}` does not release", name(signal)),
-        () if !ops[receiver].acquires() => format!("`{}` does not acquire", name(receiver)),
+        () if !ops[signal].releases() => format!("{} does not release", subject(signal)),
+        () if !ops[receiver].acquires() => format!("{} does not acquire", subject(receiver)),
         () if let Some(op) = [signal, receiver].into_iter().find(|op| ops[*op].scope == Scope::Cta) => {
-            format!("`{}` has the scope `cta`", name(op))
+            format!("{} has the scope `cta`", subject(op))
         }
         () if !fences.between(launch, from, signal) => {
             format!("no fence stands between `{}` and `{}`", name(from), name(signal))
@@ -87,17 +113,18 @@ pub(crate) struct Facts {
 
 pub(crate) fn tell(
     launch: &Launch,
-    op: usize,
-    Reason(reason): Reason,
+    ops: [usize; 2],
+    remedy: &str,
     Facts { params, points, byte, writes, is_definite }: Facts,
 ) -> Race {
-    let tensor = launch.tensor(op);
+    let tensor = launch.tensor(ops[0]);
     let axes = 1 + launch.grid.iter().rposition(|extent| *extent != 1.into()).unwrap_or(0);
     let deed = |side: usize, subject: String, object: &str| {
         let Point { op, lanes, loops, results, .. } = &points[side];
-        let place = Some(list(&[&loops[..], lanes, results].concat()))
-            .filter(|it| !it.is_empty())
-            .map_or(String::new(), |it| format!(" at {it}"));
+        let used = Vec::from_iter(launch.parts(launch.footprint(ops[side])).into_iter().map(|part| launch.name(part)));
+        let results = results.iter().filter(|(name, _)| used.contains(&&name[..]));
+        let values = Vec::from_iter(loops.iter().chain(lanes).chain(results).cloned());
+        let place = if values.is_empty() { String::new() } else { format!(" at {}", list(&values)) };
         format!("{subject} {} {object} in `{op}`{place}", if writes[side] { "writes" } else { "reads" })
     };
     let instance = |side: usize| {
@@ -110,7 +137,7 @@ pub(crate) fn tell(
     let caveat =
         if is_definite { "" } else { " This run relies on a value that is not known, so it may be a false alarm." };
     let explanation =
-        format!("{opening}, {}, and {}. {reason}{caveat}", deed(0, instance(0), &element), deed(1, other, "it"));
+        format!("{opening}, {}, and {}. {remedy}{caveat}", deed(0, instance(0), &element), deed(1, other, "it"));
     let kind = match writes {
         [true, true] => Kind::WriteAfterWrite,
         [true, false] => Kind::ReadAfterWrite,

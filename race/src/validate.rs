@@ -1,12 +1,12 @@
 //! Checks that the parts of a launch fit together: above all, that each term uses only what it can see.
 
 use crate::launch::Meaning;
-use crate::{Action, Error, Launch, Op};
+use crate::{Action, Error, Launch, Op, Scope, Semantics};
 use omega::{Formula, Term, Var};
 use rustc_hash::FxHashSet;
 
 const MAX_OPS: usize = 1000;
-const MAX_SYMBOLS: usize = 10_000;
+pub(crate) const MAX_SYMBOLS: usize = 10_000;
 
 fn require(holds: bool, cause: impl FnOnce() -> String) -> Result<(), String> {
     if holds { Ok(()) } else { Err(cause()) }
@@ -97,6 +97,8 @@ impl Launch {
         require(*action != Action::Store || op.result.is_none(), || {
             "a store reads nothing, so it has no `Result`".into()
         })?;
+        let has_defaults = op.semantics == Semantics::default() && op.scope == Scope::default();
+        require(has_defaults || op.is_atomic() || op.until.is_some(), || "only an atomic has `Sem` or `Scope`".into())?;
         if op.until.is_some() {
             require(lanes.is_empty() && loops.is_empty(), || "an await has no `Lanes` or `Loops`".into())?;
             let polls = is_cas || *action == Action::Load || (*action == Action::Add && op.value == Some(Term::ZERO));

@@ -2,8 +2,9 @@
 
 use crate::json::{self, Name, Number, Pairs, Text, Word, any_case};
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use omega::{Names, Var};
+use omega::{Formula, Names, Term, Var};
 use race::{Action, Builder, Check, Init, Launch, Op, Scope, Semantics, Tensor};
+use rustc_hash::{FxHashMap, FxHashSet};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -128,15 +129,22 @@ impl LaunchFile {
     /// The launch, still to be validated.
     pub fn builder(&self) -> Result<Builder> {
         let mut builder = Launch::builder();
-        self.params.iter().for_each(|name| _ = builder.param(name));
+        for name in &self.params {
+            builder.param(name);
+        }
         let lanes = self.lanes.0.iter().map(|(name, count)| (&name[..], builder.lane(name, &count.0))).collect();
         let declared = Declared {
             lanes,
             loops: self.loops.0.iter().map(|(name, _)| (&name[..], builder.iterator(name))).collect(),
         };
         let results: Vec<_> = self.ops.iter().map(|op| op.result.as_ref().map(|name| builder.result(name))).collect();
-        self.r#let.0.iter().for_each(|(name, text)| _ = builder.define(name, &text.0));
-        for (name, file) in &self.tensors.0 {
+        for (name, text) in &self.r#let.0 {
+            builder.define(name, &text.0);
+        }
+        // A `Length` may look up a table that is listed later.
+        let mut tensors = Vec::from_iter(&self.tensors.0);
+        tensors.sort_by_key(|(_, file)| (file.init.is_none(), file.length.is_some()));
+        for (name, file) in tensors {
             let tensor = file.read(name, &mut builder).with_context(|| format!("Tensors.{name}"))?;
             builder.tensor(tensor);
         }
@@ -150,7 +158,7 @@ impl LaunchFile {
             let condition = builder.condition(&text.0).with_context(|| format!("Loops.{name}"))?;
             builder.runs(*iterator, condition);
         }
-        let assumption = self.assume.as_ref().map(|text| builder.condition(&text.0)).transpose().context("Assume")?;
+        let assumption = condition(&mut builder, "Assume", &self.assume)?;
         let grid = self.grid.iter().map(|text| builder.term(&text.0)).collect::<Result<Vec<_>, _>>().context("Grid")?;
         builder.assume(assumption.unwrap_or_default()).grid(grid);
         for (at, (file, result)) in self.ops.iter().zip(results).enumerate() {
@@ -171,13 +179,15 @@ impl LaunchFile {
             Some(list) => {
                 let pairs: Vec<[String; 2]> =
                     serde_json::from_str(list).ok().context("Fences: expected \"all\", or a list of pairs of names")?;
-                for [earlier, later] in &pairs {
-                    let [a, b] =
-                        [earlier, later].map(|name| launch.find(name).map_err(|cause| anyhow!("Fences: {cause}")));
-                    ensure!(a? < b?, "Fences: `{earlier}` does not come before `{later}`");
+                let find = |name: &str| launch.find(name).map_err(|cause| anyhow!("Fences: {cause}"));
+                let mut fenced: FxHashMap<String, FxHashSet<String>> = FxHashMap::default();
+                for [earlier, later] in pairs {
+                    ensure!(find(&earlier)? < find(&later)?, "Fences: `{earlier}` does not come before `{later}`");
+                    fenced.entry(earlier).or_default().insert(later);
                 }
-                check = check
-                    .fences(move |earlier, later| pairs.iter().any(|[a, b]| a == earlier.name() && b == later.name()));
+                check = check.fences(move |earlier, later| {
+                    fenced.get(earlier.name()).is_some_and(|laters| laters.contains(later.name()))
+                });
             }
         }
         if let Some(pairs) = &self.only_pairs {
@@ -202,7 +212,7 @@ impl LaunchFile {
 impl TensorFile {
     fn read(&self, name: &str, builder: &mut Builder) -> Result<Tensor> {
         let mut tensor = self.elem_size.into_iter().fold(Tensor::new(name), |tensor, size| tensor.elem_size(size.0));
-        tensor.length = self.length.as_ref().map(|text| builder.term(&text.0)).transpose().context("Length")?;
+        tensor.length = term(builder, "Length", &self.length)?;
         let init = |raw: &str| match raw.starts_with('[') {
             true => json::parse::<Vec<Number>>(raw).map(|values| Init::List(Number::values(&values))),
             false => json::parse::<Number>(raw).map(|value| Init::Every(value.0)),
@@ -228,6 +238,8 @@ impl OpFile {
             is_await == self.until.is_some() && (is_await || self.poll.is_none()),
             "an await needs `Until`, and only an await has `Until` or `Poll`"
         );
+        let is_plain = !is_await && matches!(action, Action::Load | Action::Store);
+        ensure!(!is_plain || (self.sem.is_none() && self.scope.is_none()), "only an atomic has `Sem` or `Scope`");
         let (tensor, index) =
             builder.element(self.at.as_ref().context("it needs `At`")?).map_err(|cause| anyhow!("At: {cause}"))?;
         let listed = |kind: &str, names: &[String], known: &[(&str, Var)]| {
@@ -246,21 +258,26 @@ impl OpFile {
             .offset(self.offset.map_or(0, |offset| offset.0))
             .semantics(choose("semantics", self.sem.as_deref().unwrap_or("acq_rel"), &SEMANTICS, &[])?)
             .scope(choose("scope", self.scope.as_deref().unwrap_or("gpu"), &SCOPES, &[])?);
-        op = self.width.into_iter().fold(op, |op, width| op.width(width.0));
-        for (key, text, set) in
-            [("Value", &self.value, Op::value as fn(Op, omega::Term) -> Op), ("Compare", &self.compare, Op::compare)]
-        {
-            op = text.as_ref().map(|text| builder.term(&text.0)).transpose().context(key)?.into_iter().fold(op, set);
+        if let Some(width) = self.width {
+            op = op.width(width.0);
         }
-        for (key, text, set) in [("Mask", &self.mask, Op::mask as fn(_, _) -> _), ("Until", &self.until, Op::until)] {
-            op = text
-                .as_ref()
-                .map(|text| builder.condition(&text.0))
-                .transpose()
-                .context(key)?
-                .into_iter()
-                .fold(op, set);
+        if let Some(value) = term(builder, "Value", &self.value)? {
+            op = op.value(value);
         }
-        Ok(Some(op))
+        if let Some(expected) = term(builder, "Compare", &self.compare)? {
+            op = op.compare(expected);
+        }
+        if let Some(exit) = condition(builder, "Until", &self.until)? {
+            op = op.until(exit);
+        }
+        Ok(Some(op.mask(condition(builder, "Mask", &self.mask)?.unwrap_or_default())))
     }
+}
+
+fn term(builder: &mut Builder, key: &'static str, text: &Option<Text>) -> Result<Option<Term>> {
+    text.as_ref().map(|text| builder.term(&text.0)).transpose().context(key)
+}
+
+fn condition(builder: &mut Builder, key: &'static str, text: &Option<Text>) -> Result<Option<Formula>> {
+    text.as_ref().map(|text| builder.condition(&text.0)).transpose().context(key)
 }
