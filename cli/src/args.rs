@@ -5,7 +5,7 @@ use omega::{Int, Limits, Solver, Stop};
 use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
 /// The time for one problem, when no limit is given.
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Exact answers to compilers' integer questions, with certificates.
 #[derive(Debug, Parser)]
@@ -89,16 +89,25 @@ pub enum Command {
 pub enum Document {
     /// The input of any command
     Problem,
+    /// A nest or a program, with its schedules
     Check,
+    /// An integer system
     Solve,
+    /// A kernel launch
     Race,
+    /// What `check` prints
     CheckResult,
+    /// What `deps` prints
     DepsResult,
+    /// What `solve` prints
     SolveResult,
+    /// What `race` prints
     RaceResult,
+    /// What `project` prints
     ProjectResult,
-    /// Of `implies` and `equivalent`
+    /// What `implies` and `equivalent` print
     CompareResult,
+    /// What `verify` prints
     VerifyResult,
 }
 
@@ -190,7 +199,7 @@ pub struct Project {
 pub struct Compare {
     /// A system in JSON, SMT-LIB or isl's notation
     pub first: PathBuf,
-    /// Another
+    /// The system to compare it with
     pub second: PathBuf,
     #[command(flatten)]
     pub options: Options,
@@ -240,7 +249,7 @@ pub struct Options {
     /// Threads for a batch [default: one for each core]
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZeroUsize>,
-    /// The time for each problem [default: 10, or none with --max-steps]
+    /// The time for each problem [default: 5, or none with --max-steps]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
     /// The work for each problem, which counts alike on every machine
@@ -249,7 +258,7 @@ pub struct Options {
     /// The solver's memory for each problem
     #[arg(long, value_name = "MIB", default_value = "512")]
     pub max_memory: NonZeroUsize,
-    /// The solver's steps
+    /// How the solver works
     #[arg(long, default_value = "guarded")]
     pub method: Method,
 }
@@ -267,7 +276,9 @@ pub enum Input {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
+    /// One line for each problem
     Json,
+    /// For people to read
     Text,
     /// For `check` on C files
     Sarif,
