@@ -1,6 +1,7 @@
 //! JSON as the formats need it: keys in any letter case, integers of any length, errors with a path.
 
 mod any_case;
+mod message;
 mod number;
 mod pairs;
 
@@ -14,15 +15,8 @@ use serde::Deserialize;
 pub fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
     ensure!(!text.trim().is_empty(), "it is empty; expected a JSON object");
     // Tracking the path is slow, so it waits for an error.
-    serde_json::from_str(text).map_err(|plain| {
-        match serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(text)) {
-            Err(error)
-                if error.path().iter().any(|segment| !matches!(segment, serde_path_to_error::Segment::Unknown)) =>
-            {
-                anyhow!("{}: {plain}", error.path().to_string().trim_end_matches(".?"))
-            }
-            Err(_) => anyhow!(plain),
-            Ok(_) => anyhow!("{plain}; for one problem a line, use --batch"),
-        }
+    serde_json::from_str(text).map_err(|error| {
+        let tracked = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(text));
+        anyhow!(message::explain(text, &error, tracked.as_ref().err().map(|error| error.path())))
     })
 }
