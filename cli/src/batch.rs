@@ -2,6 +2,7 @@
 //!
 //! A batch is cut into blocks of the lines that have already arrived, so a line on a pipe is answered at
 //! once. Threads take blocks as they come; a bounded queue keeps the results in order and memory flat.
+//! A block that proves slow is split into its lines, so that all threads share it and results keep coming.
 
 use crate::args::{Input, Options};
 use crate::input::{self, Source};
@@ -9,12 +10,14 @@ use crate::report::{Report, Status};
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use omega::{Solver, System};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde::Serialize;
 use std::io::IsTerminal;
 use std::time::{Duration, Instant};
-use std::{cell::RefCell, ops::Range, path::Path, sync::Once, sync::mpsc};
+use std::{cell::RefCell, ops::Range, path::Path, sync::Arc, sync::Once, sync::mpsc};
 
 const BLOCK_BYTES: usize = 16 << 10;
+const BLOCK_TIME: Duration = Duration::from_millis(50);
 
 /// One problem, and the saved result that `verify` reads beside it.
 pub struct Job<'a> {
@@ -40,7 +43,8 @@ impl<T: Fn(Job, &mut Worker, &mut Report) -> Result<()> + Copy + Send + 'static>
 pub fn run(path: &Path, results: Option<&Path>, options: &'static Options, task: impl Task) -> Result<Status> {
     if input::kind(path, options) == Input::Jsonl {
         let results = results.map(|path| Source::open(path).with_context(|| input::name(path))).transpose()?;
-        return stream(Blocks { problems: Source::open(path)?, results }, options, task);
+        let sink = Sink::new(path == "-" && std::io::stdin().is_terminal());
+        return stream(Blocks { problems: Source::open(path)?, results }, sink, options, task);
     }
     let result = results.map(|path| input::read(path).with_context(|| input::name(path))).transpose()?;
     let mut report = Report::default();
@@ -88,11 +92,18 @@ struct BadLine {
     line: usize,
 }
 
+/// The answers to the first lines of a job, and the jobs that took the rest.
+struct Answers {
+    first: Result<(Report, usize)>,
+    rest: Vec<mpsc::Receiver<Answers>>,
+}
+
 impl Block {
-    fn answer(&self, options: &Options, task: impl Task) -> Result<(Report, usize)> {
+    /// Answers some of `lines` and removes them from it. Also returns how many.
+    fn answer(&self, lines: &mut Range<usize>, options: &Options, task: impl Task) -> Result<(Report, usize)> {
         thread_local!(static WORKER: RefCell<Option<Worker>> = const { RefCell::new(None) });
-        let mut report = Report::default();
-        for (line, range, result) in &self.lines {
+        let (mut report, first, start) = (Report::default(), lines.start, Instant::now());
+        for (line, range, result) in lines.by_ref().map(|at| &self.lines[at]) {
             let outcome = WORKER.with_borrow_mut(|worker| {
                 let job = Job {
                     problem: input::text(&self.bytes[range.clone()])?.trim_end(),
@@ -107,33 +118,61 @@ impl Block {
                     false => report.json(&BadLine { error: format!("{error:#}"), line: *line })?,
                 }
             }
+            if start.elapsed() > BLOCK_TIME {
+                break;
+            }
         }
-        Ok((report, self.lines.len()))
+        Ok((report, lines.start - first))
+    }
+
+    /// Queues `lines` as a job for the threads.
+    fn spawn(
+        self: Arc<Block>,
+        mut lines: Range<usize>,
+        pool: Arc<ThreadPool>,
+        options: &'static Options,
+        task: impl Task,
+    ) -> mpsc::Receiver<Answers> {
+        let (sender, receiver) = mpsc::sync_channel(1);
+        pool.clone().spawn_fifo(move || {
+            let first = self.answer(&mut lines, options, task);
+            let rest = lines.map(|at| self.clone().spawn(at..at + 1, pool.clone(), options, task)).collect();
+            _ = sender.send(Answers { first, rest });
+        });
+        receiver
     }
 }
 
-fn stream(mut blocks: Blocks, options: &'static Options, task: impl Task) -> Result<Status> {
-    let mut sink = Sink::new();
+fn stream(mut blocks: Blocks, mut sink: Sink, options: &'static Options, task: impl Task) -> Result<Status> {
     let threads = options.threads.map_or_else(std::thread::available_parallelism, Ok)?.get().min(256);
     if threads == 1 {
         while let Some(block) = blocks.next()? {
-            sink.write(block.answer(options, task)?)?;
+            let mut lines = 0..block.lines.len();
+            while !lines.is_empty() {
+                sink.write(block.answer(&mut lines, options, task)?)?;
+            }
         }
         return Ok(sink.status);
     }
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build()?;
+    let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build();
+    let pool = Arc::new(pool.with_context(|| format!("cannot start {threads} threads; --threads sets fewer"))?);
     let (queue, in_order) = mpsc::sync_channel(32 * threads);
     std::thread::spawn(move || {
         while let Some(block) = blocks.next().transpose() {
-            let (is_last, (sender, receiver)) = (block.is_err(), mpsc::sync_channel(1));
-            pool.spawn_fifo(move || _ = sender.send(block.and_then(|block| block.answer(options, task))));
-            if queue.send(receiver).is_err() || is_last {
+            let is_last = block.is_err();
+            let job = block.map(|block| {
+                let lines = 0..block.lines.len();
+                Arc::new(block).spawn(lines, pool.clone(), options, task)
+            });
+            if queue.send(job).is_err() || is_last {
                 break;
             }
         }
     });
-    for receiver in in_order {
-        sink.write(receiver.recv()??)?;
+    for job in in_order {
+        let Answers { first, rest } = job?.recv()?;
+        sink.write(first?)?;
+        rest.into_iter().try_for_each(|line| sink.write(line.recv()?.first?))?;
     }
     Ok(sink.status)
 }
@@ -143,11 +182,13 @@ struct Sink {
     status: Status,
     start: Instant,
     done: u64,
+    /// Whether someone types the problems, so that a count would be in the way.
+    is_typed: bool,
     progress: Option<ProgressBar>,
 }
 
 impl Sink {
-    fn new() -> Sink {
+    fn new(is_typed: bool) -> Sink {
         static INTERRUPT: Once = Once::new();
         // Waiting for standard output lets a write finish its lines, unless nobody is reading them.
         INTERRUPT.call_once(|| {
@@ -160,20 +201,21 @@ impl Sink {
                 std::process::exit(130)
             });
         });
-        Sink { status: Status::Fine, start: Instant::now(), done: 0, progress: None }
+        Sink { status: Status::Fine, start: Instant::now(), done: 0, is_typed, progress: None }
     }
 
     fn write(&mut self, (mut report, problems): (Report, usize)) -> Result<()> {
         self.done += problems as u64;
-        if self.progress.is_none()
-            && self.start.elapsed() > Duration::from_millis(500)
-            && !std::io::stdout().is_terminal()
-        {
+        if self.progress.is_none() && !self.is_typed && self.start.elapsed() > Duration::from_millis(500) {
             let style = ProgressStyle::with_template("{spinner} {human_pos} problems in {elapsed}")?;
             self.progress = Some(ProgressBar::no_length().with_style(style).with_elapsed(self.start.elapsed()));
         }
         self.progress.iter().for_each(|bar| bar.set_position(self.done));
-        self.status = self.status.max(report.print()?);
+        let status = match &self.progress {
+            Some(bar) if std::io::stdout().is_terminal() => bar.suspend(|| report.print()),
+            _ => report.print(),
+        };
+        self.status = self.status.max(status?);
         Ok(())
     }
 }
