@@ -25,7 +25,8 @@ impl Var {
     /// The variable at this position, counted from 0.
     #[inline]
     pub fn at(index: usize) -> Var {
-        Var(index.try_into().unwrap_or(u32::MAX - 1))
+        // The count of variables, which is one more, must fit too.
+        Var(index.min(u32::MAX as usize - 1) as u32)
     }
 
     /// The variable's position.
