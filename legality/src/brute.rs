@@ -51,8 +51,10 @@ impl<S: BorrowMut<Solver>> Checker<'_, S> {
                 Error::at_most(MAX_ACCESSES, "accesses for the exhaustive check", accesses)?;
                 for mut rank in 0..volume {
                     let mut point = params.to_vec();
-                    point
-                        .extend(ranges.iter().map(|(first, count)| (first + Int::from(rank % count), rank /= count).0));
+                    for (first, count) in &ranges {
+                        point.push(first + Int::from(rank % count));
+                        rank /= count;
+                    }
                     if it.domain.evaluate(&point) == Some(true) {
                         let original = values(&it.order, &point, program.depth()).map_err(no_value)?;
                         let key = values(schedule.key(statement), &point, schedule.depth()).map_err(no_value)?;
@@ -96,7 +98,9 @@ impl<S: BorrowMut<Solver>> Checker<'_, S> {
 fn bounding_box(solver: &mut Solver, statement: &Statement, params: &[Int]) -> Result<Vec<(Int, usize)>, Stop> {
     let mut system = System::new();
     system.require(statement.domain.clone());
-    params.iter().enumerate().for_each(|(at, value)| system.require(Var::at(at).equals(value)));
+    for (at, value) in params.iter().enumerate() {
+        system.require(Var::at(at).equals(value));
+    }
     let range = |counter: Var| match (solver.minimize(&system, counter), solver.maximize(&system, counter)) {
         (Optimum::Unknown(stop), _) | (_, Optimum::Unknown(stop)) => Err(stop),
         (Optimum::Attained(first, _), Optimum::Attained(last, _)) => {

@@ -77,13 +77,17 @@ fn certify(
         disjunct.lower(program, schedule, lowering);
         let before = certificate.len();
         let is_empty = refute(lowering, solver, disjunct, &mut Vec::new(), &mut certificate)?;
-        certificate.truncate(if is_empty { certificate.len() } else { before });
+        if !is_empty {
+            certificate.truncate(before);
+        }
         Ok(is_empty)
     };
     for dependence in Disjunct::dependences(program) {
         if dependence.breaches(schedule).next().is_some() && !refuted(dependence)? {
             for disjunct in dependence.breaches(schedule) {
-                refuted(disjunct)?.then_some(()).ok_or(Stop::Unverified)?;
+                if !refuted(disjunct)? {
+                    return Err(Stop::Unverified);
+                }
             }
         }
     }
@@ -101,7 +105,8 @@ fn refute(
     let answer = solver.prove(&lowering.system);
     let model = match (answer.outcome(), answer.proof()) {
         (_, Some(proof)) => {
-            return Ok((proofs.push(Refutation { disjunct, cases: path.clone(), proof: proof.clone() }), true).1);
+            proofs.push(Refutation { disjunct, cases: path.clone(), proof: proof.clone() });
+            return Ok(true);
         }
         (Outcome::Sat(model), _) if path.len() < MAX_CASES => model,
         (Outcome::Unknown(stop), _) => return Err(*stop),
@@ -123,16 +128,22 @@ impl Prepared {
     pub fn verify(&self, schedule: &impl Candidate, certificate: &[Refutation]) -> Result<(), Rejection> {
         let (program, schedule) = (&self.program, resolve(schedule, &self.program)?);
         let mut proofs: FxHashMap<Disjunct, Vec<&Refutation>> = FxHashMap::default();
-        certificate.iter().for_each(|refutation| proofs.entry(refutation.disjunct).or_default().push(refutation));
+        for refutation in certificate {
+            proofs.entry(refutation.disjunct).or_default().push(refutation);
+        }
         let mut lowering = Lowering::default();
         let mut check = |disjunct: Disjunct| {
             disjunct.lower(program, &schedule, &mut lowering);
             check_cases(&mut lowering, disjunct, proofs.get(&disjunct).map_or(&[], Vec::as_slice), 0)
         };
-        Disjunct::dependences(program).try_for_each(|dependence| match proofs.contains_key(&dependence) {
-            true => check(dependence),
-            false => dependence.breaches(&schedule).try_for_each(&mut check),
-        })
+        for dependence in Disjunct::dependences(program) {
+            if proofs.contains_key(&dependence) {
+                check(dependence)?;
+            } else {
+                dependence.breaches(&schedule).try_for_each(&mut check)?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -147,9 +158,11 @@ fn check_cases(
     let Some(&(choice, _)) = first.cases.get(depth) else {
         return first.proof.check(&lowering.system).map_err(|error| Rejection::Proof(disjunct, error));
     };
-    lowering.cases(choice).ok_or(Rejection::Uncovered(disjunct))?.iter().enumerate().try_for_each(|(number, case)| {
+    let cases = lowering.cases(choice).ok_or(Rejection::Uncovered(disjunct))?;
+    for (number, case) in cases.iter().enumerate() {
         let proofs: Vec<_> =
             proofs.iter().copied().filter(|proof| proof.cases.get(depth) == Some(&(choice, number))).collect();
-        lowering.within(case, |inner| check_cases(inner, disjunct, &proofs, depth + 1))
-    })
+        lowering.within(case, |inner| check_cases(inner, disjunct, &proofs, depth + 1))?;
+    }
+    Ok(())
 }

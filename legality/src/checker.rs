@@ -33,9 +33,11 @@ impl Verdict {
 
 impl From<Result<Option<Witness>, Stop>> for Verdict {
     fn from(found: Result<Option<Witness>, Stop>) -> Verdict {
-        found.map_or_else(Verdict::Unknown, |witness| {
-            witness.map_or(Verdict::Legal, |witness| Verdict::Illegal(witness.into()))
-        })
+        match found {
+            Ok(None) => Verdict::Legal,
+            Ok(Some(witness)) => Verdict::Illegal(witness.into()),
+            Err(stop) => Verdict::Unknown(stop),
+        }
     }
 }
 
@@ -71,7 +73,9 @@ impl<'a, S: BorrowMut<Solver>> Checker<'a, S> {
     /// Runs `work` under one allowance of steps and time.
     pub(crate) fn ask<T>(&mut self, work: impl FnOnce(&mut Search) -> Result<T, Stop>) -> Result<T, Stop> {
         let Checker { prepared, solver, lowering, samples } = self;
-        prepared.doubt.map_or(Ok(()), Err)?;
+        if let Some(stop) = prepared.doubt {
+            return Err(stop);
+        }
         solver.borrow_mut().question(|solver| work(&mut Search { prepared, solver, lowering, samples }))
     }
 }

@@ -122,11 +122,11 @@ impl<S: BorrowMut<Solver>> Checker<'_, S> {
         let program = &self.prepared.program;
         let mut found = Dependences { list: Vec::new(), loops: loops(program), bands: Vec::new() };
         let mut around = vec![Vec::new(); program.statements().len()];
-        found
-            .loops
-            .iter()
-            .enumerate()
-            .for_each(|(at, it)| it.statements.iter().for_each(|statement| around[*statement].push(at)));
+        for (at, it) in found.loops.iter().enumerate() {
+            for statement in &it.statements {
+                around[*statement].push(at);
+            }
+        }
         self.ask(|search| {
             let mut screen = Screen::new(program);
             for (src, dst) in program.conflicts() {
@@ -158,9 +158,9 @@ pub(crate) fn loops(program: &Program) -> Vec<Loop> {
             pending.push((position + 1, statements));
         } else if position < depth {
             let mut groups: BTreeMap<&Int, Vec<usize>> = BTreeMap::new();
-            statements
-                .iter()
-                .for_each(|statement| groups.entry(term(statement).constant()).or_default().push(*statement));
+            for statement in &statements {
+                groups.entry(term(statement).constant()).or_default().push(*statement);
+            }
             pending.extend(groups.into_values().rev().map(|group| (position + 1, group)));
         }
     }

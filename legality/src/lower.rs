@@ -41,7 +41,9 @@ impl Lowering {
         self.marks.clear();
         (self.params, self.counters, self.too_deep) =
             (program.params().len(), [src.iters.len(), dst.iters.len()], false);
-        (0..self.params + self.counters[0] + self.counters[1]).for_each(|_| _ = self.system.fresh());
+        for _ in 0..self.params + self.counters[0] + self.counters[1] {
+            self.system.fresh();
+        }
         self.formula(program.assumption(), 0, true);
         self.formula(&src.domain, 0, true);
         self.formula(&dst.domain, self.counters[0], true);
@@ -51,7 +53,9 @@ impl Lowering {
     pub fn conflict(&mut self, program: &Program, [src, dst]: [Site; 2]) {
         self.instances(program, src.statement, dst.statement);
         if let Some((a, b)) = program.reference(src).zip(program.reference(dst)) {
-            a.subscripts.iter().zip(&b.subscripts).for_each(|(x, y)| self.equal(x, y));
+            for (x, y) in a.subscripts.iter().zip(&b.subscripts) {
+                self.equal(x, y);
+            }
         }
     }
 
@@ -67,7 +71,9 @@ impl Lowering {
 
     /// The keys are equal at these positions.
     pub fn agree(&mut self, [x, y]: [&[Term]; 2], positions: std::ops::Range<usize>) {
-        positions.for_each(|position| self.equal(padded(x, position), padded(y, position)));
+        for position in positions {
+            self.equal(padded(x, position), padded(y, position));
+        }
     }
 
     /// The keys show the breach at its position. What comes before that is left to [`Lowering::agree`].
@@ -170,7 +176,9 @@ impl Lowering {
                 let sign = if matches!(**op, Op::Max(_)) { 1 } else { -1 };
                 let margins: Vec<Term> =
                     options.iter().map(|option| (var - self.affine((option, shift))) * sign).collect();
-                margins.iter().for_each(|margin| self.system.require(margin.at_least(0)));
+                for margin in &margins {
+                    self.system.require(margin.at_least(0));
+                }
                 self.require(&Formula::any(margins.iter().map(|margin| margin.at_most(0))));
             }
             Op::Select(condition, then, otherwise) => {
@@ -179,7 +187,8 @@ impl Lowering {
                 });
                 self.require(&Formula::any(cases));
             }
-            Op::TooDeep => self.too_deep = true,
+            // `Op::TooDeep`, or an operation that this crate does not know: the question stays undecided.
+            _ => self.too_deep = true,
         }
         self.ops.push((op.clone(), shift, var));
         var
@@ -252,7 +261,9 @@ impl Lowering {
     /// The rows and the choices as one system.
     pub fn whole(&self) -> System {
         let mut system = self.system.clone();
-        self.choices.iter().for_each(|choice| system.require(choice.clone()));
+        for choice in &self.choices {
+            system.require(choice.clone());
+        }
         system
     }
 

@@ -68,7 +68,9 @@ impl AffineSchedule {
         let positions: Vec<usize> = positions.into_iter().collect();
         if !positions.is_empty() {
             self.parallel.resize(self.keys.len(), Vec::new());
-            self.parallel.iter_mut().for_each(|list| list.extend(&positions));
+            for list in &mut self.parallel {
+                list.extend(&positions);
+            }
         }
         self
     }

@@ -127,7 +127,9 @@ impl Program {
             let (vars, place) = (params + iters.len(), || format!("statement `{name}`"));
             validate_extent(domain.var_count() <= vars, domain.size(), place)?;
             validate_key(order, vars, place)?;
-            references.iter().try_for_each(|reference| validate_key(&reference.subscripts, vars, place))?;
+            for reference in references {
+                validate_key(&reference.subscripts, vars, place)?;
+            }
         }
         Ok(())
     }
@@ -142,8 +144,10 @@ impl Program {
         for (statement, it) in (0..).zip(self.statements()) {
             for (reference, access) in (0..).zip(&it.references) {
                 let rank = access.subscripts.len();
-                let array =
-                    *numbers.entry(&access.array).or_insert_with(|| (arrays.len(), arrays.push((rank, [0; 2]))).0);
+                let array = *numbers.entry(&access.array).or_insert(arrays.len());
+                if array == arrays.len() {
+                    arrays.push((rank, [0; 2]));
+                }
                 if arrays[array].0 != rank {
                     let cause = format!("it has {} subscripts in one access and {rank} in another", arrays[array].0);
                     return Err(Error::invalid(format!("array `{}`", access.array), cause));

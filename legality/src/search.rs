@@ -47,10 +47,8 @@ impl<'a> Search<'a> {
         let witness = self.explore(Goal { schedule, depth: schedule.depth(), last_only: false }, false)?.pop();
         if let Some(Witness { src, dst, params, .. }) = &witness {
             self.samples.truncate(SAMPLES - 1);
-            self.samples.insert(
-                0,
-                Sample { sites: [src.site, dst.site], points: [src, dst].map(|it| [&params[..], &it.iter].concat()) },
-            );
+            let points = [src, dst].map(|it| [&params[..], &it.iter].concat());
+            self.samples.insert(0, Sample { sites: [src.site, dst.site], points });
         }
         Ok(witness)
     }
@@ -124,7 +122,9 @@ impl<'a> Search<'a> {
         for pair in self.prepared.pairs(carrier.src, carrier.dst) {
             self.solver.spend(32)?;
             screen.same_element(carrier.sites(pair.references));
-            pairs.extend((!screen.is_plainly_empty()).then_some(pair));
+            if !screen.is_plainly_empty() {
+                pairs.push(pair);
+            }
             screen.rewind(mark);
         }
         Ok(carrier.pairs.get_or_init(|| pairs))
@@ -145,12 +145,9 @@ impl<'a> Search<'a> {
             if is_new {
                 spare.enter(carrier);
                 spare.same_element(sites);
-                _ = pair.state.compare_exchange(
-                    Pair::UNKNOWN,
-                    if spare.is_empty() { Pair::EMPTY } else { Pair::UNKNOWN },
-                    Relaxed,
-                    Relaxed,
-                );
+                if spare.is_empty() {
+                    pair.state.store(Pair::EMPTY, Relaxed);
+                }
             }
             return Ok(None);
         }
@@ -169,7 +166,8 @@ impl<'a> Search<'a> {
         let keys = [carrier.src, carrier.dst].map(|statement| goal.schedule.key(statement));
         let (mut agreed, mut next) = (0, Some(open));
         while let Some(position) = next {
-            self.lowering.agree(keys, std::mem::replace(&mut agreed, position)..position);
+            self.lowering.agree(keys, agreed..position);
+            agreed = position;
             let parallel =
                 goal.schedule.is_parallel(carrier.src, carrier.dst, position).then_some(Breach::Parallel(position));
             for breach in parallel.into_iter().chain([Breach::Reversed(position)]) {
@@ -193,7 +191,8 @@ impl<'a> Search<'a> {
         let (params, src, dst) = self.lowering.decode(model, sites);
         let key =
             |it: &Instance| values(goal.schedule.key(it.site.statement), &[params, &it.iter].concat(), goal.depth);
-        matches!((key(&src), key(&dst)), (Ok(x), Ok(y)) if breach(goal.schedule, sites.map(|site| site.statement), [&x, &y]).is_some())
+        let (Ok(x), Ok(y)) = (key(&src), key(&dst)) else { return false };
+        breach(goal.schedule, sites.map(|site| site.statement), [&x, &y]).is_some()
     }
 
     fn witness(&self, goal: Goal, model: &Model, sites: [Site; 2]) -> Result<Option<Witness>, Stop> {

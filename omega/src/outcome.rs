@@ -30,7 +30,11 @@ impl Outcome {
 impl From<Result<Option<Model>, Stop>> for Outcome {
     #[inline]
     fn from(answer: Result<Option<Model>, Stop>) -> Outcome {
-        answer.map_or_else(Outcome::Unknown, |model| model.map_or(Outcome::Unsat, Outcome::Sat))
+        match answer {
+            Ok(Some(model)) => Outcome::Sat(model),
+            Ok(None) => Outcome::Unsat,
+            Err(stop) => Outcome::Unknown(stop),
+        }
     }
 }
 

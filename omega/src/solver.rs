@@ -1,7 +1,8 @@
 //! The solver: limits, scratch memory, and the choice of word size.
 //!
-//! A small problem is first tried on 16-bit vectors. Then it starts on `i64`; if a number overflows, it starts again on `i128`, and then on long
-//! integers. Whatever point comes back is evaluated against the caller's system before it is returned.
+//! A small problem is first tried on 16-bit vectors, unless a proof is wanted. Then it starts on `i64`; if a
+//! number overflows, it starts again on `i128`, and then on long integers. Whatever point comes back is
+//! evaluated against the caller's system before it is returned.
 
 use crate::engine::{Engine, Halt, Scratch, Shared, Step};
 #[cfg(feature = "simd")]

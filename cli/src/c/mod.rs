@@ -36,11 +36,15 @@ pub fn check(path: &Path, args: &Check, log: &mut sarif::Log) -> Result<(Status,
     let (findings, stats) = timed(options, || Source::new(&text).check(&args.c.assume, &mut options.solver()));
     let (findings, mut report) = (findings?, Report::default());
     let entries: Vec<Entry> = findings.iter().map(|finding| Entry::of(finding, &mut sources, options)).collect();
-    entries.iter().for_each(|entry| report.raise(Status::of(entry.legal)));
+    for entry in &entries {
+        report.raise(Status::of(entry.legal));
+    }
     match options.format {
         Some(Format::Json) => report.json(&FileResult { file: input::name(path), results: entries, stats })?,
         Some(Format::Sarif) => {
-            findings.iter().zip(&entries).for_each(|(finding, entry)| log.add(finding, entry, &mut sources))
+            for (finding, entry) in findings.iter().zip(&entries) {
+                log.add(finding, entry, &mut sources);
+            }
         }
         _ => {
             let mut out = anstream::stdout().lock();
@@ -51,7 +55,9 @@ pub fn check(path: &Path, args: &Check, log: &mut sarif::Log) -> Result<(Status,
                 let gap = if matches!(finding.judgement, Judgement::Legal(_)) { "" } else { "\n" };
                 writeln!(out, "{}{gap}", diagnostic::finding(finding, entry, &mut sources))?;
             }
-            stats.iter().for_each(|stats| report.line(stats));
+            if let Some(stats) = &stats {
+                report.line(stats);
+            }
         }
     }
     Ok((report.print()?, findings))

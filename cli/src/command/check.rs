@@ -59,7 +59,9 @@ pub fn answer(args: &Check, text: &str, worker: &mut Worker, report: &mut Report
         results.push(result);
     }
     if options.wants_text() {
-        stats.iter().for_each(|stats| report.line(stats));
+        if let Some(stats) = &stats {
+            report.line(stats);
+        }
         return Ok(());
     }
     match results.pop_if(|_| !problem.is_list) {
@@ -177,17 +179,21 @@ impl Finding {
             }
             Verdict::Illegal(first) => {
                 let witnesses = self.all.as_deref().unwrap_or(std::slice::from_ref(first));
-                witnesses.iter().for_each(|witness| report.line(format_args!("{prefix}illegal: {witness}")));
+                for witness in witnesses {
+                    report.line(format_args!("{prefix}illegal: {witness}"));
+                }
                 report.line("  verified by evaluation");
             }
         }
-        self.certificate.iter().for_each(|proofs| {
-            report.line(format_args!("  verified by {} proofs; --format json shows them", proofs.len()))
-        });
-        self.brute.iter().for_each(|legal| {
-            report.line(format_args!("  the exhaustive check finds it {}", if *legal { "legal" } else { "illegal" }))
-        });
-        file.schedule.iter().flat_map(ScheduleFile::lines).for_each(|line| report.line(format_args!("  {line}")));
+        if let Some(proofs) = &self.certificate {
+            report.line(format_args!("  verified by {} proofs; --format json shows them", proofs.len()));
+        }
+        if let Some(legal) = self.brute {
+            report.line(format_args!("  the exhaustive check finds it {}", if legal { "legal" } else { "illegal" }));
+        }
+        for line in file.schedule.iter().flat_map(ScheduleFile::lines) {
+            report.line(format_args!("  {line}"));
+        }
         match file.conditions.as_deref() {
             Some("false") => report.line("note: it is illegal for all values of the parameters"),
             Some("true") | None => {}
@@ -196,7 +202,9 @@ impl Finding {
         if let Some(suggestion) = &file.suggestion {
             report.line(format_args!("help: this schedule is legal: {}", serde_json::to_string(suggestion)?));
         }
-        self.notes.iter().for_each(|note| report.line(format_args!("note: {note}")));
+        for note in &self.notes {
+            report.line(format_args!("note: {note}"));
+        }
         Ok(())
     }
 }

@@ -46,5 +46,7 @@ pub fn dependences(
 
 pub fn explain(file: &DependencesFile, report: &mut Report) {
     report.line(Name::prefix(&file.name) + &file.lines().join("\n"));
-    file.stats.iter().for_each(|stats| report.line(stats));
+    if let Some(stats) = &file.stats {
+        report.line(stats);
+    }
 }

@@ -72,14 +72,18 @@ impl Dialogue<'_> {
             }
             (_, Some(mut answer)) => {
                 // Variables without a name stand for large terms.
-                answer.model.iter_mut().for_each(|model| model.0.retain(|(name, _)| !name.is_empty()));
+                if let Some(model) = &mut answer.model {
+                    model.0.retain(|(name, _)| !name.is_empty());
+                }
                 report.json(&Answer { stats, ..answer })?;
             }
             _ if is_json => {}
             (Reply::Reason(doubt), _) => report.line(format_args!("(:reason-unknown \"{}\")", self.reason(*doubt))),
             _ => {
                 report.line(&reply);
-                stats.iter().for_each(|stats| self.note(stats));
+                if let Some(stats) = &stats {
+                    self.note(stats);
+                }
             }
         }
         report.raise(match reply {

@@ -102,20 +102,21 @@ pub fn explain(name: &Option<Name>, answer: &Answer, system: &System, origins: &
     let reason = answer.reason.as_ref().map_or(String::new(), |reason| format!(": {reason}"));
     let clash = if answer.core.is_some() { ": no integer point satisfies these" } else { "" };
     report.line(format_args!("{}{status}{reason}{clash}", Name::prefix(name)));
-    answer.optimum.iter().for_each(|best| report.line(format_args!("  optimum: {}", best.get().trim_matches('"'))));
-    answer
-        .model
-        .iter()
-        .flat_map(|model| &model.0)
-        .for_each(|(name, value)| report.line(format_args!("  {name} = {}", value.0)));
+    if let Some(best) = &answer.optimum {
+        report.line(format_args!("  optimum: {}", best.get().trim_matches('"')));
+    }
+    for (name, value) in answer.model.iter().flat_map(|model| &model.0) {
+        report.line(format_args!("  {name} = {}", value.0));
+    }
     let rows: Vec<_> = system.rows().collect();
     for row in answer.core.iter().flatten() {
         let origin = origins.get(*row).map_or(String::new(), |origin| format!("{origin}: "));
         report.line(format_args!("  {origin}{}", rows[*row].named(system.names())));
     }
-    answer
-        .proof
-        .iter()
-        .for_each(|steps| report.line(format_args!("  the proof has {} steps; --format json shows them", steps.len())));
-    answer.stats.iter().for_each(|stats| report.line(stats));
+    if let Some(steps) = &answer.proof {
+        report.line(format_args!("  the proof has {} steps; --format json shows them", steps.len()));
+    }
+    if let Some(stats) = &answer.stats {
+        report.line(stats);
+    }
 }

@@ -93,10 +93,22 @@ impl<N: Clone + Into<Int>> Problem<N> {
             bail!("Vars: the name `{name}` is declared twice");
         }
         system.clear();
-        vars.iter().for_each(|name| _ = if named { system.var(name) } else { system.fresh() });
-        eq.iter().enumerate().try_for_each(|(at, row)| system.push_eq(row).with_context(|| format!("Eq[{at}]")))?;
-        ge.iter().enumerate().try_for_each(|(at, row)| system.push_ge(row).with_context(|| format!("Ge[{at}]")))?;
-        self.constraints.iter().for_each(|constraint| system.require(constraint.clone()));
+        for name in vars {
+            if named {
+                system.var(name);
+            } else {
+                system.fresh();
+            }
+        }
+        for (at, row) in eq.iter().enumerate() {
+            system.push_eq(row).with_context(|| format!("Eq[{at}]"))?;
+        }
+        for (at, row) in ge.iter().enumerate() {
+            system.push_ge(row).with_context(|| format!("Ge[{at}]"))?;
+        }
+        for constraint in &self.constraints {
+            system.require(constraint.clone());
+        }
         Ok(())
     }
 
@@ -107,9 +119,9 @@ impl<N: Clone + Into<Int>> Problem<N> {
         for (at, constraint) in self.constraints.iter().enumerate() {
             let mut alone = System::new();
             alone.require(constraint.clone());
-            alone
-                .rows()
-                .for_each(|row| origins[usize::from(matches!(row, Formula::Ge(_)))].push(format!("Constraints[{at}]")));
+            for row in alone.rows() {
+                origins[usize::from(matches!(row, Formula::Ge(_)))].push(format!("Constraints[{at}]"));
+            }
         }
         origins.concat()
     }

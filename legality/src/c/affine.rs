@@ -150,7 +150,9 @@ impl<'f> Scope<'f> {
         let is_fixed = symbol.ty.is_const
             || (symbol.storage != Storage::Global && symbol.writes.is_empty() && !symbol.is_address_taken);
         let initialiser = symbol.initialiser.as_ref().filter(|_| is_fixed && self.aliases < MAX_ALIASES)?;
-        initialiser.names().all(|other| other != id && function.keeps_value(other, symbol.life)).then_some(())?;
+        if initialiser.names().any(|other| other == id || !function.keeps_value(other, symbol.life)) {
+            return None;
+        }
         if let Some(value) = self.expanded.get(&id) {
             return value.clone();
         }

@@ -233,7 +233,9 @@ pub(super) fn request(stack: &[Directive], team: Option<&Team>, scope: &mut Scop
         } else if matches!(name, "parallel for" | "parallel for simd" | "for" | "for simd" | "simd") {
             let mut together =
                 Together { span: directive.span, is_in_step: name == "simd", collapse: 1, ..Together::default() };
-            team.into_iter().try_for_each(|team| team.directive.add_clauses(scope, &mut together))?;
+            if let Some(team) = team {
+                team.directive.add_clauses(scope, &mut together)?;
+            }
             directive.add_clauses(scope, &mut together)?;
             // A private pointer still points at shared memory, unless the thread itself allocated that.
             let symbols = &scope.function.symbols;

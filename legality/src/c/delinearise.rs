@@ -47,7 +47,9 @@ impl Polynomial {
 
     pub fn plus(mut self, other: Polynomial) -> Polynomial {
         self.affine = self.affine + other.affine;
-        other.products.into_iter().for_each(|(factors, term)| self.add(factors, term));
+        for (factors, term) in other.products {
+            self.add(factors, term);
+        }
         self
     }
 
@@ -137,10 +139,11 @@ pub(super) fn split(
         return Some(plain);
     }
     let mut strides: Vec<Term> = Vec::new();
-    accesses
-        .iter()
-        .flat_map(|(flat, _)| flat.strides())
-        .for_each(|stride| strides.extend((!strides.contains(&stride)).then_some(stride)));
+    for stride in accesses.iter().flat_map(|(flat, _)| flat.strides()) {
+        if !strides.contains(&stride) {
+            strides.push(stride);
+        }
+    }
     strides.iter().take(8).filter(|_| depth < MAX_DEGREE).find_map(|stride| {
         let divided: Vec<_> = accesses.iter().map(|(flat, _)| flat.divide(stride)).collect::<Option<_>>()?;
         let fits = |remainder: &Term| remainder.at_least(0).and(remainder.less_than(stride));
@@ -162,12 +165,4 @@ pub(super) fn split(
         let outer = split(scope, &quotients, wishes, depth + 1)?;
         Some(outer.into_iter().zip(remainders).map(|(outer, remainder)| [outer, vec![remainder]].concat()).collect())
     })
-}
-
-/// The variables of a term or formula, found by substituting each for itself.
-pub(super) fn note(seen: &mut Vec<Var>) -> impl FnMut(Var) -> Term {
-    |var| {
-        seen.extend((!seen.contains(&var)).then_some(var));
-        var.into()
-    }
 }

@@ -8,7 +8,7 @@ use super::clauses::{Reduction, Request, Transform};
 use super::judge::{Case, Trial};
 use super::sharing::{FirstUse, first_use, is_counter, is_scratch, operator, uses};
 use super::tree::Layer;
-use omega::{Formula, Limits, Solver, System, Term, Var};
+use omega::{Formula, Limits, Outcome, Solver, System, Term, Var};
 use std::collections::BTreeMap;
 
 /// The largest `safelen` that is tried.
@@ -50,13 +50,16 @@ fn clauses(case: &mut Case, trial: &Trial) -> Option<String> {
                 together.reductions.push(Reduction { symbol: id, operator: operator.into(), section: Vec::new() });
                 format!("reduction({operator}:")
             } else {
-                (symbol.ty.layers.is_empty() && first_use(region, id) == FirstUse::Assigned).then_some(())?;
+                if !symbol.ty.layers.is_empty() || first_use(region, id) != FirstUse::Assigned {
+                    return None;
+                }
                 together.private.push(id);
                 let is_read_later = !is_counter(region, id) && !is_scratch(&case.scope, id);
                 // `lastprivate` keeps the value only if the last iteration surely assigns it.
                 let depth = trial.keys.iter().map(|keys| keys.affected.len()).min()?;
-                (!is_read_later || uses(region, id).any(|access| access.is_write && access.path.len() == depth))
-                    .then_some(())?;
+                if is_read_later && !uses(region, id).any(|access| access.is_write && access.path.len() == depth) {
+                    return None;
+                }
                 if is_read_later { "lastprivate(" } else { "private(" }.into()
             };
         added.entry(clause).or_default().push(&symbol.name);
@@ -140,7 +143,9 @@ fn condition(case: &mut Case, trial: &Trial) -> Option<String> {
     // Under a useful condition, the loops can still be long.
     let long = region.loops.iter().filter_map(|level| Some(level.last.as_ref()?.at_least(LONG_LOOP)));
     let long = Formula::all(long.filter(|it| *it != false.into())).and(region.context.clone());
-    case.scope.solver.solve(&System::from(&long)).decided().ok()??;
+    if !matches!(case.scope.solver.solve(&System::from(&long)), Outcome::Sat(_)) {
+        return None;
+    }
 
     let mut failures: Vec<Formula> = region.wishes.iter().map(|wish| !wish.clone()).collect();
     let mut solver = Solver::new(Limits::default().steps(PROJECTION_STEPS));

@@ -27,7 +27,8 @@ impl<'a> Macros<'a> {
 
     /// `None` if the expansion is too large, or cannot be made.
     pub fn expand(&self, tokens: &[&'a str]) -> Option<Vec<&'a str>> {
-        self.expand_within(tokens, &mut Vec::new(), 0, &mut { MAX_TOKENS })
+        let mut budget = MAX_TOKENS;
+        self.expand_within(tokens, &mut Vec::new(), 0, &mut budget)
     }
 
     fn expand_within(

@@ -61,7 +61,9 @@ impl<'a> Outline<'a> {
                 "=" | "," => is_initialiser = token == "=",
                 "{" if before.contains(&"enum") => {
                     let names = (at + 1..tokens.closing(at)).filter(|name| matches!(tokens.text(name - 1), "{" | ","));
-                    names.for_each(|name| self.declare(tokens.text(name)));
+                    for name in names {
+                        self.declare(tokens.text(name));
+                    }
                     at = tokens.closing(at);
                 }
                 // After K&R parameter declarations, a function's body starts an item of its own.
@@ -93,8 +95,12 @@ impl<'a> Outline<'a> {
             {
                 item.span.first = self.items[header].span.first;
                 let name = (item.span.first..first).find(|at| tokens.text(at + 1) == "(");
-                name.into_iter().for_each(|name| self.declare(tokens.text(name)));
-                self.items[header..].iter_mut().for_each(|part| part.span = Span::at(usize::MAX - 1));
+                if let Some(name) = name {
+                    self.declare(tokens.text(name));
+                }
+                for part in &mut self.items[header..] {
+                    part.span = Span::at(usize::MAX - 1);
+                }
             }
         }
         self.items.push(item);

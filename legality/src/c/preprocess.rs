@@ -82,7 +82,9 @@ impl Preprocessor {
     fn output(&self, last: &[OsString], input: &str) -> Result<String, PreprocessError> {
         let mut command = Command::new(&self.words[0]);
         command.args(&self.words[1..]).args(["-E", "-dD", "-fopenmp", "-x", "c"]).args(last);
-        self.directory.iter().for_each(|directory| _ = command.current_dir(directory));
+        if let Some(directory) = &self.directory {
+            command.current_dir(directory);
+        }
         let missing = |error| PreprocessError::Missing(self.words[0].to_string_lossy().into(), error);
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(missing)?;

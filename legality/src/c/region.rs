@@ -5,7 +5,7 @@
 //! counter of its statement. Such an access can show that directives are legal, never that they are not.
 
 use super::affine::{FIRST_PARAM, Scope};
-use super::delinearise::{self, Polynomial, note};
+use super::delinearise::{self, Polynomial};
 use super::tokens::Span;
 use super::tree::{Function, Id};
 use crate::{Program, Statement};
@@ -145,12 +145,14 @@ impl<'f> Numbering<'f> {
         terms: impl Iterator<Item = &'t Term>,
         formulas: impl Iterator<Item = &'t Formula>,
     ) -> Numbering<'f> {
-        let (mut params, mut names) = (Vec::new(), Names::default());
-        terms.for_each(|term| _ = term.substitute(note(&mut params)));
-        formulas.for_each(|formula| _ = formula.substitute(note(&mut params)));
-        params.retain(|var| var.index() >= FIRST_PARAM);
+        let vars = terms.flat_map(Term::variables).chain(formulas.flat_map(Formula::variables));
+        let mut params: Vec<Var> = vars.filter(|var| var.index() >= FIRST_PARAM).collect();
         params.sort_unstable();
-        params.iter().for_each(|var| _ = push_unique(&mut names, named[var.index() - FIRST_PARAM]));
+        params.dedup();
+        let mut names = Names::default();
+        for var in &params {
+            push_unique(&mut names, named[var.index() - FIRST_PARAM]);
+        }
         Numbering { function, params, names }
     }
 
@@ -194,6 +196,8 @@ pub(super) fn push_unique(names: &mut Names, name: &str) -> String {
 /// The name of each symbol as an array, different for different symbols.
 pub(super) fn array_names(function: &Function, symbols: impl Iterator<Item = Id>) -> rustc_hash::FxHashMap<Id, String> {
     let (mut names, mut given) = (Names::default(), rustc_hash::FxHashMap::default());
-    symbols.for_each(|id| _ = given.entry(id).or_insert_with(|| push_unique(&mut names, &function.symbols[id].name)));
+    for id in symbols {
+        given.entry(id).or_insert_with(|| push_unique(&mut names, &function.symbols[id].name));
+    }
     given
 }

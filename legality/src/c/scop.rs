@@ -76,9 +76,11 @@ fn program<'f>(
     for (number, accesses) in region.accesses.chunk_by(|a, b| a.slot == b.slot).enumerate() {
         let slot = accesses[0].slot;
         let mut domains = vec![&region.slots[slot].domain];
-        accesses
-            .iter()
-            .for_each(|access| domains.extend((!domains.contains(&&access.domain)).then_some(&access.domain)));
+        for access in accesses {
+            if !domains.contains(&&access.domain) {
+                domains.push(&access.domain);
+            }
+        }
         for part in (1..domains.len()).chain([0]) {
             let name = if part == 0 { format!("S{number}") } else { format!("S{number}_{part}") };
             let mut statement = numbering.statement(name, &region, slot, domains[part], 0);
@@ -123,7 +125,9 @@ fn compact(statements: &mut [Statement]) {
             numbers.push(next);
             numbers.resize(places.len(), 0);
         }
-        statement.order.iter_mut().step_by(2).zip(&numbers).for_each(|(place, number)| *place = (*number).into());
+        for (place, number) in statement.order.iter_mut().step_by(2).zip(&numbers) {
+            *place = (*number).into();
+        }
         before = places;
     }
 }

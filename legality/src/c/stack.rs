@@ -6,7 +6,6 @@
 
 use super::affine::FIRST_PARAM;
 use super::clauses::{Request, Transform};
-use super::delinearise::note;
 use super::region::{Level, Region};
 use super::tokens::{Refusal, Span};
 use super::tree::{Stmt, StmtKind};
@@ -51,8 +50,12 @@ pub(super) fn keys(request: &Request, nest: &Stmt, region: &Region) -> Result<Ve
         all => (vec![Builder { region, keys: Keys::default(), next: nest }], all),
     };
     for builder in &mut builders {
-        rest.iter().try_for_each(|(span, transform)| builder.apply(*span, transform))?;
-        request.together.iter().try_for_each(|together| builder.reach(together.span, together.collapse, false))?;
+        for (span, transform) in rest {
+            builder.apply(*span, transform)?;
+        }
+        if let Some(together) = &request.together {
+            builder.reach(together.span, together.collapse, false)?;
+        }
     }
     Ok(builders.into_iter().map(|builder| builder.keys).collect())
 }
@@ -124,8 +127,7 @@ impl Builder<'_> {
             let Level { number: Some(number), last: Some(last), .. } = self.region.loops[level].clone() else {
                 return Err(Refusal::new(head, "the bounds of an affected loop are not affine"));
             };
-            let mut vars = Vec::new();
-            [&number, &last].iter().for_each(|term| _ = term.substitute(note(&mut vars)));
+            let vars = [number.variables(), last.variables()].concat();
             if must_be_rectangular && vars.iter().any(|var| var.index() < self.keys.affected.len().min(FIRST_PARAM)) {
                 return Err(Refusal::new(head, "the bounds of the affected loops depend on one another"));
             }

@@ -58,7 +58,9 @@ pub(super) fn region<'f>(scope: &mut Scope<'f>, tokens: &Tokens, statements: &'f
         atomic,
         pending,
     };
-    statements.iter().try_for_each(|statement| walker.statement(statement))?;
+    for statement in statements {
+        walker.statement(statement)?;
+    }
     let mut region = walker.region;
     region.context = scope.context();
     Ok(region)
@@ -86,7 +88,9 @@ impl<'f> Walker<'_, 'f> {
             StmtKind::Expression(expr) => {
                 let parts =
                     if let ExprKind::Sequence(parts) = &expr.kind { &parts[..] } else { std::slice::from_ref(expr) };
-                parts.iter().for_each(|part| self.expect_update(update::of_expression(part)));
+                for part in parts {
+                    self.expect_update(update::of_expression(part));
+                }
                 self.in_slot(|walker| walker.read(expr))
             }
             StmtKind::If(condition, then, otherwise) => {
@@ -96,9 +100,10 @@ impl<'f> Walker<'_, 'f> {
                     self.in_slot(|walker| walker.read(condition))?;
                 }
                 self.under(&branches, true, |walker| walker.statement(then))?;
-                otherwise
-                    .iter()
-                    .try_for_each(|otherwise| self.under(&branches, false, |walker| walker.statement(otherwise)))
+                match otherwise {
+                    Some(otherwise) => self.under(&branches, false, |walker| walker.statement(otherwise)),
+                    None => Ok(()),
+                }
             }
             StmtKind::Loop(it) => self.for_loop(it, statement.span),
             StmtKind::Pragma(_, inner) => self.pragma(statement.span.first, inner),
@@ -115,7 +120,9 @@ impl<'f> Walker<'_, 'f> {
         let symbol = &self.scope.function.symbols[id];
         self.region.locals.push((id, self.loops.len()));
         self.in_slot(|walker| {
-            values.iter().try_for_each(|value| walker.read(value))?;
+            for value in values {
+                walker.read(value)?;
+            }
             if let Some(oddity) = symbol.ty.oddity.filter(|_| symbol.is_initialised) {
                 return Err(out_of_scope(
                     Span::at(symbol.life.first),
@@ -183,7 +190,9 @@ impl<'f> Walker<'_, 'f> {
             .ok_or_else(|| out_of_scope(head, "a `for` whose step is not a constant that leads towards its bound"))?;
         let number = self.region.loops.len();
         self.in_slot(|walker| {
-            start.into_iter().chain(bound).try_for_each(|expr| walker.read(expr))?;
+            for expr in start.into_iter().chain(bound) {
+                walker.read(expr)?;
+            }
             if !span.holds(function.symbols[it.counter].life.first) {
                 let start = walker.access(it.counter, Vec::new(), true, Span::at(span.first + 2))?;
                 walker.pending.push(Access { starts: Some(number), ..start });
@@ -203,7 +212,10 @@ impl<'f> Walker<'_, 'f> {
         self.places.push(0);
         self.guarded(range.domain, (!is_exact).then_some("it is in a loop whose bounds are not affine"), |walker| {
             walker.statement(&it.body)?;
-            bound.into_iter().try_for_each(|bound| walker.in_slot(|walker| walker.read(bound)))
+            match bound {
+                Some(bound) => walker.in_slot(|walker| walker.read(bound)),
+                None => Ok(()),
+            }
         })?;
         self.scope.counters.pop();
         self.loops.pop();

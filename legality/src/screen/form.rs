@@ -64,7 +64,9 @@ impl Form {
         if gcd <= 1 {
             return true;
         }
-        Lanes(self.support).for_each(|lane| self.lanes[lane] /= gcd as i16);
+        for lane in Lanes(self.support) {
+            self.lanes[lane] /= gcd as i16;
+        }
         let is_exact = self.constant % gcd == 0;
         self.constant = self.constant.div_euclid(gcd);
         is_exact

@@ -54,7 +54,9 @@ impl<'a> Screen<'a> {
     pub fn enter(&mut self, carrier: &Carrier) {
         self.instances(carrier.src, carrier.dst);
         let [x, y] = self.statements.map(|at| &self.program.statements()[at].order);
-        (0..carrier.level).for_each(|position| self.tie(padded(x, position), padded(y, position)));
+        for position in 0..carrier.level {
+            self.tie(padded(x, position), padded(y, position));
+        }
         self.ordered(padded(x, carrier.level), padded(y, carrier.level), 1);
     }
 
@@ -85,7 +87,9 @@ impl<'a> Screen<'a> {
     #[inline]
     pub fn same_element(&mut self, [src, dst]: [Site; 2]) {
         if let Some((a, b)) = self.program.reference(src).zip(self.program.reference(dst)) {
-            a.subscripts.iter().zip(&b.subscripts).for_each(|(x, y)| self.tie(x, y));
+            for (x, y) in a.subscripts.iter().zip(&b.subscripts) {
+                self.tie(x, y);
+            }
         }
     }
 
@@ -124,7 +128,10 @@ impl<'a> Screen<'a> {
             self.zone.reduce(&mut gap)?;
             let is_alone = x.ops().len() == 1 && gap.support == 0 && gap.constant == 0;
             let mut gaps = ops.clone().map(|(a, b, factor)| self.least_op_gap(a, b, factor.signum().into(), false));
-            (is_alone || gaps.all(|gap| gap >= Some(0)) && self.zone.least(&gap) >= Some(0)).then_some(())?;
+            let each_is_zero = is_alone || (gaps.all(|gap| gap >= Some(0)) && self.zone.least(&gap) >= Some(0));
+            if !each_is_zero {
+                return None;
+            }
         }
         for (a, b, _) in ops {
             if let (Op::Floor(x, divisor), Op::Floor(y, other)) | (Op::Mod(x, divisor), Op::Mod(y, other)) = (a, b)
@@ -222,10 +229,12 @@ impl<'a> Screen<'a> {
         match formula {
             Formula::And(parts) => parts.iter().for_each(|part| self.learn(part, shift)),
             Formula::Ge(term) | Formula::Eq(term) if term.ops().is_empty() && self.zone.background.len() < 256 => {
-                for sign in [1, -1].into_iter().take(1 + usize::from(matches!(formula, Formula::Eq(_)))) {
+                let signs: &[i64] = if matches!(formula, Formula::Eq(_)) { &[1, -1] } else { &[1] };
+                for sign in signs {
                     let mut form = Form::default();
-                    let fits = self.add(&mut form, term, shift, sign);
-                    self.zone.background.extend(fits.map(|()| form));
+                    if self.add(&mut form, term, shift, *sign).is_some() {
+                        self.zone.background.push(form);
+                    }
                 }
             }
             _ => {}

@@ -94,7 +94,9 @@ impl Zone {
     pub fn assume_not_negative(&mut self, form: &mut Form) -> Option<()> {
         self.reduce(form)?;
         self.is_plainly_empty |= form.support == 0 && form.constant < 0;
-        self.facts.extend((form.support != 0).then_some(*form));
+        if form.support != 0 {
+            self.facts.push(*form);
+        }
         self.is_fresh = false;
         Some(())
     }
@@ -108,7 +110,10 @@ impl Zone {
         let bound = |fact: &Form| {
             let mut fact = *fact;
             self.reduce(&mut fact)?;
-            (fact.support == form.support).then(|| without(form, &fact))?.filter(|rest| rest.support == 0)
+            if fact.support != form.support {
+                return None;
+            }
+            without(form, &fact).filter(|rest| rest.support == 0)
         };
         self.facts.iter().filter_map(bound).map(|rest| rest.constant).max()
     }
@@ -116,7 +121,8 @@ impl Zone {
     /// A lower bound on a reduced form, from a few of all the facts. It stops at one that is `enough`.
     pub fn least_thoroughly(&mut self, form: &Form, enough: i64) -> Option<i64> {
         self.refresh();
-        self.peel(form, enough, 2, &mut { TRIES })
+        let mut tries = TRIES;
+        self.peel(form, enough, 2, &mut tries)
     }
 
     /// Cancels the form's lead against each fact in turn. A `detour` is a step that leaves it no shorter.
@@ -126,16 +132,17 @@ impl Zone {
         }
         let mut best = None;
         for within in [true, false] {
+            if !within && detours == 0 {
+                break;
+            }
             let is_candidate =
                 |fact: &&Form| fact.support >> form.lead() & 1 == 1 && (fact.support & !form.support == 0) == within;
-            for fact in
-                self.reduced.iter().filter(is_candidate).take(if within || detours > 0 { usize::MAX } else { 0 })
-            {
+            for fact in self.reduced.iter().filter(is_candidate) {
                 let Some(rest) = without(form, fact) else { continue };
-                *tries = match tries.checked_sub(1) {
-                    Some(left) if best < Some(enough) => left,
-                    _ => return best,
-                };
+                if *tries == 0 || best >= Some(enough) {
+                    return best;
+                }
+                *tries -= 1;
                 best = best.max(self.peel(&rest, enough, detours - u32::from(!within), tries));
             }
         }
@@ -177,7 +184,10 @@ fn without(form: &Form, fact: &Form) -> Option<Form> {
     } else {
         wanted.checked_rem(unit).filter(|rest| *rest == 0).map(|_| wanted / unit)?
     };
+    if times <= 0 {
+        return None;
+    }
     let mut rest = *form;
-    (times > 0).then(|| rest.subtract(times, fact))??;
+    rest.subtract(times, fact)?;
     Some(rest)
 }

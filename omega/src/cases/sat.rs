@@ -55,12 +55,16 @@ fn search<W: Word>(solver: &mut Solver, circuit: &Circuit, assumed: &[Wire]) -> 
 /// For each wire, whether the goals may need it to be true.
 fn needed(circuit: &Circuit, goals: &[Wire]) -> Vec<bool> {
     let mut needed = vec![false; 2 * circuit.gates.len()];
-    goals.iter().for_each(|goal| needed[goal.index()] = true);
+    for goal in goals {
+        needed[goal.index()] = true;
+    }
     for (at, gate) in circuit.gates.iter().enumerate().rev() {
         let Gate::And(inputs) = gate else { continue };
         for negated in [false, true] {
             if needed[Wire::new(at, negated).index()] {
-                inputs.iter().for_each(|input| needed[input.index() ^ usize::from(negated)] = true);
+                for input in inputs {
+                    needed[input.index() ^ usize::from(negated)] = true;
+                }
             }
         }
     }
@@ -68,7 +72,9 @@ fn needed(circuit: &Circuit, goals: &[Wire]) -> Vec<bool> {
 }
 
 fn clauses(circuit: &Circuit, needed: &[bool], add: &mut dyn FnMut(&mut dyn Iterator<Item = Wire>)) {
-    circuit.roots.iter().chain([&Wire::TRUE]).for_each(|root| add(&mut [*root].into_iter()));
+    for root in circuit.roots.iter().chain([&Wire::TRUE]) {
+        add(&mut [*root].into_iter());
+    }
     let mut bounds = Vec::new();
     for (at, gate) in circuit.gates.iter().enumerate() {
         let output = Wire::new(at, false);
@@ -76,7 +82,11 @@ fn clauses(circuit: &Circuit, needed: &[bool], add: &mut dyn FnMut(&mut dyn Iter
         match gate {
             Gate::Atom { form, bound } => bounds.extend((as_true || as_false).then_some((form, bound, output))),
             Gate::And(inputs) => {
-                inputs.iter().filter(|_| as_true).for_each(|input| add(&mut [!output, *input].into_iter()));
+                if as_true {
+                    for input in inputs {
+                        add(&mut [!output, *input].into_iter());
+                    }
+                }
                 if as_false {
                     add(&mut inputs.iter().map(|input| !*input).chain([output]));
                 }

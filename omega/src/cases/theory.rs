@@ -40,7 +40,10 @@ impl<'a, W: Word> Arithmetic<'a, W> {
         let mut column = vec![None; circuit.vars];
         let mut columns = 0;
         for (var, _) in sums().flat_map(|(_, form)| form) {
-            column[var.index()].get_or_insert_with(|| (columns, columns += 1).0);
+            if column[var.index()].is_none() {
+                column[var.index()] = Some(columns);
+                columns += 1;
+            }
         }
         let (mut tableau, mut slots) = (Tableau::default(), vec![None; circuit.forms.len()]);
         let meter = &mut solver.shared.meter;

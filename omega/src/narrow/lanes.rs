@@ -14,7 +14,7 @@ pub(super) const LANES: usize = 32;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Form<const N: usize> {
     vectors: [i16x16; N],
-    /// No lane is larger in size.
+    /// No lane is larger in size. It is at most `i16::MAX`, so negating a lane never wraps.
     pub size: i64,
 }
 

@@ -124,7 +124,9 @@ fn width([lower, upper]: [i64; 2]) -> i64 {
 impl<const N: usize> Narrow<N> {
     fn run(&mut self, rows: &Rows, vars: usize, counts: &mut Counts) -> Step<Vec<Int>> {
         // Only what the last problem changed needs putting back.
-        bits(self.moved).for_each(|var| self.images[var % LANES] = (*Form::unit(var), 0));
+        for var in bits(self.moved) {
+            self.images[var % LANES] = (*Form::unit(var), 0);
+        }
         self.users = std::array::from_fn(|lane| 1 << lane);
         self.bounds[..16 * N].fill([OPEN; 2]);
         (self.bounded, self.moved, self.row_count, self.alive) = ([0; 2], 0, 0, 0);
@@ -187,7 +189,9 @@ impl<const N: usize> Narrow<N> {
     fn lift(&self) -> Step<[i64; LANES]> {
         let nearest_zero = |[lower, upper]: [i64; 2]| (-lower).max(0).min(upper);
         let mut values = [0; LANES];
-        values.iter_mut().zip(&self.bounds[..16 * N]).for_each(|(value, bounds)| *value = nearest_zero(*bounds));
+        for (value, bounds) in values.iter_mut().zip(&self.bounds[..16 * N]) {
+            *value = nearest_zero(*bounds);
+        }
         for &(lane, rows) in self.trail.iter().rev() {
             let mut range = self.bounds[lane % LANES];
             for row in bits(rows).map(|at| &self.rows[at]) {

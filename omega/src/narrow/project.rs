@@ -51,6 +51,7 @@ impl<const N: usize> Narrow<N> {
         let one_sided = seen[0] & !(limited[0] & limited[1]);
         let exact = seen[0] & !(steep[1] | strided) | one_sided;
         let plain = seen[0] & !steep[0];
+        // The first of these sets that has a lane is taken.
         let wishes = [
             solvable,
             one_sided | exact & !seen[1],
@@ -85,14 +86,12 @@ impl<const N: usize> Narrow<N> {
             others &= !(1 << first);
             let row = self.rows[first % super::MAX_ROWS];
             if is_bounded {
-                self.cast(
-                    lane,
-                    &row,
-                    &Row { form: *Form::unit(lane), shape: Shape::default(), sides: self.bounds[lane] },
-                )?;
+                let bounds = Row { form: *Form::unit(lane), shape: Shape::default(), sides: self.bounds[lane] };
+                self.cast(lane, &row, &bounds)?;
             }
             for other in bits(others) {
-                self.cast(lane, &row, &{ self.rows[other % super::MAX_ROWS] })?;
+                let other = self.rows[other % super::MAX_ROWS];
+                self.cast(lane, &row, &other)?;
             }
         }
         Ok(())

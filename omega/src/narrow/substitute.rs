@@ -55,12 +55,8 @@ impl<const N: usize> Narrow<N> {
             if let Some(lane) = (shape.support() & !shape.steep).checked_ilog2().map(|lane| lane as usize) {
                 debug!("substitute for x{lane}, from an equality");
                 let is_turned = form.lane(lane) > 0;
-                return self.shear(
-                    lane,
-                    &form.turned(is_turned),
-                    if is_turned { -constant } else { constant },
-                    shape.support(),
-                );
+                let constant = if is_turned { -constant } else { constant };
+                return self.shear(lane, &form.turned(is_turned), constant, shape.support());
             }
             if shape.steep == 0 {
                 return if constant == 0 { Ok(()) } else { contradiction() };
@@ -77,6 +73,7 @@ impl<const N: usize> Narrow<N> {
             let pivot = form.lane(lane);
             debug!("mod-hat: a new variable σ takes the column of x{lane}, with modulus {}", pivot.abs());
             counts.mod_hat += 1;
+            // Adding the nearest multiples of the pivot leaves every other lane at most half its size.
             let by = form.map(shape.steep, |a| -(2 * a * pivot.signum() + pivot.abs()).div_euclid(2 * pivot.abs()));
             let by = by.measured().combined(1, Form::unit(lane), 1)?;
             self.shear(lane, &by, 0, shape.steep)?;
@@ -94,7 +91,9 @@ impl<const N: usize> Narrow<N> {
             let factor = image.lane(lane);
             (*image, *offset) = (image.combined(1, by, factor)?, fit(*offset + factor * constant)?);
         }
-        bits(support).for_each(|other| self.users[other % LANES] |= users);
+        for other in bits(support) {
+            self.users[other % LANES] |= users;
+        }
         Ok(())
     }
 }

@@ -64,7 +64,9 @@ impl Proof {
         let mut used = vec![false; system.rows.len()];
         for step in &self.steps {
             if let ProofStep::Sum(addends) = step {
-                addends.iter().filter(|(fact, _)| *fact < system.rows.len()).for_each(|(fact, _)| used[*fact] = true);
+                for (fact, _) in addends.iter().filter(|(fact, _)| *fact < system.rows.len()) {
+                    used[*fact] = true;
+                }
             }
         }
         (0..used.len()).filter(|row| used[*row]).collect()

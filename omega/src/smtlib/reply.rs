@@ -28,6 +28,7 @@ pub enum Reply {
 
 /// Why a check stayed undecided.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum Doubt {
     /// The search was stopped.
     #[error(transparent)]

@@ -244,13 +244,19 @@ impl Stack {
             if let Symbol::Declared(var, value) = symbol
                 && named.contains(&value.sort())
             {
-                (system.var_count()..var.index()).for_each(|_| _ = system.fresh());
+                for _ in system.var_count()..var.index() {
+                    system.fresh();
+                }
                 system.var(name);
             }
         }
-        (system.var_count()..self.totals.vars).for_each(|_| _ = system.fresh());
+        for _ in system.var_count()..self.totals.vars {
+            system.fresh();
+        }
         let mut seen = HashSet::new();
-        formulas.chain(&self.definitions).for_each(|formula| require(&mut system, formula, true, &mut seen));
+        for formula in formulas.chain(&self.definitions) {
+            require(&mut system, formula, true, &mut seen);
+        }
         system
     }
 }
@@ -261,7 +267,9 @@ fn require(system: &mut System, formula: &Formula, holds: bool, seen: &mut HashS
         (Formula::Not(inner), _) if !matches!(**inner, Formula::Eq(_)) => require(system, inner, !holds, seen),
         (Formula::And(parts), true) | (Formula::Or(parts), false) => {
             if seen.insert(parts.address()) {
-                parts.iter().for_each(|part| require(system, part, holds, seen));
+                for part in parts.iter() {
+                    require(system, part, holds, seen);
+                }
             }
         }
         (_, true) => system.require(formula.clone()),

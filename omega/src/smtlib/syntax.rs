@@ -86,19 +86,23 @@ pub(super) struct Tree {
 impl Tree {
     /// The text is one list, and its parentheses match.
     pub fn parse(text: &str, place: Place) -> Result<Tree, Error> {
-        let (mut nodes, mut open) = (Vec::<Node>::new(), Vec::new());
+        let (mut nodes, mut open) = (Vec::<Node>::new(), Vec::<u32>::new());
         for Range { start, end } in tokens(text) {
             let count = nodes.len() as u32;
             match text.as_bytes()[start] {
-                b')' => open.pop().into_iter().for_each(|list: u32| {
-                    let list = &mut nodes[list as usize];
-                    (list.bytes.end, list.next) = (end as u32, count);
-                }),
+                b')' => {
+                    if let Some(list) = open.pop() {
+                        let list = &mut nodes[list as usize];
+                        (list.bytes.end, list.next) = (end as u32, count);
+                    }
+                }
                 _ if nodes.len() == MAX_NODES => {
                     return Err(place.error(format!("a command may have at most {MAX_NODES} parts")));
                 }
                 first => {
-                    open.extend((first == b'(').then_some(count));
+                    if first == b'(' {
+                        open.push(count);
+                    }
                     nodes.push(Node { bytes: start as u32..end as u32, next: count + 1 });
                 }
             }

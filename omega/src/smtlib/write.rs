@@ -34,7 +34,9 @@ use std::collections::{HashMap, HashSet};
 pub fn write(system: &System) -> Result<String, Stop> {
     let mut writer = Writer { script: "(set-logic QF_LIA)\n".into(), ..Writer::default() };
     writer.declare(system);
-    system.conditions().iter().for_each(|condition| writer.uses.formula(condition));
+    for condition in system.conditions() {
+        writer.uses.formula(condition);
+    }
     for formula in system.rows().chain(system.conditions().iter().cloned()) {
         let formula = writer.formula(&formula)?;
         writer.script += &format!("(assert {formula})\n");
@@ -56,7 +58,9 @@ impl Uses {
             Formula::Ge(term) | Formula::Eq(term) => self.term(term),
             Formula::Not(inner) if self.is_first(inner.address()) => self.formula(inner),
             Formula::And(parts) | Formula::Or(parts) if self.is_first(parts.address()) => {
-                parts.iter().for_each(|part| self.formula(part));
+                for part in parts.iter() {
+                    self.formula(part);
+                }
             }
             _ => {}
         }

@@ -38,6 +38,7 @@ impl Var {
 
 /// A part of a [`Term`] that is not affine.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Op {
     /// The quotient by a divisor of 2 or more, rounded down.
     Floor(Term, Int),
@@ -172,9 +173,8 @@ impl Term {
     /// `then` where the condition holds, and `otherwise` elsewhere.
     pub fn select(condition: Formula, then: impl Into<Term>, otherwise: impl Into<Term>) -> Term {
         match (condition, then.into(), otherwise.into()) {
-            (Formula::Const(holds), then, otherwise) => {
-                [otherwise, then].into_iter().nth(holds.into()).unwrap_or_default()
-            }
+            (Formula::Const(true), then, _) => then,
+            (Formula::Const(false), _, otherwise) => otherwise,
             (_, then, otherwise) if then == otherwise => then,
             (condition, then, otherwise) => Term::of(Op::Select(condition, then, otherwise)),
         }
@@ -195,7 +195,9 @@ impl Term {
             .fold(Int::ZERO, |gcd, a| gcd.gcd(a));
         if gcd > 1 {
             let coefficients = self.vars.iter_mut().map(|(_, a)| a).chain(self.ops.iter_mut().map(|(_, a)| a));
-            coefficients.chain([&mut self.constant]).for_each(|number| *number = number.quotient(&gcd));
+            for number in coefficients.chain([&mut self.constant]) {
+                *number = number.quotient(&gcd);
+            }
         }
         match (&self.vars[..], &self.ops[..]) {
             ([], [(op, sign)]) if let Op::Floor(dividend, divisor) = &**op => {
@@ -210,7 +212,12 @@ impl Term {
     fn tidied(mut self) -> Term {
         if !self.vars.is_sorted_by(|a, b| a.0 < b.0) {
             self.vars.sort_by_key(|(var, _)| *var);
-            self.vars.dedup_by(|later, first| later.0 == first.0 && (first.1 += &later.1, true).1);
+            self.vars.dedup_by(|(var, coefficient), (kept, sum)| {
+                if var == kept {
+                    *sum += &*coefficient;
+                }
+                var == kept
+            });
             self.vars.retain(|(_, coefficient)| !coefficient.is_zero());
         }
         // Like operations that stay apart are harmless, so a long sum is not searched.

@@ -78,14 +78,17 @@ impl Resolver<'_, '_> {
         for derived in &definition.declarator.node.derived {
             if let ast::DerivedDeclarator::KRFunction(names) = &derived.node {
                 let int = self.base_type(&[], &[]);
-                names.iter().for_each(|name| _ = self.add(name, int.clone(), Storage::Automatic));
+                for name in names {
+                    self.add(name, int.clone(), Storage::Automatic);
+                }
             }
         }
-        definition.declarations.iter().for_each(|old_style| _ = self.declaration(&old_style.node, Storage::Automatic));
-        self.symbols[first..]
-            .iter_mut()
-            .filter_map(|symbol| symbol.ty.layers.first_mut())
-            .for_each(|layer| *layer = Layer::Pointer);
+        for old_style in &definition.declarations {
+            self.declaration(&old_style.node, Storage::Automatic);
+        }
+        for layer in self.symbols[first..].iter_mut().filter_map(|symbol| symbol.ty.layers.first_mut()) {
+            *layer = Layer::Pointer;
+        }
     }
 
     fn specifiers(&mut self, specifiers: &[Node<ast::DeclarationSpecifier>], default: Storage) -> (Type, Storage) {
@@ -119,7 +122,9 @@ impl Resolver<'_, '_> {
             }
         }
         let mut ty = self.base_type(&types, &qualifiers);
-        name.declarator.iter().for_each(|declarator| _ = self.declarator(&declarator.node, &mut ty, &mut Vec::new()));
+        if let Some(declarator) = &name.declarator {
+            self.declarator(&declarator.node, &mut ty, &mut Vec::new());
+        }
         ty
     }
 
@@ -157,7 +162,9 @@ impl Resolver<'_, '_> {
                 _ => ty.base = Base::Other,
             }
         }
-        qualifiers.iter().for_each(|qualifier| qualify(&mut ty, qualifier));
+        for qualifier in qualifiers {
+            qualify(&mut ty, qualifier);
+        }
         ty
     }
 

@@ -60,7 +60,9 @@ pub(super) fn function(source: &Source, item: usize, extra: &[&str]) -> Result<F
     for name in per_thread.flat_map(|clause| clause.arguments.concat()) {
         let named =
             symbols.iter_mut().filter(|symbol| symbol.name == spelling(name) && symbol.storage != Storage::Automatic);
-        named.for_each(|symbol| symbol.ty.oddity = Some("threadprivate"));
+        for symbol in named {
+            symbol.ty.oddity = Some("threadprivate");
+        }
     }
     Ok(Function { symbols, body, effects, labels })
 }
@@ -144,7 +146,9 @@ impl Resolver<'_, '_> {
         test: Option<&Node<ast::Expression>>,
         body: Option<&Node<ast::Statement>>,
     ) -> StmtKind {
-        test.into_iter().for_each(|test| _ = self.expression(test));
+        if let Some(test) = test {
+            self.expression(test);
+        }
         StmtKind::Unsupported(what, body.map(|body| self.statement(body).into()))
     }
 
@@ -178,9 +182,11 @@ impl Resolver<'_, '_> {
                 ast::Expression::Comma(parts) if self.source.tokens.pragma(span.first).is_some() => {
                     let arguments = parts.iter().skip(2).map(|part| self.expression(part)).collect();
                     // Naming a variable in a clause does not read it.
-                    self.symbols
-                        .iter_mut()
-                        .for_each(|symbol| while symbol.reads.pop_if(|at| *at == span.first).is_some() {});
+                    for symbol in &mut self.symbols {
+                        while symbol.reads.last() == Some(&span.first) {
+                            symbol.reads.pop();
+                        }
+                    }
                     StmtKind::Pragma(arguments, self.statement(&it.statement).into())
                 }
                 _ => self.unsupported("a `switch`", Some(&it.expression), Some(&it.statement)),
