@@ -85,9 +85,10 @@ impl Blocks {
     }
 }
 
-#[derive(Serialize)]
+/// What a batch says of a line that it cannot read.
+#[derive(Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "PascalCase")]
-struct BadLine {
+pub struct BadLine {
     error: String,
     line: usize,
 }

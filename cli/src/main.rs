@@ -13,7 +13,7 @@ mod report;
 use args::Args;
 use clap::Parser;
 use report::Status;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
@@ -27,7 +27,7 @@ fn main() -> ExitCode {
             ExitCode::from(141)
         }
         Err(error) => {
-            _ = writeln!(anstream::stderr(), "error: {error:#}");
+            report::complain(error);
             Status::Bad.into()
         }
     }

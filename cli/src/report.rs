@@ -69,6 +69,13 @@ impl Report {
     }
 }
 
+/// Writes an error to standard error, escaped as a line of a report is.
+pub fn complain(error: impl std::fmt::Display) {
+    let mut report = Report::default();
+    report.line(format_args!("error: {error:#}"));
+    _ = std::io::stderr().write_all(&report.bytes);
+}
+
 /// The time from the decoded problem to its answer.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "PascalCase")]

@@ -96,12 +96,11 @@ impl Prepared {
     pub fn disjuncts(&self, schedule: &impl Candidate) -> Result<impl Iterator<Item = (Disjunct, System)>, Error> {
         let (program, schedule) = (&self.program, resolve(schedule, &self.program)?);
         let mut lowering = Lowering::default();
-        Ok(Disjunct::dependences(program).flat_map(move |dependence| {
-            let lowered = dependence.breaches(&schedule).map(|disjunct| {
-                disjunct.lower(program, &schedule, &mut lowering);
-                (disjunct, named(program, disjunct, lowering.whole().formula(), lowering.system.var_count()))
-            });
-            lowered.collect::<Vec<_>>()
+        let listed = schedule.clone();
+        let disjuncts = Disjunct::dependences(program).flat_map(move |it| it.breaches(&listed).collect::<Vec<_>>());
+        Ok(disjuncts.map(move |disjunct| {
+            disjunct.lower(program, &schedule, &mut lowering);
+            (disjunct, named(program, disjunct, lowering.whole().formula(), lowering.system.var_count()))
         }))
     }
 }

@@ -3,6 +3,7 @@
 use super::sets::{CompareResult, ProjectResult};
 use super::verify::VerifyResult;
 use crate::args::{Args, Document};
+use crate::batch::BadLine;
 use crate::c::result::{Entry, FileResult};
 use crate::format::dependences::DependencesFile;
 use crate::format::launch::LaunchFile;
@@ -23,7 +24,7 @@ fn part<T: JsonSchema>() -> Part {
 }
 
 pub fn schema(document: Document) -> Result<Status> {
-    let (parts, is_read) = match document {
+    let (mut parts, is_read) = match document {
         Document::Problem => (vec![part::<LoopsFile>(), part::<SystemFile>(), part::<LaunchFile>()], true),
         Document::Check => (vec![part::<LoopsFile>()], true),
         Document::Solve => (vec![part::<SystemFile>()], true),
@@ -38,6 +39,9 @@ pub fn schema(document: Document) -> Result<Status> {
         Document::CompareResult => (vec![part::<CompareResult>()], false),
         Document::VerifyResult => (vec![part::<VerifyResult>()], false),
     };
+    if !is_read && !matches!(document, Document::CompareResult) {
+        parts.push(part::<BadLine>());
+    }
     let settings = SchemaSettings::draft2020_12();
     let mut generator = if is_read { settings.for_deserialize() } else { settings.for_serialize() }.into_generator();
     let choices: Vec<Schema> = parts.into_iter().map(|part| part(&mut generator)).collect();

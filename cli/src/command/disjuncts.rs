@@ -7,7 +7,7 @@ use crate::json::Name;
 use crate::report::Report;
 use anyhow::{Result, ensure};
 
-const MAX_BYTES: usize = 256 << 20;
+const MAX_BYTES: usize = 64 << 20;
 
 pub fn answer(text: &str, worker: &mut Worker, report: &mut Report) -> Result<()> {
     let problem = Problem::with_schedule(text)?;

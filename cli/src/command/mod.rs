@@ -12,12 +12,11 @@ mod verify;
 
 use crate::args::{Check, Command, Files, Format, Input, Options};
 use crate::batch::{self, Task};
-use crate::report::{Report, Status};
+use crate::report::{Report, Status, complain};
 use crate::{c, input, picture};
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use legality::c::{Finding, Judgement};
-use std::io::Write;
 use std::path::Path;
 
 pub fn run(command: &'static Command) -> Result<Status> {
@@ -124,7 +123,7 @@ fn each_in_any_format(
             Ok(status) => Ok(worst.max(status)),
             Err(error) if crate::is_closed_pipe(&error) => Err(error),
             Err(error) => {
-                _ = writeln!(anstream::stderr(), "error: {}: {error:#}", input::name(path));
+                complain(error.context(input::name(path)));
                 Ok(Status::Bad)
             }
         }

@@ -12,6 +12,9 @@ use omega::{Formula, IslSet, Names, Outcome, Solver, Stop, System, Validity, Var
 use serde::Serialize;
 use std::path::Path;
 
+/// JSON writes every zero of a row.
+const MAX_CELLS: usize = 1 << 23;
+
 /// A system whose unnamed variables are existential.
 pub struct Set {
     name: Option<Name>,
@@ -147,6 +150,8 @@ pub fn convert(path: &Path, args: &'static Convert) -> Result<Status> {
         let mut system = System::new();
         let formula = over_names(&set, &formula, &mut system);
         system.require(formula);
+        let cells = system.rows().count().saturating_mul(system.var_count() + 1);
+        ensure!(cells <= MAX_CELLS, "its rows would hold {cells} numbers in JSON, and the limit is {MAX_CELLS}");
         let file = SystemFile::of(set.name, &system);
         Problem::parse(&serde_json::to_string(&file)?).context("JSON's notation cannot express it")?;
         report.json(&file)

@@ -3,7 +3,7 @@
 use crate::args::Solve;
 use crate::batch::Worker;
 use crate::format::system::{Answer, Objective, Problem, Satisfiable, Step, SystemFile};
-use crate::json::{Name, Number};
+use crate::json::{Name, Number, Word};
 use crate::report::{Report, Status, timed};
 use anyhow::Result;
 use omega::{Int, Optimum, Outcome, Proof, Solver, System};
@@ -86,7 +86,7 @@ impl Found {
             }
             Outcome::Unsat => {
                 answer.status = Satisfiable::Unsat;
-                answer.core = self.proof.as_ref().map(|proof| proof.core(system));
+                answer.core = self.proof.as_ref().map(|proof| Word::list(&proof.core(system)));
                 answer.proof = self.proof.as_ref().filter(|_| args.proof).map(Step::list);
                 let reason = "proofs cover rows and plain comparisons, and here those alone have a solution";
                 answer.reason = (args.proof && self.proof.is_none()).then(|| reason.into());
@@ -109,7 +109,7 @@ pub fn explain(name: &Option<Name>, answer: &Answer, system: &System, origins: &
         report.line(format_args!("  {name} = {}", value.0));
     }
     let rows: Vec<_> = system.rows().collect();
-    for row in answer.core.iter().flatten() {
+    for Word(row) in answer.core.iter().flatten() {
         let origin = origins.get(*row).map_or(String::new(), |origin| format!("{origin}: "));
         report.line(format_args!("  {origin}{}", rows[*row].named(system.names())));
     }

@@ -1,6 +1,6 @@
 //! Integer systems, their answers and their proofs.
 
-use crate::json::{self, AnyCase, Name, Number, Pairs, Text, Word, any_case};
+use crate::json::{self, AnyCase, Matrix, Name, Number, Pairs, Text, Word, any_case};
 use crate::report::Stats;
 use anyhow::{Context, Result, bail};
 use omega::{Formula, Int, Names, Proof, ProofStep, System, Term};
@@ -20,13 +20,13 @@ pub struct SystemFile<N = Number> {
     /// The variables, which range over all integers.
     pub vars: Vec<String>,
     /// Rows `[a1, …, an, c]` that mean `a1·x1 + … + an·xn + c = 0`.
-    #[serde(default = "Vec::<Vec<N>>::new", deserialize_with = "rows", bound(deserialize = "N: Deserialize<'de>"))]
-    eq: Vec<Vec<N>>,
+    #[serde(default = "Matrix::<N>::default", deserialize_with = "list", bound(deserialize = "N: Deserialize<'de>"))]
+    eq: Matrix<N>,
     /// Rows that mean `… >= 0`.
-    #[serde(default = "Vec::<Vec<N>>::new", deserialize_with = "rows")]
-    ge: Vec<Vec<N>>,
+    #[serde(default = "Matrix::<N>::default", deserialize_with = "list")]
+    ge: Matrix<N>,
     /// Conditions, such as `0 <= 2x + y < 7`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, deserialize_with = "list", skip_serializing_if = "Vec::is_empty")]
     constraints: Vec<Text>,
     /// A term whose least value is wanted.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -44,7 +44,7 @@ impl<'de, N: Deserialize<'de>> Deserialize<'de> for SystemFile<N> {
 }
 
 /// Go and others write an empty list as `null`.
-fn rows<'de, D: Deserializer<'de>, N: Deserialize<'de>>(deserializer: D) -> Result<Vec<Vec<N>>, D::Error> {
+fn list<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
@@ -100,10 +100,10 @@ impl<N: Clone + Into<Int>> Problem<N> {
                 system.fresh();
             }
         }
-        for (at, row) in eq.iter().enumerate() {
+        for (at, row) in eq.rows().enumerate() {
             system.push_eq(row).with_context(|| format!("Eq[{at}]"))?;
         }
-        for (at, row) in ge.iter().enumerate() {
+        for (at, row) in ge.rows().enumerate() {
             system.push_ge(row).with_context(|| format!("Ge[{at}]"))?;
         }
         for constraint in &self.constraints {
@@ -114,7 +114,7 @@ impl<N: Clone + Into<Int>> Problem<N> {
 
     /// Where each row of the lowered system comes from.
     pub fn origins(&self) -> Vec<String> {
-        let listed = |key: &str, rows: &[Vec<N>]| (0..rows.len()).map(|at| format!("{key}[{at}]")).collect::<Vec<_>>();
+        let listed = |key: &str, matrix: &Matrix<N>| (0..matrix.rows().len()).map(|at| format!("{key}[{at}]")).collect::<Vec<_>>();
         let mut origins = [listed("Eq", &self.file.eq), listed("Ge", &self.file.ge)];
         for (at, constraint) in self.constraints.iter().enumerate() {
             let mut alone = System::new();
@@ -140,8 +140,8 @@ impl SystemFile {
             schema: None,
             name,
             vars,
-            eq: Vec::new(),
-            ge: Vec::new(),
+            eq: Matrix::default(),
+            ge: Matrix::default(),
             constraints,
             minimize: None,
             maximize: None,
@@ -150,7 +150,7 @@ impl SystemFile {
             let (Formula::Eq(term) | Formula::Ge(term)) = &row else { continue };
             let numbers =
                 (0..system.var_count()).map(|at| term.coefficient(omega::Var::at(at))).chain([term.constant().clone()]);
-            if matches!(row, Formula::Eq(_)) { &mut file.eq } else { &mut file.ge }.push(numbers.map(Number).collect());
+            if matches!(row, Formula::Eq(_)) { &mut file.eq } else { &mut file.ge }.push(numbers.map(Number));
         }
         file
     }
@@ -183,7 +183,7 @@ pub struct Answer {
     pub proof: Option<Vec<Step>>,
     /// The rows that the proof uses, numbered as its facts are.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub core: Option<Vec<usize>>,
+    pub core: Option<Vec<Word<usize>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

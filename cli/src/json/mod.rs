@@ -1,11 +1,13 @@
 //! JSON as the formats need it: keys in any letter case, integers of any length, errors with a path.
 
 mod any_case;
+mod matrix;
 mod message;
 mod number;
 mod pairs;
 
 pub(crate) use any_case::{AnyCase, any_case};
+pub use matrix::Matrix;
 pub use number::{Name, Number, Text, Word};
 pub use pairs::Pairs;
 
