@@ -25,6 +25,7 @@
 //! undecided are answers. `RUST_LOG=omega=debug` tells each step, through the `log` crate.
 
 mod cases;
+mod dense;
 mod engine;
 mod error;
 mod int;

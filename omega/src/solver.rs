@@ -62,7 +62,9 @@ pub struct Counts {
 pub struct Solver {
     pub(crate) shared: Shared,
     #[cfg(feature = "simd")]
-    narrow: Narrows,
+    pub(crate) narrow: Narrows,
+    /// Where a caller's matrices are copied for the general engine.
+    pub(crate) spare: Rows,
     words: Scratch<i64>,
     double_words: Scratch<i128>,
     long: Scratch<Int>,
@@ -153,13 +155,22 @@ impl Solver {
     /// A point of the rows. With `PROVE`, the record tells why there is none.
     pub(crate) fn run<const PROVE: bool>(&mut self, rows: &Rows, vars: usize) -> Result<Option<Vec<Int>>, Stop> {
         #[cfg(feature = "simd")]
-        if !PROVE && self.shared.method == Method::Guarded {
+        if !PROVE {
             match self.narrow.run(rows, vars, &mut self.shared) {
-                Ok(point) => return Ok(Some(point)),
+                Ok(point) => return Ok(Some(point.iter().copied().map(Int::from).collect())),
                 Err(Exit::Empty) => return Ok(None),
-                Err(Exit::Unsure) => debug!("16-bit vectors do not settle it: going on with 64 bits"),
+                Err(Exit::Unsure) => {}
             }
         }
+        self.run_on_words::<PROVE>(rows, vars)
+    }
+
+    /// As [`Solver::run`], on the general engine.
+    pub(crate) fn run_on_words<const PROVE: bool>(
+        &mut self,
+        rows: &Rows,
+        vars: usize,
+    ) -> Result<Option<Vec<Int>>, Stop> {
         self.shared.meter.spend(1)?;
         self.shared.meter.hold(vars.saturating_mul(64))?;
         let mut outcome: Step<_> = Engine::<_, PROVE>::run(&mut self.words, &mut self.shared, rows, vars);

@@ -5,7 +5,7 @@ mod common;
 
 use common::dice::{Dice, Tally, for_all};
 use common::{Rows, certified};
-use omega::{Limits, Outcome, Solver, Stop, System, Var};
+use omega::{Error, Limits, Outcome, Solver, Stop, System, Var};
 
 /// The largest coefficient, and the first constant that is too large.
 const LANE: i64 = i16::MAX as i64;
@@ -137,4 +137,13 @@ fn the_last_variable_is_not_taken_for_a_lane() {
     system.require(Var::at(u32::MAX as usize).at_least(1));
     system.require(Var::at(31).at_most(0));
     assert_eq!(system.solve(), Outcome::Unknown(Stop::Memory));
+}
+
+#[test]
+fn a_matrix_must_end_with_a_whole_row() {
+    let solve = |vars, eq: &[i64], ge: &[i64]| Solver::default().solve_dense(vars, eq, ge);
+    assert!(matches!(solve(2, &[1, 2], &[]), Err(Error::RowLength { expected: 3, found: 2, .. })));
+    assert!(matches!(solve(2, &[], &[1, 0, 0, 1]), Err(Error::RowLength { expected: 3, found: 1, .. })));
+    assert_eq!(solve(0, &[0], &[-1]), Ok(Outcome::Unsat));
+    assert_eq!(solve(usize::MAX, &[], &[]), Ok(Outcome::Unknown(Stop::Memory)));
 }

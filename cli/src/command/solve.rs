@@ -4,17 +4,28 @@ use crate::args::Solve;
 use crate::batch::Worker;
 use crate::format::system::{Answer, Objective, Problem, Satisfiable, Step, SystemFile};
 use crate::json::{Name, Number, Word};
-use crate::report::{Report, Status, timed};
+use crate::report::{Report, Stats, Status, timed};
 use anyhow::Result;
 use omega::{Int, Optimum, Outcome, Proof, Solver, System};
 use serde_json::value::to_raw_value;
 
 pub fn answer(args: &Solve, text: &str, worker: &mut Worker, report: &mut Report) -> Result<()> {
     // Nearly all rows are plain 64-bit numbers, which read several times as fast.
-    match serde_json::from_str::<SystemFile<i64>>(text) {
-        Ok(file) => solve(args, Problem::new(file)?, worker, report),
-        Err(_) => solve(args, Problem::parse(text)?, worker, report),
-    }
+    let Ok(file) = serde_json::from_str::<SystemFile<i64>>(text) else {
+        return solve(args, Problem::parse(text)?, None, worker, report);
+    };
+    let options = &args.files.options;
+    let is_plain = !(args.proof || needs_names(args));
+    let (outcome, stats) = timed(options, || {
+        let [eq, ge] = is_plain.then(|| file.matrices())??;
+        worker.solver.solve_dense(file.vars.len(), eq, ge).ok()
+    });
+    let found = outcome.map(|outcome| (Found { outcome, optimum: None, proof: None }, stats));
+    solve(args, Problem::new(file)?, found, worker, report)
+}
+
+fn needs_names(args: &Solve) -> bool {
+    args.files.options.wants_text() || log::log_enabled!(target: "omega", log::Level::Debug)
 }
 
 pub struct Found {
@@ -24,17 +35,22 @@ pub struct Found {
     proof: Option<Proof>,
 }
 
+/// Reports on the problem, and first solves it if its matrices alone did not.
 fn solve<N: Clone + Into<Int>>(
     args: &Solve,
     problem: Problem<N>,
+    found: Option<(Found, Option<Stats>)>,
     Worker { solver, system }: &mut Worker,
     report: &mut Report,
 ) -> Result<()> {
     let options = &args.files.options;
-    let (found, stats) = timed(options, || {
-        problem.lower(system, options.wants_text() || log::log_enabled!(target: "omega", log::Level::Debug))?;
-        anyhow::Ok(find(solver, system, problem.objective.as_ref(), args.proof, options.wants_text()))
-    });
+    let (found, stats) = match found {
+        Some((found, stats)) => (Ok(found), stats),
+        None => timed(options, || {
+            problem.lower(system, needs_names(args))?;
+            anyhow::Ok(find(solver, system, problem.objective.as_ref(), args.proof, options.wants_text()))
+        }),
+    };
     let mut answer = found?.answer(args, system, &problem.file.vars)?;
     answer.stats = stats;
     report.raise(if answer.status == Satisfiable::Unknown { Status::Undecided } else { Status::Fine });

@@ -4,9 +4,10 @@ use crate::json::{self, AnyCase, Matrix, Name, Number, Pairs, Text, Word, any_ca
 use crate::report::Stats;
 use anyhow::{Context, Result, bail};
 use omega::{Formula, Int, Names, Proof, ProofStep, System, Term};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
+use std::hash::BuildHasher;
 
 /// Constraints on integer variables.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -114,7 +115,9 @@ impl<N: Clone + Into<Int>> Problem<N> {
 
     /// Where each row of the lowered system comes from.
     pub fn origins(&self) -> Vec<String> {
-        let listed = |key: &str, matrix: &Matrix<N>| (0..matrix.rows().len()).map(|at| format!("{key}[{at}]")).collect::<Vec<_>>();
+        let listed = |key: &str, matrix: &Matrix<N>| {
+            (0..matrix.rows().len()).map(|at| format!("{key}[{at}]")).collect::<Vec<_>>()
+        };
         let mut origins = [listed("Eq", &self.file.eq), listed("Ge", &self.file.ge)];
         for (at, constraint) in self.constraints.iter().enumerate() {
             let mut alone = System::new();
@@ -127,7 +130,27 @@ impl<N: Clone + Into<Int>> Problem<N> {
     }
 }
 
+impl SystemFile<i64> {
+    /// The equalities and the inequalities, if the file is valid and has nothing else.
+    #[inline]
+    pub fn matrices(&self) -> Option<[&[i64]; 2]> {
+        let is_bare = self.constraints.is_empty() && self.minimize.is_none() && self.maximize.is_none();
+        let width = self.vars.len() + 1;
+        Some([self.eq.flat(width)?, self.ge.flat(width)?]).filter(|_| is_bare && repeated(&self.vars).is_none())
+    }
+}
+
 fn repeated(names: &[String]) -> Option<&String> {
+    // Building a set costs a tenth of a small solve. Names whose hashes all differ need none.
+    let mut hashes = [0_u64; 32];
+    let is_new = |name: &String| {
+        let hash = FxBuildHasher.hash_one(name.as_bytes()) as usize;
+        let (word, bit) = (&mut hashes[hash / 64 % 32], 1 << (hash % 64));
+        std::mem::replace(word, *word | bit) & bit == 0
+    };
+    if names.iter().all(is_new) {
+        return None;
+    }
     let mut seen = FxHashSet::with_capacity_and_hasher(names.len(), Default::default());
     names.iter().find(|name| !seen.insert(name.as_str()))
 }

@@ -26,6 +26,12 @@ impl<N> Matrix<N> {
         self.ends.iter().map(move |end| &self.cells[std::mem::replace(&mut start, *end)..*end])
     }
 
+    /// Every row's cells, if all rows have this length.
+    #[inline]
+    pub fn flat(&self, width: usize) -> Option<&[N]> {
+        self.ends.iter().zip(1..).all(|(end, rows)| *end == rows * width).then_some(&self.cells)
+    }
+
     pub fn push(&mut self, row: impl Iterator<Item = N>) {
         self.cells.extend(row);
         self.ends.push(self.cells.len());

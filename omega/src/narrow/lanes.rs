@@ -1,14 +1,25 @@
 //! A row's coefficients as one vector, or two.
 //!
-//! Lanes wrap silently, so a form carries a bound on their size. `3·a + 2·b` is computed only if three
-//! times the bound of `a` plus twice that of `b` fits 16 bits.
+//! Lanes wrap silently, so a form carries a bound on their size. `3·a + 2·b` is right if three times the bound
+//! of `a` plus twice that of `b` fits 16 bits. Only if that fails is each lane looked at.
 
 use super::{Exit, Step, fit};
+use crate::int::gcd_of_words;
 use std::array::from_fn;
 use wide::i16x16;
 
 /// The most lanes: two vectors of them.
 pub(super) const LANES: usize = 32;
+
+/// The mask of each lane alone.
+pub(super) const SINGLES: [u32; LANES] = {
+    let (mut masks, mut lane) = ([0; LANES], 0);
+    while lane < LANES {
+        masks[lane] = 1 << lane;
+        lane += 1;
+    }
+    masks
+};
 
 /// `16·N` coefficients.
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +47,12 @@ pub(super) fn bits(mask: impl Into<u64>) -> impl Iterator<Item = usize> {
         mask &= mask.wrapping_sub(1);
         lowest
     })
+}
+
+/// The number, if it fits a lane.
+#[inline]
+pub(super) fn small(number: i64) -> Step<i64> {
+    if number.unsigned_abs() <= i16::MAX as u64 { Ok(number) } else { Err(Exit::Unsure) }
 }
 
 impl Shape {
@@ -85,9 +102,9 @@ impl<const N: usize> Form<N> {
     /// `p·self + q·other`, for factors that fit 16 bits.
     #[inline(always)]
     pub fn combined(&self, p: i64, other: &Self, q: i64) -> Step<Self> {
-        let size = p.abs() * self.size + q.abs() * other.size;
+        let mut size = p.abs() * self.size + q.abs() * other.size;
         if size > i16::MAX.into() {
-            return Err(Exit::Unsure);
+            size = small(Self::exact_size(p, self.vectors, q, other.vectors))?;
         }
         Ok(Form {
             vectors: from_fn(|at| {
@@ -95,6 +112,14 @@ impl<const N: usize> Form<N> {
             }),
             size,
         })
+    }
+
+    /// The size of `p·a + q·b`, lane by lane. The bound is far above it if the steep lanes differ, or cancel.
+    #[cold]
+    #[inline(never)]
+    fn exact_size(p: i64, a: [i16x16; N], q: i64, b: [i16x16; N]) -> i64 {
+        let lanes = a.iter().zip(&b).flat_map(|(a, b)| a.as_array().iter().zip(b.as_array()));
+        lanes.fold(0, |most, (a, b)| most.max((p * i64::from(*a) + q * i64::from(*b)).abs()))
     }
 
     #[inline(always)]
@@ -128,10 +153,19 @@ impl<const N: usize> Form<N> {
         self.vectors == other.vectors
     }
 
-    /// The gcd of these lanes.
-    #[inline]
-    pub fn gcd(&self, support: u32) -> i64 {
-        bits(support).fold(0, |gcd, lane| crate::int::gcd_of_words(self.lane(lane).unsigned_abs(), gcd)) as i64
+    /// The form divided by the gcd of its lanes, and that gcd. The support is not empty.
+    #[inline(always)]
+    pub fn primitive(self, support: u32) -> (Self, i64) {
+        // Lanes of one size, as in `32·t - 32·t'`, need no division.
+        let first = self.lane(support.trailing_zeros() as usize).abs();
+        let signs: [_; N] = from_fn(|at| self.vectors[at].max(-i16x16::ONE).min(i16x16::ONE));
+        if (0..N).all(|at| signs[at] * i16x16::splat(first as i16) == self.vectors[at]) {
+            return (Form { vectors: signs, size: 1 }, first);
+        }
+        match bits(support).fold(0, |gcd, lane| gcd_of_words(self.lane(lane).unsigned_abs(), gcd)) as i64 {
+            1 => (self, 1),
+            gcd => (self.map(support, |coefficient| coefficient / gcd), gcd),
+        }
     }
 
     /// The form with these lanes changed to values that are no larger in size.

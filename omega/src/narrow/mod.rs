@@ -9,15 +9,21 @@
 
 mod lanes;
 mod project;
+mod source;
 mod substitute;
 
-use crate::{Counts, Int, engine::Shared, rows::Rows};
-use lanes::{Form, LANES, Shape, bits};
+use crate::{Counts, Method, engine::Shared};
+use lanes::{Form, LANES, SINGLES, Shape, bits};
 use log::debug;
-use std::hint::select_unpredictable;
+use project::Ballot;
+use source::Source;
+use std::{hint::select_unpredictable, ops::Range};
 
-/// The most rows that are ever made, so that a set of them is one word.
+/// The most rows at one time, so that a set of them is one word.
 const MAX_ROWS: usize = 64;
+
+/// The most rows that one projection may pair. Past it, the general engine's guards cost less.
+const MAX_PAIRED: usize = 16;
 
 /// Constants stay below this in size, so that two products with 16-bit factors add up within 64 bits.
 const MAX_CONSTANT: i64 = 1 << 46;
@@ -47,15 +53,22 @@ pub(crate) struct Narrows(Option<Box<Narrow<1>>>, Option<Box<Narrow<2>>>);
 
 impl Narrows {
     #[inline]
-    pub fn run(&mut self, rows: &Rows, vars: usize, shared: &mut Shared) -> Step<Vec<Int>> {
-        // A limit that is reached here is reached again by the general engine, which reports it.
-        if vars > LANES || rows.len() > 4 * MAX_ROWS || shared.meter.spend(4 * (rows.len() + vars)).is_err() {
+    pub fn run(&mut self, rows: &impl Source, vars: usize, shared: &mut Shared) -> Step<&[i64]> {
+        if shared.method != Method::Guarded || vars > LANES {
             return Err(Exit::Unsure);
         }
-        match vars {
-            ..=16 => self.0.get_or_insert_default().run(rows, vars, &mut shared.counts),
-            _ => self.1.get_or_insert_default().run(rows, vars, &mut shared.counts),
+        // A limit that is reached here is reached again by the general engine, which reports it.
+        if rows.len() > 4 * MAX_ROWS || shared.meter.spend(4 * (rows.len() + vars)).is_err() {
+            return Err(Exit::Unsure);
         }
+        let point = match vars {
+            ..=16 => self.0.get_or_insert_default().run(rows, &mut shared.counts),
+            _ => self.1.get_or_insert_default().run(rows, &mut shared.counts),
+        };
+        if point == Err(Exit::Unsure) {
+            debug!("16-bit vectors do not settle it: going on with 64 bits");
+        }
+        Ok(&point?[..vars])
     }
 }
 
@@ -71,13 +84,16 @@ struct Narrow<const N: usize> {
     /// The lanes with a lower bound, and with an upper one.
     bounded: [u32; 2],
     rows: [Row<N>; MAX_ROWS],
-    row_count: usize,
-    /// The rows that no projection has consumed.
+    ballots: [Ballot; MAX_ROWS],
+    /// The places in `rows` that hold one.
     alive: u64,
     /// Where a row of a given shape was last put. A stale entry only misses a parallel row.
     slots: [u8; 64],
-    /// Each projected lane, with the rows that bounded it.
-    trail: Vec<(usize, u64)>,
+    /// The rows that projections have consumed.
+    spent: Vec<Row<N>>,
+    /// Each projected lane, with the spent rows that bounded it.
+    trail: Vec<(usize, Range<usize>)>,
+    point: [i64; LANES],
 }
 
 impl<const N: usize> Default for Narrow<N> {
@@ -91,10 +107,12 @@ impl<const N: usize> Default for Narrow<N> {
             bounds,
             bounded: [0; 2],
             rows,
-            row_count: 0,
+            ballots: [Ballot::default(); MAX_ROWS],
             alive: 0,
             slots: [0; 64],
+            spent: Vec::new(),
             trail: Vec::new(),
+            point: [0; LANES],
         }
     }
 }
@@ -102,6 +120,19 @@ impl<const N: usize> Default for Narrow<N> {
 #[inline]
 fn fit(constant: i64) -> Step<i64> {
     if constant.unsigned_abs() < MAX_CONSTANT as u64 { Ok(constant) } else { Err(Exit::Unsure) }
+}
+
+#[inline(always)]
+fn fit_sides(sides: [i64; 2]) -> Step<[i64; 2]> {
+    let [lower, upper] = sides.map(|side| select_unpredictable(side == OPEN, 0, side).unsigned_abs());
+    fit((lower | upper) as i64).and(Ok(sides))
+}
+
+/// The sides of `form`, given those of `form + by`.
+#[inline(always)]
+fn shifted([lower, upper]: [i64; 2], by: i64) -> [i64; 2] {
+    let moved = |side: i64, by: i64| select_unpredictable(side == OPEN, OPEN, side.wrapping_add(by));
+    [moved(lower, by), moved(upper, -by)]
 }
 
 #[inline(always)]
@@ -121,27 +152,40 @@ fn width([lower, upper]: [i64; 2]) -> i64 {
     lower.saturating_add(upper)
 }
 
+#[inline]
+fn nearest_zero([lower, upper]: [i64; 2]) -> i64 {
+    (-lower).max(0).min(upper)
+}
+
+/// A real shadow is thinnest at its edges, so a point that does not lift there may do so further in.
+fn middle(range @ [lower, upper]: [i64; 2]) -> i64 {
+    let value = nearest_zero(range);
+    let room = (width(range) / 2).min(64);
+    value.max(room - lower).min(upper - room)
+}
+
 impl<const N: usize> Narrow<N> {
-    fn run(&mut self, rows: &Rows, vars: usize, counts: &mut Counts) -> Step<Vec<Int>> {
+    fn run(&mut self, rows: &impl Source, counts: &mut Counts) -> Step<&[i64; LANES]> {
         // Only what the last problem changed needs putting back.
         for var in bits(self.moved) {
             self.images[var % LANES] = (*Form::unit(var), 0);
         }
-        self.users = std::array::from_fn(|lane| 1 << lane);
+        self.users = SINGLES;
         self.bounds[..16 * N].fill([OPEN; 2]);
-        (self.bounded, self.moved, self.row_count, self.alive) = ([0; 2], 0, 0, 0);
+        (self.bounded, self.moved, self.alive) = ([0; 2], 0, 0);
+        self.spent.clear();
         self.trail.clear();
         self.load(rows, counts)?;
         while self.alive != 0 {
             self.project_one(counts)?;
         }
-        let lanes = self.lift()?;
-        let mut point = lanes;
+        let lanes = self.lift(nearest_zero).or_else(|_| self.lift(middle))?;
+        self.point = lanes;
         for var in bits(self.moved) {
             let (form, constant) = &self.images[var % LANES];
-            point[var % LANES] = form.at(form.shape().support(), &lanes, *constant)?;
+            self.point[var % LANES] = form.at(form.shape().support(), &lanes, *constant)?;
         }
-        Ok(point[..vars].iter().map(|value| Int::from(*value)).collect())
+        Ok(&self.point)
     }
 
     /// Normalises a row, and keeps it as a bound, as tighter sides of a parallel row, or as a new row.
@@ -152,9 +196,9 @@ impl<const N: usize> Narrow<N> {
             if shape.steep == 0 {
                 return if sides[0].min(sides[1]) < 0 { contradiction() } else { Ok(()) };
             }
-            let gcd = form.gcd(shape.steep);
+            let gcd;
+            (form, gcd) = form.primitive(shape.steep);
             if gcd > 1 {
-                form = form.map(shape.steep, |coefficient| coefficient / gcd);
                 (shape, sides) = (form.shape(), [divide(sides[0], gcd), divide(sides[1], gcd)]);
             }
         }
@@ -168,12 +212,16 @@ impl<const N: usize> Narrow<N> {
         let slot = &mut self.slots[shape.hash() % 64];
         let known = usize::from(*slot) % MAX_ROWS;
         if self.alive >> known & 1 == 1 && self.rows[known].form.is_same(&form) {
-            return tighten(&mut self.rows[known].sides, sides);
+            tighten(&mut self.rows[known].sides, sides)?;
+            self.ballots[known] = self.rows[known].ballot();
+            return Ok(());
         }
-        *slot = self.row_count as u8;
-        *self.rows.get_mut(self.row_count).ok_or(Exit::Unsure)? = Row { form: form.measured(), shape, sides };
-        self.alive |= 1 << self.row_count;
-        self.row_count += 1;
+        let free = self.alive.trailing_ones() as usize;
+        *slot = free as u8;
+        let row = Row { form: form.measured(), shape, sides };
+        *self.rows.get_mut(free).ok_or(Exit::Unsure)? = row;
+        self.ballots[free] = row.ballot();
+        self.alive |= 1 << free;
         if width(sides) < 0 { contradiction() } else { Ok(()) }
     }
 
@@ -185,19 +233,17 @@ impl<const N: usize> Narrow<N> {
         tighten(&mut self.bounds[lane % LANES], sides)
     }
 
-    /// Gives each lane the value nearest zero, the projected ones in reverse.
-    fn lift(&self) -> Step<[i64; LANES]> {
-        let nearest_zero = |[lower, upper]: [i64; 2]| (-lower).max(0).min(upper);
+    /// Gives each lane a value in its range, the projected ones in reverse.
+    fn lift(&self, choose: impl Fn([i64; 2]) -> i64) -> Step<[i64; LANES]> {
         let mut values = [0; LANES];
         for (value, bounds) in values.iter_mut().zip(&self.bounds[..16 * N]) {
-            *value = nearest_zero(*bounds);
+            *value = choose(*bounds);
         }
-        for &(lane, rows) in self.trail.iter().rev() {
+        for &(lane, ref rows) in self.trail.iter().rev() {
             let mut range = self.bounds[lane % LANES];
-            for row in bits(rows).map(|at| &self.rows[at]) {
+            for row in &self.spent[rows.clone()] {
                 let (rest, rate) = (row.form.at(row.shape.support() & !(1 << lane), &values, 0)?, row.form.lane(lane));
-                let moved = |side: i64, by: i64| select_unpredictable(side == OPEN, OPEN, side.wrapping_add(by));
-                let [mut lower, mut upper] = swapped([moved(row.sides[0], rest), moved(row.sides[1], -rest)], rate < 0);
+                let [mut lower, mut upper] = swapped(shifted(row.sides, rest), rate < 0);
                 if rate.abs() > 1 {
                     (lower, upper) = (divide(lower, rate.abs()), divide(upper, rate.abs()));
                 }
@@ -207,7 +253,7 @@ impl<const N: usize> Narrow<N> {
                 debug!("the point of the real shadow of x{lane} does not lift");
                 return Err(Exit::Unsure);
             }
-            values[lane] = fit(nearest_zero(range))?;
+            values[lane] = fit(choose(range))?;
         }
         Ok(values)
     }

@@ -4,19 +4,17 @@
 //! have a coefficient other than ±1. A variable that is in one row and has no bounds just takes the row away.
 
 use super::lanes::{Form, Shape, bits};
-use super::{Narrow, OPEN, Row, Step, fit, swapped, width};
+use super::{Exit, MAX_PAIRED, MAX_ROWS, Narrow, OPEN, Row, Step, fit, swapped, width};
 use crate::Counts;
 use log::debug;
+use std::{array::from_fn, hint::select_unpredictable};
+use wide::u32x4;
 
-/// Sets of lanes.
-#[derive(Default)]
-struct Census {
-    /// Those in at least one row, two, and three.
-    seen: [u32; 3],
-    /// Those that a row limits from below, and from above.
-    limited: [u32; 2],
-    /// Those that are steep in at least one row, and in two.
-    steep: [u32; 2],
+/// What a row tells of each lane. Kept beside the row, it makes a census three vector operations a row.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Ballot {
+    /// The lanes that it has, that are steep, that it limits from below, and from above.
+    counted: u32x4,
     /// Those that are steep in a row so narrow that it may hold no multiple.
     strided: u32,
     /// Those that are ±1 in an equality.
@@ -28,27 +26,33 @@ fn when(condition: bool, mask: u32) -> u32 {
     mask & u32::from(condition).wrapping_neg()
 }
 
+impl<const N: usize> Row<N> {
+    #[inline(always)]
+    pub(super) fn ballot(&self) -> Ballot {
+        let Row { form, shape, sides } = self;
+        let (has_lower, has_upper) = (sides[0] != OPEN, sides[1] != OPEN);
+        let below = when(has_lower, shape.positive) | when(has_upper, shape.negative);
+        let above = when(has_lower, shape.negative) | when(has_upper, shape.positive);
+        Ballot {
+            counted: u32x4::from([shape.support(), shape.steep, below, above]),
+            strided: when(width(*sides) < form.size - 1, shape.steep),
+            solvable: when(width(*sides) == 0, shape.support() & !shape.steep),
+        }
+    }
+}
+
 impl<const N: usize> Narrow<N> {
     #[inline]
-    fn census(&self) -> Census {
-        let mut census = Census::default();
-        for Row { form, shape, sides } in bits(self.alive).map(|at| &self.rows[at % super::MAX_ROWS]) {
-            let (Census { seen, limited, steep, .. }, support) = (&mut census, shape.support());
-            *seen = [seen[0] | support, seen[1] | seen[0] & support, seen[2] | seen[1] & support];
-            *steep = [steep[0] | shape.steep, steep[1] | steep[0] & shape.steep];
-            let (has_lower, has_upper) = (sides[0] != OPEN, sides[1] != OPEN);
-            limited[0] |= when(has_lower, shape.positive) | when(has_upper, shape.negative);
-            limited[1] |= when(has_lower, shape.negative) | when(has_upper, shape.positive);
-            census.strided |= when(width(*sides) < form.size - 1, shape.steep);
-            census.solvable |= when(width(*sides) == 0, support & !shape.steep);
-        }
-        census
-    }
-
-    #[inline]
     pub(super) fn project_one(&mut self, counts: &mut Counts) -> Step {
-        let Census { seen, limited, steep, strided, solvable } = self.census();
-        let one_sided = seen[0] & !(limited[0] & limited[1]);
+        // The lanes that one ballot or more names, two or more, and three or more.
+        let (mut tally, mut strided, mut solvable) = ([u32x4::ZERO; 3], 0, 0);
+        for ballot in bits(self.alive).map(|at| &self.ballots[at % MAX_ROWS]) {
+            let counted = ballot.counted;
+            tally = [tally[0] | counted, tally[1] | tally[0] & counted, tally[2] | tally[1] & counted];
+            (strided, solvable) = (strided | ballot.strided, solvable | ballot.solvable);
+        }
+        let [seen, steep, [below, ..], [above, ..]] = from_fn(|kind| tally.map(|count| count.as_array()[kind]));
+        let one_sided = seen[0] & !(below & above);
         let exact = seen[0] & !(steep[1] | strided) | one_sided;
         let plain = seen[0] & !steep[0];
         // The first of these sets that has a lane is taken.
@@ -72,25 +76,31 @@ impl<const N: usize> Narrow<N> {
         }
         let (mut rows, mut solving) = (0, 0);
         for at in bits(self.alive) {
-            let Row { shape, sides, .. } = &self.rows[at % super::MAX_ROWS];
-            rows |= u64::from(shape.support() >> lane & 1) << at;
-            solving |= u64::from((shape.support() & !shape.steep) >> lane & u32::from(width(*sides) == 0)) << at;
+            let (ballot, row) = (&self.ballots[at % MAX_ROWS], 1 << at);
+            rows |= select_unpredictable(ballot.counted.as_array()[0] & 1 << lane != 0, row, 0_u64);
+            solving |= select_unpredictable(ballot.solvable & 1 << lane != 0, row, 0_u64);
         }
         self.alive &= !rows;
-        self.trail.push((lane, rows));
-        // An equality needs pairing only with each other row; the pairs of those follow.
-        let firsts = if solving != 0 { solving & solving.wrapping_neg() } else { rows };
+        // An equality goes first. It needs pairing only with each other row; the pairs of those follow.
+        let (start, equality) = (self.spent.len(), solving & solving.wrapping_neg());
+        for at in bits(equality).chain(bits(rows & !equality)) {
+            self.spent.push(self.rows[at % MAX_ROWS]);
+        }
+        let end = self.spent.len();
+        let firsts = start..if equality != 0 { start + 1 } else { end };
+        if firsts.len() > MAX_PAIRED {
+            return Err(Exit::Unsure);
+        }
+        self.trail.push((lane, start..end));
         let is_bounded = (self.bounded[0] | self.bounded[1]) >> lane & 1 == 1;
-        let mut others = rows;
-        for first in bits(firsts) {
-            others &= !(1 << first);
-            let row = self.rows[first % super::MAX_ROWS];
+        for first in firsts {
+            let row = self.spent[first];
             if is_bounded {
                 let bounds = Row { form: *Form::unit(lane), shape: Shape::default(), sides: self.bounds[lane] };
                 self.cast(lane, &row, &bounds)?;
             }
-            for other in bits(others) {
-                let other = self.rows[other % super::MAX_ROWS];
+            for other in first + 1..end {
+                let other = self.spent[other];
                 self.cast(lane, &row, &other)?;
             }
         }

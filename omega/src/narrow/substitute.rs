@@ -3,46 +3,45 @@
 //! After `i = 8t + r` the *image* of `r` is `i - 8t`. A later row is the sum of its variables' images, so
 //! `r <= 7` arrives as `i - 8t <= 7`, and no row is ever rewritten.
 
-use super::lanes::{Form, LANES, bits};
-use super::{Exit, Narrow, OPEN, Step, contradiction, fit, swapped};
-use crate::rows::{RowView, Rows};
-use crate::{Counts, Int};
+use super::lanes::{Form, LANES, SINGLES, bits, small};
+use super::source::{Line, Source};
+use super::{Exit, Narrow, OPEN, Step, contradiction, fit, fit_sides, shifted};
+use crate::Counts;
 use log::debug;
 
-#[inline]
-fn small(coefficient: &Int) -> Step<i64> {
-    coefficient.to_i64().filter(|n| n.unsigned_abs() <= i16::MAX as u64).ok_or(Exit::Unsure)
-}
-
 impl<const N: usize> Narrow<N> {
-    pub(super) fn load(&mut self, rows: &Rows, counts: &mut Counts) -> Step {
-        for row in rows.of_kind(true) {
-            let (form, constant) = self.image(row)?;
+    pub(super) fn load(&mut self, rows: &impl Source, counts: &mut Counts) -> Step {
+        for line in rows.lines(true) {
+            let (form, constant) = self.image(line)?;
             self.solve(form, constant, counts)?;
         }
-        for row in rows.of_kind(false) {
-            match row.terms {
-                [(var, coefficient)]
-                    if self.moved >> var & 1 == 0
-                        && let Some(sign @ (1 | -1)) = coefficient.to_i64() =>
-                {
-                    let constant = fit(row.constant.to_i64().ok_or(Exit::Unsure)?)?;
-                    self.add_bounds(*var as usize, swapped([constant, OPEN], sign < 0))?;
-                }
-                _ => {
-                    let (form, constant) = self.image(row)?;
-                    self.add_row(form, [constant, OPEN])?;
-                }
+        // Most rows bound one variable. Both its bounds are gathered, so that its image is added once.
+        let (mut boxes, mut boxed) = ([[OPEN; 2]; LANES], 0_u32);
+        for line in rows.lines(false) {
+            if let Some((var, sign @ (1 | -1))) = line.only_term() {
+                let side = &mut boxes[var % LANES][usize::from(sign < 0)];
+                *side = fit(line.constant())?.min(*side);
+                boxed |= 1 << var;
+            } else {
+                let (form, constant) = self.image(line)?;
+                self.add_row(form, [constant, OPEN])?;
             }
+        }
+        for var in bits(boxed & !self.moved) {
+            self.add_bounds(var, boxes[var % LANES])?;
+        }
+        for var in bits(boxed & self.moved) {
+            let (form, offset) = self.images[var % LANES];
+            self.add_row(form, fit_sides(shifted(boxes[var % LANES], offset))?)?;
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn image(&self, row: RowView) -> Step<(Form<N>, i64)> {
-        let (mut form, mut constant) = (Form::ZERO, fit(row.constant.to_i64().ok_or(Exit::Unsure)?)?);
-        for (var, coefficient) in row.terms {
-            let (factor, (image, offset)) = (small(coefficient)?, &self.images[*var as usize % LANES]);
+    fn image(&self, line: impl Line) -> Step<(Form<N>, i64)> {
+        let (mut form, mut constant) = (Form::ZERO, fit(line.constant())?);
+        for (var, coefficient) in line.terms() {
+            let (factor, (image, offset)) = (small(coefficient)?, &self.images[var % LANES]);
             (form, constant) = (form.combined(1, image, factor)?, fit(constant + factor * offset)?);
         }
         Ok((form, constant))
@@ -61,11 +60,11 @@ impl<const N: usize> Narrow<N> {
             if shape.steep == 0 {
                 return if constant == 0 { Ok(()) } else { contradiction() };
             }
-            match form.gcd(shape.steep) {
-                1 => {}
-                gcd if constant % gcd != 0 => return contradiction(),
-                gcd => {
-                    (form, constant) = (form.map(shape.steep, |coefficient| coefficient / gcd), constant / gcd);
+            match form.primitive(shape.steep) {
+                (_, 1) => {}
+                (_, gcd) if constant % gcd != 0 => return contradiction(),
+                (primitive, gcd) => {
+                    (form, constant) = (primitive, constant / gcd);
                     continue;
                 }
             }
@@ -91,8 +90,8 @@ impl<const N: usize> Narrow<N> {
             let factor = image.lane(lane);
             (*image, *offset) = (image.combined(1, by, factor)?, fit(*offset + factor * constant)?);
         }
-        for other in bits(support) {
-            self.users[other % LANES] |= users;
+        for (others, bit) in self.users[..16 * N].iter_mut().zip(SINGLES) {
+            *others |= if support & bit != 0 { users } else { 0 };
         }
         Ok(())
     }

@@ -82,14 +82,17 @@ pub fn power_of_two(bits: u32) -> Int {
     (0..bits).fold(Int::ONE, |power, _| power * 2)
 }
 
-/// Whether the rows have a point, or `None` at the step limit. `solve` and `prove` must agree, and their
-/// certificates must hold.
+/// Whether the rows have a point, or `None` at the step limit. `prove`, `solve` and `solve_dense` must agree,
+/// and their certificates must hold.
 pub fn certified<N: Clone + Into<Int> + std::fmt::Debug>(solver: &mut Solver, rows: &Rows<N>) -> Option<bool> {
     let system = rows.system();
     let proved = solver.prove(&system);
     let checked = proved.proof().map(|proof| proof.check(&system));
     assert_eq!(checked, (*proved.outcome() == Outcome::Unsat).then_some(Ok(())), "{rows:?}");
-    let [first, second] = [proved.outcome(), &solver.solve(&system)].map(|outcome| match outcome {
+    let flat = |rows: &[Vec<N>]| rows.concat().into_iter().map(|n| n.into().to_i64()).collect::<Option<Vec<_>>>();
+    let dense = flat(&rows.eq).zip(flat(&rows.ge)).map(|(eq, ge)| solver.solve_dense(rows.vars, &eq, &ge).unwrap());
+    let outcomes = [proved.outcome().clone(), solver.solve(&system)].into_iter().chain(dense);
+    let answers = outcomes.map(|outcome| match outcome {
         Outcome::Sat(model) => {
             assert_eq!(system.formula().evaluate(model.values()), Some(true), "{rows:?}");
             Some(true)
@@ -98,8 +101,7 @@ pub fn certified<N: Clone + Into<Int> + std::fmt::Debug>(solver: &mut Solver, ro
         Outcome::Unknown(Stop::Steps) => None,
         Outcome::Unknown(stop) => panic!("{stop}: {rows:?}"),
     });
-    first.zip(second).map(|(first, second)| {
-        assert_eq!(first, second, "{rows:?}");
-        first
-    })
+    let answers: Vec<bool> = answers.collect::<Option<_>>()?;
+    assert!(answers.iter().all(|answer| *answer == answers[0]), "{answers:?}: {rows:?}");
+    Some(answers[0])
 }
