@@ -37,7 +37,7 @@ def report(cli: Path) -> None:
                 with file.open("w") as out:
                     out.writelines(islice(cycle(lines), count))
                 runs: list[list[str | Path]] = [[cli, suite.split("/")[0], file, "--threads", n] for n in "12"]
-                one, two = (min(seconds(words) for _ in range(3)) for words in runs)
+                one, two = map(min, zip(*([seconds(words) for words in runs] for _ in range(5)), strict=True))
                 rates = [f"{count / one:,.0f}", f"{count / two:,.0f}", f"{one / two:.2f}×"]
                 rows.append([f"`{suite}`", f"{count:,}", *rates, f"{peak_mebibytes(runs[1]):.1f} MiB"])
         print_table(["cases", "lines", "a second, 1 thread", "2 threads", "gain", "peak memory, 2 threads"], rows)

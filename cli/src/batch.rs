@@ -5,7 +5,7 @@
 //! A block that proves slow is split into its lines, so that all threads share it and results keep coming.
 
 use crate::args::{Input, Options};
-use crate::input::{self, Source};
+use crate::input::{self, BLOCK_BYTES, Source};
 use crate::report::{Report, Status};
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -16,7 +16,6 @@ use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 use std::{cell::RefCell, ops::Range, path::Path, sync::Arc, sync::Once, sync::mpsc};
 
-const BLOCK_BYTES: usize = 16 << 10;
 const BLOCK_TIME: Duration = Duration::from_millis(50);
 
 /// One problem, and the saved result that `verify` reads beside it.
@@ -157,7 +156,7 @@ fn stream(mut blocks: Blocks, mut sink: Sink, options: &'static Options, task: i
     }
     let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build();
     let pool = Arc::new(pool.with_context(|| format!("cannot start {threads} threads; --threads sets fewer"))?);
-    let (queue, in_order) = mpsc::sync_channel(32 * threads);
+    let (queue, in_order) = mpsc::sync_channel(12 * threads);
     std::thread::spawn(move || {
         while let Some(block) = blocks.next().transpose() {
             let is_last = block.is_err();

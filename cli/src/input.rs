@@ -10,6 +10,9 @@ use std::{fs::File, path::Path};
 /// The longest file, or line of a batch.
 const MAX_BYTES: u64 = 128 << 20;
 
+/// How much of a batch is read, and given to a thread, at one time. Less would wake the threads too often.
+pub const BLOCK_BYTES: usize = 64 << 10;
+
 pub struct Source {
     pub reader: BufReader<Box<dyn Read + Send>>,
     /// How many lines have been read.
@@ -56,7 +59,7 @@ impl Source {
             Box::new(File::open(path).context("cannot open it")?)
         };
         let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
-        Ok(Source { reader: BufReader::with_capacity(1 << 16, Box::new(decoded)), line: 0 })
+        Ok(Source { reader: BufReader::with_capacity(BLOCK_BYTES, Box::new(decoded)), line: 0 })
     }
 
     /// Appends the next line, with its line break. Tells whether there was one.
