@@ -32,28 +32,28 @@ mod int;
 mod limits;
 #[cfg(feature = "simd")]
 mod narrow;
-#[cfg(feature = "text")]
-mod notation;
 mod optimum;
 mod outcome;
 mod projection;
 mod proof;
+mod read;
 mod rows;
-#[cfg(feature = "text")]
-pub mod smtlib;
 mod solver;
 mod system;
 mod term;
 
 pub use error::Error;
 pub use int::Int;
+#[cfg(feature = "simd")]
+#[doc(hidden)]
+pub use int::lanes;
 pub use limits::{Limits, Stop};
-#[cfg(feature = "text")]
-pub use notation::{IslSet, Names, Scope};
 pub use optimum::Optimum;
 pub use outcome::{Certified, Model, Outcome};
 pub use projection::Validity;
 pub use proof::{Proof, ProofError, ProofStep};
+#[cfg(feature = "text")]
+pub use read::{isl::IslSet, notation::Names, notation::Scope, smtlib};
 pub use solver::{Counts, Method, Solver};
 pub use system::System;
 pub use term::{Formula, Op, Shared, Term, Var};

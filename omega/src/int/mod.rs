@@ -4,13 +4,14 @@
 //! value has one representation, and equality and hashing can be derived.
 
 mod gcd;
+#[cfg(feature = "simd")]
+pub mod lanes;
 mod ops;
 
-use crate::Error;
 use num_bigint::{BigInt, Sign};
 use num_integer::Integer;
 use num_traits::ToPrimitive;
-use std::{borrow::Cow, cmp::Ordering, fmt, str::FromStr, sync::Arc};
+use std::{borrow::Cow, cmp::Ordering, fmt, sync::Arc};
 
 /// An exact integer. Arithmetic on it never overflows.
 ///
@@ -152,26 +153,6 @@ impl From<&Int> for Int {
     #[inline]
     fn from(n: &Int) -> Int {
         n.clone()
-    }
-}
-
-impl FromStr for Int {
-    type Err = Error;
-
-    /// Reads decimal digits, with an optional sign.
-    fn from_str(text: &str) -> Result<Int, Error> {
-        if let Ok(n) = text.parse::<i64>() {
-            return Ok(n.into());
-        }
-        let digits = text.strip_prefix(['-', '+']).unwrap_or(text);
-        let refusal = || Error::NotAnInteger(text.chars().take(40).collect());
-        if !digits.bytes().all(|byte| byte.is_ascii_digit()) {
-            return Err(refusal());
-        }
-        if digits.len() > Int::MAX_DIGITS {
-            return Err(Error::TooManyDigits(digits.len()));
-        }
-        text.parse().map(Int::from_big).map_err(|_| refusal())
     }
 }
 

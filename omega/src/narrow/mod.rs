@@ -7,13 +7,12 @@
 //! Only real shadows are taken, so "no" is final, and a point counts if it lifts. A number that might not
 //! fit, or a point that does not lift, is [`Exit::Unsure`]: the general engine then starts afresh.
 
-mod lanes;
 mod project;
 mod source;
 mod substitute;
 
+use crate::int::lanes::{Lanes, MAX_LANES, Shape, bits};
 use crate::{Counts, Method, engine::Shared};
-use lanes::{Form, LANES, SINGLES, Shape, bits};
 use log::debug;
 use project::Ballot;
 use source::Source;
@@ -27,6 +26,16 @@ const MAX_PAIRED: usize = 16;
 
 /// Constants stay below this in size, so that two products with 16-bit factors add up within 64 bits.
 const MAX_CONSTANT: i64 = 1 << 46;
+
+/// The mask of each lane alone.
+const SINGLES: [u32; MAX_LANES] = {
+    let (mut masks, mut lane) = ([0; MAX_LANES], 0);
+    while lane < MAX_LANES {
+        masks[lane] = 1 << lane;
+        lane += 1;
+    }
+    masks
+};
 
 /// The constant of a side that is not there.
 const OPEN: i64 = i64::MAX;
@@ -42,7 +51,7 @@ type Step<T = ()> = Result<T, Exit>;
 /// `form + sides[0] >= 0` and `-form + sides[1] >= 0`.
 #[derive(Clone, Copy, Debug)]
 struct Row<const N: usize> {
-    form: Form<N>,
+    form: Lanes<N>,
     shape: Shape,
     sides: [i64; 2],
 }
@@ -54,7 +63,7 @@ pub(crate) struct Narrows(Option<Box<Narrow<1>>>, Option<Box<Narrow<2>>>);
 impl Narrows {
     #[inline]
     pub fn run(&mut self, rows: &impl Source, vars: usize, shared: &mut Shared) -> Step<&[i64]> {
-        if shared.method != Method::Guarded || vars > LANES {
+        if shared.method != Method::Guarded || vars > MAX_LANES {
             return Err(Exit::Unsure);
         }
         // A limit that is reached here is reached again by the general engine, which reports it.
@@ -75,12 +84,12 @@ impl Narrows {
 #[derive(Debug)]
 struct Narrow<const N: usize> {
     /// Each of the caller's variables, in terms of the lanes, and its constant.
-    images: [(Form<N>, i64); LANES],
+    images: [(Lanes<N>, i64); MAX_LANES],
     /// For each lane, the variables whose images may have it.
-    users: [u32; LANES],
+    users: [u32; MAX_LANES],
     /// The variables whose images are not simply their own lanes.
     moved: u32,
-    bounds: [[i64; 2]; LANES],
+    bounds: [[i64; 2]; MAX_LANES],
     /// The lanes with a lower bound, and with an upper one.
     bounded: [u32; 2],
     rows: [Row<N>; MAX_ROWS],
@@ -93,13 +102,14 @@ struct Narrow<const N: usize> {
     spent: Vec<Row<N>>,
     /// Each projected lane, with the spent rows that bounded it.
     trail: Vec<(usize, Range<usize>)>,
-    point: [i64; LANES],
+    point: [i64; MAX_LANES],
 }
 
 impl<const N: usize> Default for Narrow<N> {
     fn default() -> Self {
-        let (images, users, bounds) = (Form::UNITS, [0; LANES], [[OPEN; 2]; LANES]);
-        let rows = [Row { form: Form::ZERO, shape: Shape::default(), sides: [OPEN; 2] }; MAX_ROWS];
+        let (images, users, bounds) =
+            (std::array::from_fn(|lane| (*Lanes::unit(lane), 0)), [0; MAX_LANES], [[OPEN; 2]; MAX_LANES]);
+        let rows = [Row { form: Lanes::ZERO, shape: Shape::default(), sides: [OPEN; 2] }; MAX_ROWS];
         Narrow {
             images,
             users,
@@ -112,7 +122,7 @@ impl<const N: usize> Default for Narrow<N> {
             slots: [0; 64],
             spent: Vec::new(),
             trail: Vec::new(),
-            point: [0; LANES],
+            point: [0; MAX_LANES],
         }
     }
 }
@@ -165,10 +175,10 @@ fn middle(range @ [lower, upper]: [i64; 2]) -> i64 {
 }
 
 impl<const N: usize> Narrow<N> {
-    fn run(&mut self, rows: &impl Source, counts: &mut Counts) -> Step<&[i64; LANES]> {
+    fn run(&mut self, rows: &impl Source, counts: &mut Counts) -> Step<&[i64; MAX_LANES]> {
         // Only what the last problem changed needs putting back.
         for var in bits(self.moved) {
-            self.images[var % LANES] = (*Form::unit(var), 0);
+            self.images[var % MAX_LANES] = (*Lanes::unit(var), 0);
         }
         self.users = SINGLES;
         self.bounds[..16 * N].fill([OPEN; 2]);
@@ -182,22 +192,22 @@ impl<const N: usize> Narrow<N> {
         let lanes = self.lift(nearest_zero).or_else(|_| self.lift(middle))?;
         self.point = lanes;
         for var in bits(self.moved) {
-            let (form, constant) = &self.images[var % LANES];
-            self.point[var % LANES] = form.at(form.shape().support(), &lanes, *constant)?;
+            let (form, constant) = &self.images[var % MAX_LANES];
+            self.point[var % MAX_LANES] = value_at(form, form.shape().support(), &lanes, *constant)?;
         }
         Ok(&self.point)
     }
 
     /// Normalises a row, and keeps it as a bound, as tighter sides of a parallel row, or as a new row.
     #[inline(always)]
-    fn add_row(&mut self, mut form: Form<N>, mut sides: [i64; 2]) -> Step {
+    fn add_row(&mut self, mut form: Lanes<N>, mut sides: [i64; 2]) -> Step {
         let mut shape = form.shape();
-        if shape.support() == shape.steep {
-            if shape.steep == 0 {
+        if shape.support() == shape.non_unit {
+            if shape.non_unit == 0 {
                 return if sides[0].min(sides[1]) < 0 { contradiction() } else { Ok(()) };
             }
             let gcd;
-            (form, gcd) = form.primitive(shape.steep);
+            (form, gcd) = form.primitive(shape.non_unit);
             if gcd > 1 {
                 (shape, sides) = (form.shape(), [divide(sides[0], gcd), divide(sides[1], gcd)]);
             }
@@ -208,10 +218,10 @@ impl<const N: usize> Narrow<N> {
         if support & (support - 1) == 0 {
             return self.add_bounds(lead, sides);
         }
-        let (form, shape) = (form.turned(is_turned), shape.turned(is_turned));
-        let slot = &mut self.slots[shape.hash() % 64];
+        let (form, shape) = (form.negated_if(is_turned), shape.negated_if(is_turned));
+        let slot = &mut self.slots[hash(shape) % 64];
         let known = usize::from(*slot) % MAX_ROWS;
-        if self.alive >> known & 1 == 1 && self.rows[known].form.is_same(&form) {
+        if self.alive >> known & 1 == 1 && self.rows[known].form == form {
             tighten(&mut self.rows[known].sides, sides)?;
             self.ballots[known] = self.rows[known].ballot();
             return Ok(());
@@ -230,19 +240,20 @@ impl<const N: usize> Narrow<N> {
         for (bounded, side) in self.bounded.iter_mut().zip(sides) {
             *bounded |= u32::from(side != OPEN) << lane;
         }
-        tighten(&mut self.bounds[lane % LANES], sides)
+        tighten(&mut self.bounds[lane % MAX_LANES], sides)
     }
 
     /// Gives each lane a value in its range, the projected ones in reverse.
-    fn lift(&self, choose: impl Fn([i64; 2]) -> i64) -> Step<[i64; LANES]> {
-        let mut values = [0; LANES];
+    fn lift(&self, choose: impl Fn([i64; 2]) -> i64) -> Step<[i64; MAX_LANES]> {
+        let mut values = [0; MAX_LANES];
         for (value, bounds) in values.iter_mut().zip(&self.bounds[..16 * N]) {
             *value = choose(*bounds);
         }
         for &(lane, ref rows) in self.trail.iter().rev() {
-            let mut range = self.bounds[lane % LANES];
+            let mut range = self.bounds[lane % MAX_LANES];
             for row in &self.spent[rows.clone()] {
-                let (rest, rate) = (row.form.at(row.shape.support() & !(1 << lane), &values, 0)?, row.form.lane(lane));
+                let (rest, rate) =
+                    (value_at(&row.form, row.shape.support() & !(1 << lane), &values, 0)?, row.form.lane(lane));
                 let [mut lower, mut upper] = swapped(shifted(row.sides, rest), rate < 0);
                 if rate.abs() > 1 {
                     (lower, upper) = (divide(lower, rate.abs()), divide(upper, rate.abs()));
@@ -269,4 +280,18 @@ fn tighten(sides: &mut [i64; 2], offered: [i64; 2]) -> Step {
 fn contradiction() -> Step {
     debug!("contradiction: after normalisation, the constraints leave no integer between them");
     Err(Exit::Empty)
+}
+
+#[inline(always)]
+fn hash(shape: Shape) -> usize {
+    ((u64::from(shape.positive) << 32 | u64::from(shape.negative)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58) as usize
+}
+
+/// The constant plus these lanes at a point, whose values are no larger than constants may be.
+#[inline(always)]
+fn value_at<const N: usize>(form: &Lanes<N>, support: u32, point: &[i64; MAX_LANES], mut sum: i64) -> Step<i64> {
+    for lane in bits(support) {
+        sum = sum.checked_add(form.lane(lane) * point[lane % MAX_LANES]).ok_or(Exit::Unsure)?;
+    }
+    fit(sum)
 }

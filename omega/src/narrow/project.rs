@@ -3,9 +3,9 @@
 //! One pass over the rows tells, for all 32 variables at once, which are in one row, two or more, and which
 //! have a coefficient other than ±1. A variable that is in one row and has no bounds just takes the row away.
 
-use super::lanes::{Form, Shape, bits};
 use super::{Exit, MAX_PAIRED, MAX_ROWS, Narrow, OPEN, Row, Step, fit, swapped, width};
 use crate::Counts;
+use crate::int::lanes::{Lanes, Shape, bits};
 use log::debug;
 use std::{array::from_fn, hint::select_unpredictable};
 use wide::u32x4;
@@ -34,9 +34,9 @@ impl<const N: usize> Row<N> {
         let below = when(has_lower, shape.positive) | when(has_upper, shape.negative);
         let above = when(has_lower, shape.negative) | when(has_upper, shape.positive);
         Ballot {
-            counted: u32x4::from([shape.support(), shape.steep, below, above]),
-            strided: when(width(*sides) < form.size - 1, shape.steep),
-            solvable: when(width(*sides) == 0, shape.support() & !shape.steep),
+            counted: u32x4::from([shape.support(), shape.non_unit, below, above]),
+            strided: when(width(*sides) < form.size() - 1, shape.non_unit),
+            solvable: when(width(*sides) == 0, shape.support() & !shape.non_unit),
         }
     }
 }
@@ -96,7 +96,7 @@ impl<const N: usize> Narrow<N> {
         for first in firsts {
             let row = self.spent[first];
             if is_bounded {
-                let bounds = Row { form: *Form::unit(lane), shape: Shape::default(), sides: self.bounds[lane] };
+                let bounds = Row { form: *Lanes::unit(lane), shape: Shape::default(), sides: self.bounds[lane] };
                 self.cast(lane, &row, &bounds)?;
             }
             for other in first + 1..end {
@@ -123,6 +123,6 @@ impl<const N: usize> Narrow<N> {
         if sides == [OPEN; 2] {
             return Ok(());
         }
-        self.add_row(row.form.combined(p, &other.form, if is_turned { -q } else { q })?, sides)
+        self.add_row(row.form.combined(p, &other.form, if is_turned { -q } else { q }).ok_or(Exit::Unsure)?, sides)
     }
 }

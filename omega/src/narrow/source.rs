@@ -2,7 +2,7 @@
 //!
 //! Either way the dense row `[0, 3, 0, -1, 7]` is read as the terms `(1, 3), (3, -1)` and the constant 7.
 
-use super::lanes::bits;
+use crate::int::lanes::bits;
 use crate::{Int, dense::Dense, rows::RowView, rows::Rows};
 use std::array::from_fn;
 use wide::i16x16;

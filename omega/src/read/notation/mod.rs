@@ -1,15 +1,14 @@
 //! Reads the notation that isl and the Omega calculator made usual: `0 <= 2i + 1 < floor(N / 4)`.
 //!
 //! There is one grammar. A [`Scope`] says what its names mean, and whether it may go beyond affine
-//! arithmetic. The reader of isl sets adds tuples and `exists` to it.
+//! arithmetic. The reader of isl sets adds tuples to it, and turns `exists` on.
 
 mod condition;
-mod isl;
-mod lexer;
+mod exists;
+pub(super) mod lexer;
 mod names;
-mod parser;
+pub(super) mod parser;
 
-pub use isl::IslSet;
 pub use names::{Names, Scope};
 
 use crate::{Error, Formula, System, Term};

@@ -3,7 +3,7 @@
 use crate::Error;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Token<'a> {
+pub(crate) enum Token<'a> {
     Number(&'a str),
     Name(&'a str),
     /// An operator, bracket or keyword, in its usual spelling.
@@ -45,16 +45,16 @@ fn continues_name(c: char) -> bool {
     is_letter(c) || c.is_ascii_digit() || c == '\''
 }
 
-pub(super) fn is_name(text: &str) -> bool {
+pub(crate) fn is_name(text: &str) -> bool {
     text.starts_with(is_letter) && text.chars().all(continues_name)
 }
 
-pub(super) fn is_keyword(text: &str) -> bool {
+pub(crate) fn is_keyword(text: &str) -> bool {
     KEYWORDS.contains(&text)
 }
 
 #[derive(Clone)]
-pub(super) struct Lexer<'a> {
+pub(crate) struct Lexer<'a> {
     text: &'a str,
     is_isl: bool,
     pub token: Token<'a>,

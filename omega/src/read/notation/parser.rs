@@ -15,7 +15,7 @@ pub(crate) const MAX_NESTING: usize = 200;
 /// How many words a text's terms may be copied into, beyond a few for each of its bytes.
 const SPARE_WORDS: usize = 1 << 22;
 
-pub(super) enum Value {
+pub(crate) enum Value {
     Fraction(Term, Int),
     Condition(Formula),
 }
@@ -28,7 +28,7 @@ impl From<Term> for Value {
 
 /// The names of an isl set, which its tuples and `exists` declare.
 #[derive(Default)]
-pub(super) struct Bindings<'a> {
+pub(crate) struct Bindings<'a> {
     /// The names in the order in which they were bound.
     order: Vec<&'a str>,
     /// Each name's meanings. The last hides the others.
@@ -58,7 +58,7 @@ impl<'a> Bindings<'a> {
     }
 }
 
-pub(super) struct Parser<'a, 's> {
+pub(crate) struct Parser<'a, 's> {
     pub lexer: Lexer<'a>,
     scope: &'s mut dyn Scope,
     pub isl: Option<Bindings<'a>>,
