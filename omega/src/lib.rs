@@ -24,21 +24,12 @@
 //! Numbers have any length, and callers never choose a width. `Err` means bad input; unsat and
 //! undecided are answers. `RUST_LOG=omega=debug` tells each step, through the `log` crate.
 
-mod cases;
-mod dense;
-mod engine;
 mod error;
 mod int;
-mod limits;
-#[cfg(feature = "simd")]
-mod narrow;
-mod optimum;
-mod outcome;
-mod projection;
 mod proof;
 mod read;
-mod rows;
-mod solver;
+mod sets;
+mod solve;
 mod system;
 mod term;
 
@@ -47,13 +38,10 @@ pub use int::Int;
 #[cfg(feature = "simd")]
 #[doc(hidden)]
 pub use int::lanes;
-pub use limits::{Limits, Stop};
-pub use optimum::Optimum;
-pub use outcome::{Certified, Model, Outcome};
-pub use projection::Validity;
 pub use proof::{Proof, ProofError, ProofStep};
 #[cfg(feature = "text")]
 pub use read::{isl::IslSet, notation::Names, notation::Scope, smtlib};
-pub use solver::{Counts, Method, Solver};
+pub use sets::{Optimum, Validity};
+pub use solve::{Certified, Counts, Limits, Method, Model, Outcome, Solver, Stop};
 pub use system::System;
 pub use term::{Formula, Op, Shared, Term, Var};

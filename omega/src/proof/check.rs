@@ -1,7 +1,7 @@
 //! The proof checker. It shares only integer arithmetic and the input with the search.
 
 use super::ProofStep;
-use crate::{Int, System};
+use crate::{Int, System, system::RowView};
 use std::collections::BTreeMap;
 
 /// Why a proof was rejected. Steps are counted from 0.
@@ -29,7 +29,7 @@ struct Fact {
 }
 
 pub(super) fn check(system: &System, steps: &[ProofStep]) -> Result<(), ProofError> {
-    let input = |row: crate::rows::RowView<'_>| Fact {
+    let input = |row: RowView<'_>| Fact {
         terms: row.terms.iter().map(|(var, a)| (*var as usize, a.clone())).collect(),
         constant: row.constant.clone(),
     };

@@ -6,6 +6,7 @@
 
 mod evaluate;
 mod formula;
+mod measure;
 mod ops;
 mod print;
 mod shared;
@@ -78,7 +79,7 @@ impl Term {
     /// The constant 0.
     pub const ZERO: Term = Term { vars: Vec::new(), ops: Vec::new(), constant: Int::ZERO };
     /// How deep operations and connectives may nest. A deeper term leaves its question undecided.
-    pub const MAX_DEPTH: usize = 1000;
+    pub const MAX_DEPTH: usize = shared::MAX_DEPTH;
 
     /// `constant + Σ coefficient · variable`. A variable may appear more than once.
     pub fn affine<C: Into<Int>>(terms: impl IntoIterator<Item = (Var, C)>, constant: impl Into<Int>) -> Term {

@@ -4,7 +4,6 @@
 //! it once. A node knows its tree's size and depth, so a walk remembers large nodes by address, and no
 //! tree gets deep enough to overflow the stack.
 
-use super::{Formula, Op, Term};
 use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 use std::{fmt, ops::Deref, sync::Arc};
@@ -31,7 +30,7 @@ pub(crate) struct Extent {
 
 impl Extent {
     #[inline]
-    fn beside(self, other: Extent) -> Extent {
+    pub fn beside(self, other: Extent) -> Extent {
         Extent {
             size: self.size.saturating_add(other.size),
             depth: self.depth.max(other.depth),
@@ -40,6 +39,9 @@ impl Extent {
     }
 }
 
+/// The deepest tree. A walk takes a few stack frames for each level.
+pub(super) const MAX_DEPTH: usize = 1000;
+
 /// Trees up to this size are compared and walked without regard to sharing.
 const SMALL: u32 = 256;
 
@@ -47,36 +49,10 @@ pub(crate) trait Measure {
     fn extent(&self) -> Extent;
 }
 
-impl Measure for Term {
+impl<T> Measure for Shared<T> {
     #[inline]
     fn extent(&self) -> Extent {
-        let own = Extent { size: 1, depth: 0, vars: self.vars.last().map_or(0, |(var, _)| var.0 + 1) };
-        self.ops.iter().fold(own, |extent, (op, _)| extent.beside(op.0.extent))
-    }
-}
-
-impl Measure for Op {
-    fn extent(&self) -> Extent {
-        match self {
-            Op::Floor(term, _) | Op::Mod(term, _) => term.extent(),
-            Op::Min(terms) | Op::Max(terms) => terms.extent(),
-            Op::Select(condition, then, otherwise) => {
-                condition.extent().beside(then.extent()).beside(otherwise.extent())
-            }
-            Op::TooDeep => Extent::default(),
-        }
-    }
-}
-
-impl Measure for Formula {
-    #[inline]
-    fn extent(&self) -> Extent {
-        match self {
-            Formula::Const(_) => Extent::default(),
-            Formula::Ge(term) | Formula::Eq(term) => term.extent(),
-            Formula::Not(inner) => inner.0.extent,
-            Formula::And(parts) | Formula::Or(parts) => parts.0.extent,
-        }
+        self.0.extent
     }
 }
 
@@ -94,7 +70,7 @@ impl<T> Shared<T> {
     {
         let inner = part.extent();
         let extent = Extent { size: inner.size.saturating_add(1), depth: inner.depth + 1, ..inner };
-        (extent.depth as usize <= Term::MAX_DEPTH).then(|| Shared(Arc::new(Node { part, extent })))
+        (extent.depth as usize <= MAX_DEPTH).then(|| Shared(Arc::new(Node { part, extent })))
     }
 
     pub(super) fn leaf(part: T) -> Shared<T> {
@@ -111,12 +87,15 @@ impl<T> Shared<T> {
     }
 }
 
-impl Shared<Vec<Formula>> {
+impl<T> Shared<Vec<T>> {
     /// Adds a part in place, if nothing else holds the list and it stays shallow enough.
-    pub(super) fn try_push(&mut self, part: Formula) -> Result<(), Formula> {
+    pub(super) fn try_push(&mut self, part: T) -> Result<(), T>
+    where
+        T: Measure,
+    {
         let inner = part.extent();
         match Arc::get_mut(&mut self.0) {
-            Some(node) if (inner.depth as usize) < Term::MAX_DEPTH => {
+            Some(node) if (inner.depth as usize) < MAX_DEPTH => {
                 node.extent = node.extent.beside(Extent { depth: inner.depth + 1, ..inner });
                 node.part.push(part);
                 Ok(())
@@ -185,41 +164,5 @@ impl<T, V: Clone> Memo<T, V> {
             self.0.get_or_insert_default().insert(node.address(), (node.clone(), found.clone()));
         }
         found
-    }
-}
-
-impl Term {
-    /// One more than the position of the last variable, inside operations or not.
-    pub fn var_count(&self) -> usize {
-        self.extent().vars as usize
-    }
-
-    /// How many terms and operations it would take to write this out, up to `u32::MAX`.
-    pub fn size(&self) -> usize {
-        self.extent().size as usize
-    }
-
-    /// How deep the operations and connectives nest.
-    #[cfg(feature = "text")]
-    pub(crate) fn depth(&self) -> usize {
-        self.extent().depth as usize
-    }
-}
-
-impl Formula {
-    /// One more than the position of the last variable.
-    pub fn var_count(&self) -> usize {
-        self.extent().vars as usize
-    }
-
-    /// See [`Term::size`].
-    pub fn size(&self) -> usize {
-        self.extent().size as usize
-    }
-
-    /// How deep the operations and connectives nest.
-    #[cfg(feature = "text")]
-    pub(crate) fn depth(&self) -> usize {
-        self.extent().depth as usize
     }
 }

@@ -1,0 +1,117 @@
+//! The state that every step works on. One implementation serves every word size.
+//!
+//! The terms of all rows lie in one arena, and a row is a span of it. To try the case `x <= 2`, a step copies the list
+//! of rows, not their terms, and cuts the arena back afterwards. See [`Engine::on_copy`].
+
+mod halt;
+pub(super) mod problem;
+pub(super) mod record;
+pub(super) mod simplex;
+pub(super) mod trail;
+pub(super) mod word;
+
+pub(super) use halt::{Halt, OrHalt, found};
+
+use super::{Counts, Meter, Method, Stop};
+use problem::{Problem, Row};
+use record::{Fact, Record};
+use trail::Undo;
+use word::Word;
+
+/// How deep searches may nest. Each level holds a copy of the problem and a few stack frames.
+const MAX_DEPTH: usize = 256;
+
+/// The memory that one word size reuses from question to question.
+#[derive(Debug, Default)]
+pub(crate) struct Scratch<W> {
+    /// The terms of every row, as `(variable, coefficient)`.
+    pub terms: Vec<(u32, W)>,
+    pub trail: Vec<Undo<W>>,
+    /// The rows that the trail refers to.
+    pub kept: Vec<Row<W>>,
+    /// The point found so far.
+    pub values: Vec<W>,
+    pub spare_problems: Vec<Problem<W>>,
+    pub spare_tableaus: Vec<simplex::Tableau<W>>,
+}
+
+/// What outlives a change of word size.
+#[derive(Debug, Default)]
+pub(crate) struct Context {
+    pub meter: Meter,
+    pub record: Record,
+    pub counts: Counts,
+    pub method: Method,
+}
+
+/// One attempt at one problem. With `PROVE` off, all recording is compiled out.
+pub(crate) struct Engine<'a, W, const PROVE: bool> {
+    pub mem: &'a mut Scratch<W>,
+    pub context: &'a mut Context,
+    pub depth: usize,
+}
+
+impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
+    /// Runs `work` on a copy of the problem, then forgets everything but `values` and the record.
+    pub fn on_copy<T>(
+        &mut self,
+        problem: &Problem<W>,
+        work: impl FnOnce(&mut Self, &mut Problem<W>) -> OrHalt<T>,
+    ) -> OrHalt<T> {
+        if self.depth >= MAX_DEPTH {
+            return Err(Stop::Depth.into());
+        }
+        let size = problem.rows.len() + problem.bounds.len();
+        self.spend(size)?;
+        self.context.meter.hold((self.depth + 1) * size * size_of::<Row<W>>())?;
+        let marks = (self.mem.terms.len(), self.mem.trail.len(), self.mem.kept.len());
+        let mut copy = self.mem.spare_problems.pop().unwrap_or_default();
+        copy.copy_from(problem);
+        self.depth += 1;
+        let outcome = work(self, &mut copy);
+        self.depth -= 1;
+        self.mem.spare_problems.push(copy);
+        self.mem.terms.truncate(marks.0);
+        self.mem.trail.truncate(marks.1);
+        self.mem.kept.truncate(marks.2);
+        outcome
+    }
+
+    #[inline]
+    pub fn guarded(&self) -> bool {
+        self.context.method == Method::Guarded
+    }
+
+    #[inline]
+    pub fn spend(&mut self, steps: usize) -> OrHalt {
+        Ok(self.context.meter.spend(steps)?)
+    }
+
+    /// Notes a sum of facts.
+    #[inline]
+    pub fn sum<const N: usize>(&mut self, addends: [(Fact, &W); N]) -> Fact {
+        if PROVE { self.context.record.sum(addends.map(|(fact, by)| (fact, by.to_int()))) } else { Fact::UNKNOWN }
+    }
+
+    /// Notes that the fact has no variables and a negative constant.
+    #[inline]
+    pub fn contradiction(&mut self, fact: Fact) -> Halt {
+        if PROVE {
+            self.context.record.contradiction = Some(fact);
+        }
+        Halt::Empty
+    }
+
+    #[inline]
+    pub fn coefficient(&self, row: &Row<W>, var: u32) -> Option<&W> {
+        self.mem.terms[row.terms.range()].iter().find(|(other, _)| *other == var).map(|(_, coefficient)| coefficient)
+    }
+
+    /// A row as text, for the log.
+    pub fn show(&self, row: &Row<W>) -> String {
+        let terms: Vec<_> = self.mem.terms[row.terms.range()].iter().map(|(var, a)| format!("{a}·x{var}")).collect();
+        let lower = row.sides[0].as_ref().map(|side| format!("{} <= ", -side.constant.to_int()));
+        let upper = row.sides[1].as_ref().map(|side| format!(" <= {}", side.constant));
+        format!("{}{}{}", lower.unwrap_or_default(), terms.join(" + "), upper.unwrap_or_default())
+    }
+}

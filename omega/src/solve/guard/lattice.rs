@@ -1,0 +1,166 @@
+//! Lenstra, Lenstra and Lovász's basis reduction, steered by floats and carried out exactly.
+//!
+//! The columns (1000, 1001) and (999, 1000) are long and nearly parallel. Subtracting one from the other
+//! gives (1, 1), and 999 times that from the second gives (0, 1): the same lattice in a short basis.
+//! Floats only pick the multiples, so a rounding error can make the basis worse but never wrong.
+
+use crate::solve::Meter;
+use crate::solve::engine::OrHalt;
+use crate::solve::engine::word::{Estimate, Word};
+
+/// `column` gained `times` the column `along`. No column means the origin.
+pub(super) struct Move<W> {
+    pub column: Option<usize>,
+    pub along: usize,
+    pub times: W,
+}
+
+/// About `entries · 2^exponent`. The shared exponent lets floats follow numbers of any length.
+#[derive(Clone, Default)]
+struct Sketch {
+    entries: Vec<f64>,
+    exponent: i32,
+}
+
+/// A column of the reduced prefix, and its part at right angles to the earlier ones.
+#[derive(Clone, Default)]
+struct Reduced {
+    sketch: Sketch,
+    normal: Vec<f64>,
+    norm: f64,
+}
+
+pub(super) struct Lattice<W> {
+    pub columns: Vec<Vec<W>>,
+    /// The columns that are not zero, from short to long.
+    pub order: Vec<usize>,
+    pub moves: Vec<Move<W>>,
+    ranges: Vec<Estimate>,
+    /// Each row's value at the origin, counted from the middle of its range: at first, and now.
+    offsets: [Vec<W>; 2],
+    prefix: Vec<Reduced>,
+}
+
+/// Lovász's constant: a swap must shorten a column at least this much.
+const SHRINK: f64 = 0.99;
+
+impl<W: Word> Lattice<W> {
+    pub fn new<'a>(columns: Vec<Vec<W>>, ranges: impl Iterator<Item = &'a [W; 2]>) -> OrHalt<Self>
+    where
+        W: 'a,
+    {
+        let (mut sizes, mut offsets) = (Vec::new(), Vec::new());
+        for [lower, upper] in ranges {
+            sizes.push(lower.plus(upper)?.max(W::default()).plus(&1.into())?.estimate());
+            offsets.push(lower.minus(upper)?.over(&2.into()));
+        }
+        let (order, prefix) = ((0..columns.len()).collect(), vec![Reduced::default(); columns.len() + 1]);
+        Ok(Lattice { columns, order, moves: Vec::new(), ranges: sizes, offsets: [offsets.clone(), offsets], prefix })
+    }
+
+    /// How much moving the origin added to a row.
+    pub fn shift(&self, row: usize) -> OrHalt<W> {
+        self.offsets[1][row].minus(&self.offsets[0][row])
+    }
+
+    /// Reduces the columns, then moves the origin to a lattice point near the middle (Babai's method).
+    pub fn reduce(&mut self, meter: &mut Meter) -> OrHalt {
+        let bits = self.columns.iter().flatten().map(W::bits).max().unwrap_or(0) + self.ranges.len() as u64;
+        let spread = self.ranges.iter().map(|range| u64::from(range.exponent.unsigned_abs()) + 128).max().unwrap_or(0);
+        // Exact arithmetic would end well within this; rounding errors must not loop for ever.
+        let mut swaps = 8 * (self.order.len() as u64).pow(2) * (bits + spread);
+        let mut k = 0;
+        while k < self.order.len() {
+            self.shorten(k, Some(self.order[k]), meter)?;
+            meter.hold(self.moves.len() * 4 * size_of::<Move<W>>())?;
+            if self.columns[self.order[k]].iter().all(W::is_zero) {
+                self.order.remove(k);
+                continue;
+            }
+            let (done, [this, ..]) = self.prefix.split_at_mut(k) else { break };
+            this.normal.clone_from(&this.sketch.entries);
+            let mut last_part = 0.0;
+            for earlier in done.iter() {
+                let mu = dot(&this.normal, &earlier.normal) / earlier.norm;
+                subtract(&mut this.normal, mu, &earlier.normal);
+                last_part = mu * mu * earlier.norm;
+            }
+            this.norm = dot(&this.normal, &this.normal).max(f64::MIN_POSITIVE);
+            let shorter = done.last().is_some_and(|last| {
+                let exponent = 2 * (this.sketch.exponent - last.sketch.exponent);
+                Estimate { mantissa: (this.norm + last_part) / last.norm, exponent }.value() < SHRINK
+            });
+            if shorter && swaps > 0 {
+                self.order.swap(k - 1, k);
+                (k, swaps) = (k - 1, swaps - 1);
+            } else {
+                k += 1;
+            }
+        }
+        self.shorten(self.order.len(), None, meter)
+    }
+
+    /// Takes from a column, or from the origin, the nearest multiples of the first `k` columns.
+    /// Floats give some 50 bits of each multiple, so long numbers need several passes.
+    fn shorten(&mut self, k: usize, column: Option<usize>, meter: &mut Meter) -> OrHalt {
+        let mut exact = std::mem::take(column.map_or(&mut self.offsets[1], |column| &mut self.columns[column]));
+        let (done, [this, ..]) = self.prefix.split_at_mut(k) else { return Ok(()) };
+        let sketch = &mut this.sketch;
+        for _ in 0..4 + exact.iter().map(W::bits).max().unwrap_or(0) / 8 {
+            sketch.draw(&exact, &self.ranges);
+            meter.spend((k + 1) * exact.len() / 2)?;
+            let mut moved = false;
+            for (earlier, &along) in done.iter().zip(&self.order).rev() {
+                let exponent = sketch.exponent - earlier.sketch.exponent;
+                let mu = dot(&sketch.entries, &earlier.normal) / earlier.norm;
+                let Some((times, rounded)) = nearest::<W>(Estimate { mantissa: -mu, exponent })? else { continue };
+                for (entry, other) in exact.iter_mut().zip(&self.columns[along]).filter(|(_, other)| !other.is_zero()) {
+                    meter.spend(entry.cost())?;
+                    *entry = entry.plus_product(&times, other)?;
+                }
+                subtract(&mut sketch.entries, -rounded, &earlier.sketch.entries);
+                self.moves.push(Move { column, along, times });
+                moved = true;
+            }
+            if !moved {
+                break;
+            }
+        }
+        sketch.draw(&exact, &self.ranges);
+        *column.map_or(&mut self.offsets[1], |column| &mut self.columns[column]) = exact;
+        Ok(())
+    }
+}
+
+impl Sketch {
+    fn draw<W: Word>(&mut self, exact: &[W], ranges: &[Estimate]) {
+        let weighted = || exact.iter().zip(ranges).map(|(entry, range)| entry.estimate().over(*range));
+        self.exponent = weighted().filter(|entry| entry.mantissa != 0.0).map(|entry| entry.exponent).max().unwrap_or(0);
+        self.entries.clear();
+        self.entries
+            .extend(weighted().map(|entry| Estimate { exponent: entry.exponent - self.exponent, ..entry }.value()));
+    }
+}
+
+/// An integer near `x`, unless that is 0, and the same integer on the scale of `x`'s mantissa.
+fn nearest<W: Word>(x: Estimate) -> OrHalt<Option<(W, f64)>> {
+    if !x.mantissa.is_normal() || x.value().abs() <= 0.51 {
+        return Ok(None);
+    }
+    let bits = (x.mantissa.to_bits() >> 52 & 0x7ff) as i32 - 1023 + x.exponent;
+    let zeros = (bits - 50).max(0);
+    let leading = Estimate { exponent: x.exponent - zeros, ..x }.value().round();
+    let mut integer = crate::Int::from(leading as i64);
+    if zeros > 0 {
+        integer = crate::Int::from_big(&*integer.big() << zeros);
+    }
+    Ok(Some((W::from_int(&integer)?, Estimate { mantissa: leading, exponent: zeros - x.exponent }.value())))
+}
+
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+fn subtract(from: &mut [f64], times: f64, other: &[f64]) {
+    from.iter_mut().zip(other).for_each(|(entry, other)| *entry -= times * other);
+}

@@ -1,0 +1,24 @@
+//! Decides systems. Each part uses only those after it.
+//!
+//! `solver` is the entry. It hands `x >= 0 and x != 3` to `cases`, which splits it into conjunctions of rows, here
+//! `0 <= x <= 2` and `x >= 4`. `row_solver` tries each on the 16-bit vectors of `narrow`, and then on wider and wider
+//! words. There `search` chooses among the steps of `guard` and `pugh`, which all work on the state in `engine`.
+
+pub(crate) mod cases;
+mod engine;
+mod guard;
+mod limits;
+mod method;
+#[cfg(feature = "simd")]
+mod narrow;
+mod outcome;
+mod pugh;
+mod row_solver;
+mod search;
+mod solver;
+
+pub(crate) use limits::Meter;
+pub use limits::{Limits, Stop};
+pub use method::{Counts, Method};
+pub use outcome::{Certified, Model, Outcome};
+pub use solver::Solver;

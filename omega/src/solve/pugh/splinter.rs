@@ -1,0 +1,139 @@
+//! Pugh's complete step, for a variable whose projection is not exact.
+//!
+//! In `27 <= 11x + 13y <= 45, -10 <= 7x - 9y <= 4` the real shadow of `y` has points and the dark one has
+//! none. So any solution lies in the grey shadow between them, where `y` hugs one of its lower bounds:
+//! `13y = 27 - 11x + i` for a small `i`, and likewise for the other. Each such equality is a splinter.
+
+use super::shadow::Shade;
+use crate::solve::engine::problem::{Problem, Row, Side, bit, lower_side, width};
+use crate::solve::engine::{Engine, Halt, OrHalt, found, record::Fact, word::Word};
+use log::debug;
+
+/// Splinters along the lower (`side` 0) or upper bounds of a variable.
+struct Plan<W> {
+    var: u32,
+    side: usize,
+    /// The largest coefficient on the opposite bounds.
+    steepest: W,
+}
+
+impl<W: Word> Plan<W> {
+    /// The side of the row that this plan hugs, and how many splinters lie along it.
+    fn splinters(&self, coefficient: &W, row: &Row<W>) -> OrHalt<Option<(usize, W)>> {
+        let side = lower_side(coefficient) ^ self.side;
+        if row.sides[side].is_none() {
+            return Ok(None);
+        }
+        let (m, b) = (&self.steepest, coefficient.magnitude()?);
+        Ok(Some((side, m.times(&b)?.minus(&b)?.over(m))))
+    }
+}
+
+impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
+    pub fn shadows(&mut self, problem: &mut Problem<W>, reductions: usize) -> OrHalt {
+        let plan = self.fewest_splinters(problem)?;
+        let var = plan.var;
+        debug!("real shadow of x{var}");
+        self.context.counts.real_shadows += 1;
+        if self.search_shadow(problem, var, Shade::Real, reductions)? {
+            return Ok(());
+        }
+        debug!("dark shadow of x{var}: the point of its real shadow did not lift");
+        self.context.counts.dark_shadows += 1;
+        if found(self.search_shadow(problem, var, Shade::Dark, reductions))? == Some(true) {
+            return Ok(());
+        }
+        debug!("grey shadow of x{var}: its dark shadow is empty");
+        for at in 0..problem.rows.len() {
+            let row = &problem.rows[at];
+            if let Some(coefficient) = self.coefficient(row, var)
+                && let Some((side, count)) = plan.splinters(coefficient, row)?
+                && self.search_splinters(problem, at, side, count, reductions)?
+            {
+                return Ok(());
+            }
+        }
+        if !PROVE {
+            return Err(Halt::Empty);
+        }
+        // The splinters raised each bound so far that the real shadow lies within the empty dark one.
+        self.search_shadow(problem, var, Shade::Real, reductions)?;
+        Err(crate::Stop::Unverified.into())
+    }
+
+    /// Finds a point of the shadow, and tells whether it lifts.
+    fn search_shadow(&mut self, problem: &Problem<W>, var: u32, shade: Shade, reductions: usize) -> OrHalt<bool> {
+        self.on_copy(problem, |engine, shadow| {
+            let mark = engine.mem.trail.len();
+            engine.project(shadow, var, shade)?;
+            engine.search(shadow, reductions)?;
+            engine.lift(mark)
+        })
+    }
+
+    /// Tries `count` splinters along one side of a row, which moves inwards as each one fails.
+    fn search_splinters(
+        &mut self,
+        problem: &mut Problem<W>,
+        at: usize,
+        side: usize,
+        mut count: W,
+        reductions: usize,
+    ) -> OrHalt<bool> {
+        while count.sign() > 0
+            && let Some(hugged) = problem.rows[at].sides[side].clone()
+        {
+            let row = &problem.rows[at];
+            debug!("splinter: the {} side of {} is tight", ["lower", "upper"][side], self.show(row));
+            self.context.counts.splinters += 1;
+            let constant = hugged.constant.negated()?;
+            let mut fact = Fact::UNKNOWN;
+            if PROVE {
+                let form = self.original_form(&self.mem.terms[row.terms.range()]);
+                fact = self.assume(&form, 1 - side, &constant);
+            }
+            let outcome = self.on_copy(problem, |engine, splinter| {
+                splinter.rows[at].sides[1 - side] = Some(Side { constant, fact });
+                splinter.has_equality = true;
+                engine.search(splinter, reductions)
+            });
+            if found(outcome)?.is_some() {
+                return Ok(true);
+            }
+            let raised = Side { constant: hugged.constant.minus(&1.into())?, fact: self.refute(fact) };
+            problem.rows[at].sides[side] = Some(raised);
+            problem.has_equality |= self.sides_meet(&problem.rows[at].sides)?;
+            count = count.minus(&1.into())?;
+        }
+        Ok(false)
+    }
+
+    fn fewest_splinters(&mut self, problem: &Problem<W>) -> OrHalt<Plan<W>> {
+        let mut best: Option<(f64, Plan<W>)> = None;
+        for var in 0..problem.bounds.len() as u32 {
+            let survey = self.survey(problem, var)?;
+            let rows = problem.rows.iter().filter(|row| row.mask & bit(var) != 0);
+            let rows: Vec<_> = rows.filter_map(|row| Some((self.coefficient(row, var)?, row))).collect();
+            for side in (0..2).filter(|_| !rows.is_empty()) {
+                let mut plan = Plan { var, side, steepest: W::from(1) };
+                for (coefficient, row) in &rows {
+                    if row.sides[lower_side(*coefficient) ^ side ^ 1].is_some() {
+                        plan.steepest = plan.steepest.max(coefficient.magnitude()?);
+                    }
+                }
+                let mut cost = survey.growth() as f64;
+                for (coefficient, row) in &rows {
+                    if let Some((_, count)) = plan.splinters(coefficient, row)? {
+                        // A narrow slab runs out of splinters early.
+                        let room = width(&row.sides)?.map(|width| width.plus(&1.into())).transpose()?;
+                        cost += room.into_iter().fold(count, W::min).estimate().value();
+                    }
+                }
+                if best.as_ref().is_none_or(|(least, _)| cost < *least) {
+                    best = Some((cost, plan));
+                }
+            }
+        }
+        best.map(|(_, plan)| plan).ok_or(crate::Stop::Unverified.into())
+    }
+}

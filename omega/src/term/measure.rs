@@ -1,0 +1,75 @@
+//! The size and depth of terms and formulas. A shared node knows its own, so no walk goes below one.
+
+use super::shared::{Extent, Measure};
+use super::{Formula, Op, Term};
+
+impl Measure for Term {
+    #[inline]
+    fn extent(&self) -> Extent {
+        let own = Extent { size: 1, depth: 0, vars: self.vars.last().map_or(0, |(var, _)| var.0 + 1) };
+        self.ops.iter().fold(own, |extent, (op, _)| extent.beside(op.extent()))
+    }
+}
+
+impl Measure for Op {
+    fn extent(&self) -> Extent {
+        match self {
+            Op::Floor(term, _) | Op::Mod(term, _) => term.extent(),
+            Op::Min(terms) | Op::Max(terms) => terms.extent(),
+            Op::Select(condition, then, otherwise) => {
+                condition.extent().beside(then.extent()).beside(otherwise.extent())
+            }
+            Op::TooDeep => Extent::default(),
+        }
+    }
+}
+
+impl Measure for Formula {
+    #[inline]
+    fn extent(&self) -> Extent {
+        match self {
+            Formula::Const(_) => Extent::default(),
+            Formula::Ge(term) | Formula::Eq(term) => term.extent(),
+            Formula::Not(inner) => inner.extent(),
+            Formula::And(parts) | Formula::Or(parts) => parts.extent(),
+        }
+    }
+}
+
+impl Term {
+    /// One more than the position of the last variable, inside operations or not.
+    #[inline]
+    pub fn var_count(&self) -> usize {
+        self.extent().vars as usize
+    }
+
+    /// How many terms and operations it would take to write this out, up to `u32::MAX`.
+    pub fn size(&self) -> usize {
+        self.extent().size as usize
+    }
+
+    /// How deep the operations and connectives nest.
+    #[cfg(feature = "text")]
+    pub(crate) fn depth(&self) -> usize {
+        self.extent().depth as usize
+    }
+}
+
+impl Formula {
+    /// One more than the position of the last variable.
+    #[inline]
+    pub fn var_count(&self) -> usize {
+        self.extent().vars as usize
+    }
+
+    /// See [`Term::size`].
+    pub fn size(&self) -> usize {
+        self.extent().size as usize
+    }
+
+    /// How deep the operations and connectives nest.
+    #[cfg(feature = "text")]
+    pub(crate) fn depth(&self) -> usize {
+        self.extent().depth as usize
+    }
+}
