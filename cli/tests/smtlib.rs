@@ -56,11 +56,46 @@ fn json_has_one_line_for_each_check() {
 }
 
 #[test]
-fn bytes_that_are_not_text_end_the_script() {
-    let mut file = tempfile::Builder::new().suffix(".smt2").tempfile().unwrap();
-    file.write_all(b"(check-sat) ; caf\xe9\n(check-sat)").unwrap();
-    let found = run(&["solve", file.path().to_str().unwrap()], "");
-    assert!(found.status == 2 && found.stdout == "sat\n" && found.stderr.contains("not UTF-8"), "{found:?}");
+fn bytes_that_are_not_utf8_matter_only_in_names() {
+    let solve = |bytes: &[u8]| {
+        let mut file = tempfile::Builder::new().suffix(".smt2").tempfile().unwrap();
+        file.write_all(bytes).unwrap();
+        run(&["solve", file.path().to_str().unwrap()], "")
+    };
+    let found = solve(b"(set-info :source |Gr\xf6\xdfe|) (check-sat ; caf\xe9\n) (check-sat) ; \xe2\x82");
+    assert_eq!((found.status, &found.stdout[..]), (0, "sat\nsat\n"));
+    let found = solve(b"\n(assert (let ((|\xe9| true)) (let ((|\xe8| false)) |\xe9|))) (check-sat)");
+    assert!(found.status == 2 && found.stdout.starts_with("(error \"line 2 column 16: "), "{found:?}");
+    assert!(found.stdout.ends_with("is not UTF-8\")\nunknown\n"), "{found:?}");
+}
+
+#[test]
+fn output_goes_to_the_channels_that_the_script_names() {
+    let folder = tempfile::tempdir().unwrap();
+    let [replies, remarks, nowhere] = ["replies", "remarks", "no/where"].map(|name| folder.path().join(name));
+    std::fs::write(&replies, "earlier\n").unwrap();
+    let script = format!(
+        r#"(set-option :regular-output-channel "{}") (set-option :diagnostic-output-channel "{}")
+           (check-sat) (get-proof) (set-option :regular-output-channel "stderr") (echo "e")
+           (set-option :regular-output-channel "stdout") (set-option :regular-output-channel "{}") (check-sat)"#,
+        replies.display(),
+        remarks.display(),
+        nowhere.display()
+    );
+    let found = solve(&["--format", "json"], &script);
+    assert!(found.results().len() == 2 && !remarks.exists(), "{found:?}");
+
+    let found = solve(&[], &script);
+    assert_eq!((found.status, &found.stderr[..]), (2, "\"e\"\n"));
+    assert!(found.stdout.contains("cannot open") && found.stdout.ends_with("\")\nsat\n"), "{found:?}");
+    assert_eq!(std::fs::read_to_string(replies).unwrap(), "earlier\nsat\nunsupported\n");
+    assert!(std::fs::read_to_string(remarks).unwrap().contains("`get-proof` is not supported"));
+}
+
+#[test]
+fn joined_channels_carry_only_replies() {
+    let found = solve(&[], "(set-option :diagnostic-output-channel \"stdout\") (get-proof) (check-sat)");
+    assert_eq!(found, Run { status: 3, stdout: "unsupported\nsat\n".into(), stderr: String::new() });
 }
 
 #[test]

@@ -9,7 +9,7 @@ mod script;
 use common::dice::{Tally, for_all, points};
 use common::expr::Cond;
 use common::ints;
-use omega::smtlib::{self, Doubt, Reply, Session};
+use omega::smtlib::{self, Channel, Doubt, Reply, Session};
 use omega::{Limits, Outcome, Solver, Stop, System, Term};
 
 const DECLARATIONS: &str =
@@ -43,6 +43,15 @@ fn these_formulas_are_valid() {
         "(= (+ (let ((x 1)) (let ((x (+ x 1))) x)) x) (+ 2 |x|))",
         "(= (as x Int) (! x :weight 3 :named z) z)",
         "(= (mod (ite p x (- x 256)) 256) (mod x 256))",
+        "(and and (not or) (= (and p) (or p)) (= (+ x) (* x)) (distinct x))",
+        "(let ((?x1 (+ x 1)) ($x2 p) (a!1 q) (x' 2) (|a\\|)| 3)) (and (> ?x1 x) (= $x2 p) (= a!1 q) (< |x'| |a\\|)|)))",
+        "(and (= (rem 7 3) 1) (= (rem (- 7) 3) 2) (= (rem 7 (- 3)) (- 1)) (= (rem x (- 3)) (- (mod x 3))))",
+        "(iff (implies p q) (if p q true) (equiv (or p q) q))",
+        "(and (= (** (- 2) 5) (- 32)) (= (^ x 1) x) (= (** x 0) 1 (** 1 9000000000000000000)))",
+        "(= ((_ at-most 1) p q) (not (and p q)) (not ((_ at-least 2) p q)))",
+        "(= ((_ pble -1 2 -3) p q) q)",
+        "(= ((_ pbge 2 1 3) p (> x 0)) (> x 0))",
+        "(= ((_ pbeq 3 1 3) p q) (and q (not p)))",
     ] {
         assert_eq!(transcript(&format!("(check-sat-assuming ({formula})) (reset)")), "sat", "{formula}");
         assert_eq!(transcript(&format!("(assert (not {formula})) (check-sat)")), "unsat", "{formula}");
@@ -65,6 +74,15 @@ fn commands_get_the_standard_replies() {
         ),
         ("(assert false) (push 0) (pop 0) (check-sat) (reset-assertions) (check-sat) (get-model)", "unsat sat (\n)"),
         ("(push 1) (define-sort I () Int) (declare-const z I) (pop 1) (declare-const z Bool) (check-sat)", "sat"),
+        ("(assert (=> p (< x x))) (check-sat p q) (get-unsat-core) (check-sat q)", "unsat (p) sat"),
+        ("(assert (= x 2)) (model-del k!1) (model-add x () Int 7) (check-sat) (get-value (x))", "sat ((x 2))"),
+        ("(assert p) (get-info :all-statistics)", "(:names 4 :assertions 1)"),
+        (
+            "(declare-const if Int) (define-fun rem ((a Int) (b Int)) Int (+ a b)) (assert (= if (rem 7 3)))
+             (check-sat) (get-value (if))",
+            "sat ((if 10))",
+        ),
+        ("(declare-const x' Int) (assert (= x' 1)) (check-sat) (get-value (|x'|))", "sat ((|x'| 1))"),
         ("(check-sat) (exit) (check-sat) (", "sat"),
         ("(assert (> x ; why\n 0)) (assert p) (get-assertions)", "((> x 0) p)"),
         (
@@ -120,6 +138,18 @@ fn faults_are_placed_and_named() {
             "(define-fun f ((a Int)) Int (* a a)) (assert (> (f x) 0))",
             "49: in `f`: a product of two variables is outside QF_LIA",
         ),
+        ("(assert (> (** x 2) 0))", "12: a product of two variables is outside QF_LIA"),
+        ("(assert (> (** 2 x) 0))", "12: an exponent must be a constant from 0 to 2^63 - 1"),
+        ("(assert (> (** 2 1000000000000) 0))", "12: a number grows past the limit of 20000 digits"),
+        ("(assert ((_ pble 1 2) p q))", "10: `pble` has the wrong number of indices: 2, not 3"),
+        ("(assert ((_ at-most x) p))", "21: expected a number, not `x`"),
+        ("(assert ((_ at-most 1) p x))", "26: `x` has the sort Int, but Bool is needed here"),
+        ("(declare-const |\u{fffd}| Int)", "16: the name `|\u{fffd}|` is not UTF-8"),
+        ("(set-option :regular-output-channel stdout)", "37: expected a string, not `stdout`"),
+        (
+            "(set-option :global-declarations true)",
+            "13: this option can change only before the first declaration, assertion or `push`",
+        ),
         ("(pop 1)", "1: cannot pop 1 of 0 levels"),
         ("(get-model)", "1: this needs a check that answered `sat`, with no change to the assertions since"),
         ("(assert p))", "11: expected `(` and a command, not `)`"),
@@ -138,6 +168,67 @@ fn a_refused_assertion_forbids_sat_until_it_is_popped() {
             replies(&format!("(push 1) {refused} (check-sat) (check-sat-assuming (false)) (pop 1) (check-sat)"));
         assert_eq!(found[1..], [Reply::Unknown(Doubt::Refused { line: 2 }), Reply::Unsat, Reply::Sat], "{refused}");
     }
+}
+
+#[test]
+fn global_declarations_outlive_their_level() {
+    let run = |script: &str| {
+        let replies = Session::new(Solver::default()).run(&format!("(set-option :global-declarations true) {script}"));
+        replies.iter().map(Reply::to_string).collect::<Vec<_>>().join(" ")
+    };
+    // So deep a term is replaced by a variable, whose definition must stay too.
+    let deep = format!("{}x{}", "(abs ".repeat(250), ")".repeat(250));
+    for end in ["(pop 2)", "(reset-assertions)"] {
+        let start = format!(
+            "(push 2) (define-sort I () Int) (declare-const x I) (define-fun next ((a I)) I (+ a 1))
+             (define-const d I {deep}) (assert (! (< x 0) :named low)) (assert (< (* x x) 0)) {end}"
+        );
+        let found = run(&format!(
+            "{start} (declare-const y I) (assert (= 5 x (next y))) (check-sat) (get-value (y d low)) (declare-const x I)"
+        ));
+        assert!(found.contains(" sat ((y 4) (d 5) (low false)) ") && found.contains("declared twice"), "{found}");
+    }
+    assert_eq!(run("(push 1) (define-fun-rec f () Int (+ f 1)) (pop 1) (check-sat)"), "unsupported unknown");
+    assert_eq!(run("(declare-const x Int) (reset) (declare-const x Int) (get-option :global-declarations)"), "false");
+}
+
+#[test]
+fn reset_assertions_frees_a_name_that_can_still_be_used() {
+    for (script, expected) in [
+        (
+            "(assert (and p (= x 3))) (check-sat) (get-model)",
+            "sat (\n  (define-fun p () Bool true)\n  (define-fun x () Int 3)\n)",
+        ),
+        (
+            "(declare-const x Bool) (assert x) (check-sat) (get-value (x (< y (+ y 1))))",
+            "sat ((x true) ((< y (+ y 1)) true))",
+        ),
+        ("(assert (let ((x 1)) (> x 0))) (declare-const x Bool) (check-sat)", "sat"),
+        ("(push 1) (assert (> x 0)) (pop 1) (assert (< x 0)) (check-sat) (check-sat (> x y 0))", "sat unsat"),
+    ] {
+        assert_eq!(transcript(&format!("(assert false) (reset-assertions) {script}")), expected, "{script}");
+    }
+}
+
+#[test]
+fn a_session_tracks_the_channels_and_opens_no_file() {
+    let mut session = Session::new(Solver::default());
+    for (command, regular, diagnostic) in [
+        ("", "Stdout", Some("Stderr a\nb")),
+        ("(set-option :diagnostic-output-channel \"stdout\")", "Stdout", None),
+        ("(set-option :verbosity 2)", "Stdout", Some("Stdout ; a\n; b")),
+        ("(set-option :regular-output-channel \"stderr\")", "Stderr", Some("Stdout a\nb")),
+        ("(set-option :verbosity 0)", "Stderr", None),
+        ("(reset)", "Stdout", Some("Stderr a\nb")),
+    ] {
+        session.feed(command);
+        assert_eq!(session.reply(), None, "{command}");
+        assert_eq!(format!("{:?}", session.regular_channel()), regular, "{command}");
+        let remark = session.diagnostic("a\nb").map(|(channel, text)| format!("{channel:?} {text}"));
+        assert_eq!(remark.as_deref(), diagnostic, "{command}");
+    }
+    session.feed("(set-option :regular-output-channel \"replies.txt\")");
+    assert!(matches!((session.reply(), session.regular_channel()), (Some(Reply::Unsupported(_)), Channel::Stdout)));
 }
 
 #[test]

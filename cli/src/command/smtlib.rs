@@ -9,14 +9,19 @@ use crate::format::system::Answer;
 use crate::input::{self, Source};
 use crate::report::{Report, Status, timed};
 use anyhow::{Context, Result};
-use omega::smtlib::{self, Doubt, Reply, Session};
+use omega::smtlib::{self, Channel, Doubt, Reply, Session};
 use omega::{Error, System};
+use std::fs::File;
 use std::io::{BufRead, Write};
 use std::path::Path;
 
 pub fn run(path: &Path, args: &Solve) -> Result<Status> {
     let mut source = Source::open(path)?;
-    let mut dialogue = Dialogue { session: Session::new(args.files.options.solver()), path, args };
+    let mut session = Session::new(args.files.options.solver());
+    if args.files.options.format != Some(Format::Json) {
+        session = session.open_files_with(|name| File::options().append(true).create(true).open(name));
+    }
+    let mut dialogue = Dialogue { session, path, args };
     let (mut report, mut bytes) = (Report::default(), Vec::new());
     while !dialogue.session.is_finished() {
         let arrived = source.reader.fill_buf().context("cannot read it")?;
@@ -24,18 +29,14 @@ pub fn run(path: &Path, args: &Solve) -> Result<Status> {
         bytes.extend_from_slice(arrived);
         source.reader.consume(length);
         // The last character may have arrived only in part.
-        let text = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-        dialogue.session.feed(text);
-        bytes.drain(..text.len());
-        if length == 0 && bytes.is_empty() {
+        let unfinished = bytes.utf8_chunks().last().filter(|_| length > 0).map_or(0, |chunk| chunk.invalid().len());
+        let rest = bytes.split_off(bytes.len() - unfinished);
+        dialogue.session.feed(&String::from_utf8_lossy(&bytes));
+        bytes = rest;
+        if length == 0 {
             dialogue.session.close();
         }
-        while dialogue.reply(&mut report)? {
-            report.print()?;
-        }
-        if (length == 0 || bytes.len() >= char::MAX.len_utf8()) && !dialogue.session.is_finished() {
-            input::text(&bytes)?;
-        }
+        while dialogue.reply(&mut report)? {}
     }
     Ok(report.status)
 }
@@ -60,11 +61,19 @@ impl Dialogue<'_> {
             outcome
         });
         let Some(reply) = reply else { return Ok(false) };
-        match (&reply, is_json) {
-            (Reply::Error(error), true) => self.note(format_args!("error: {}", self.located(error))),
-            (Reply::Unsupported(error), _) => self.note(format_args!("unsupported: {}", self.located(error))),
-            (Reply::Unknown(doubt), false) => self.note(format_args!("unknown: {}", self.reason(*doubt))),
-            _ => {}
+        let remark = match (&reply, is_json) {
+            (Reply::Error(error), true) => Some(format!("error: {}", self.located(error))),
+            (Reply::Unsupported(error), _) => Some(format!("unsupported: {}", self.located(error))),
+            (Reply::Unknown(doubt), false) => Some(format!("unknown: {}", self.reason(*doubt))),
+            _ => None,
+        };
+        // The script's options shape only SMT-LIB output, so that JSON stays alone on standard output.
+        let remark = remark.and_then(|remark| match is_json {
+            true => Some((&Channel::Stderr, remark)),
+            false => self.session.diagnostic(&remark),
+        });
+        if let Some((channel, remark)) = remark {
+            note(channel, remark);
         }
         match (&reply, answer.transpose()?) {
             (Reply::Unknown(doubt), Some(_)) => {
@@ -82,10 +91,11 @@ impl Dialogue<'_> {
             _ => {
                 report.line(&reply);
                 if let Some(stats) = &stats {
-                    self.note(stats);
+                    note(&Channel::Stderr, stats);
                 }
             }
         }
+        send(if is_json { &Channel::Stdout } else { self.session.regular_channel() }, report)?;
         report.raise(match reply {
             Reply::Error(_) => Status::Bad,
             Reply::Unknown(_) | Reply::Unsupported(_) => Status::Undecided,
@@ -101,13 +111,21 @@ impl Dialogue<'_> {
     fn located(&self, error: &Error) -> String {
         format!("{}: {error}", input::name(self.path))
     }
+}
 
-    /// Says on standard error what the standard's replies have no room for.
-    fn note(&self, text: impl std::fmt::Display) {
-        let mut note = Report::default();
-        note.line(text);
-        _ = anstream::stderr().write_all(&note.bytes);
+fn send(channel: &Channel, report: &mut Report) -> std::io::Result<()> {
+    match channel {
+        Channel::Stdout => report.print().map(drop),
+        Channel::Stderr => std::io::stderr().write_all(&std::mem::take(&mut report.bytes)),
+        Channel::File(file) => (&*file).write_all(&std::mem::take(&mut report.bytes)),
     }
+}
+
+/// Says what the standard's replies have no room for. The script goes on even if nobody listens.
+fn note(channel: &Channel, text: impl std::fmt::Display) {
+    let mut note = Report::default();
+    note.line(text);
+    _ = send(channel, &mut note);
 }
 
 pub fn read(text: &str) -> Result<System> {

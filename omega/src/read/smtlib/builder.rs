@@ -137,9 +137,13 @@ impl Builder {
         }
     }
 
-    fn cut(&mut self, value: Value) -> Value {
-        let (var, sort) = (Var::at(self.vars), value.sort());
+    pub fn fresh(&mut self) -> Var {
         self.vars += 1;
+        Var::at(self.vars - 1)
+    }
+
+    fn cut(&mut self, value: Value) -> Value {
+        let (var, sort) = (self.fresh(), value.sort());
         self.definitions.push(match value {
             Value::Int(term) => term.equals(var),
             Value::Bool(formula) => formula.iff(var.at_least(1)),

@@ -52,7 +52,7 @@ pub(super) struct Elaborator<'a> {
     stack: &'a Stack,
     mode: Mode<'a>,
     builder: Builder,
-    labels: IndexMap<String, Value>,
+    symbols: IndexMap<String, Symbol>,
     tasks: Vec<Task<'a>>,
     values: Vec<Value>,
     locals: Vec<Local<'a>>,
@@ -68,7 +68,7 @@ impl<'a> Elaborator<'a> {
             stack,
             mode,
             builder: stack.builder(),
-            labels: IndexMap::new(),
+            symbols: IndexMap::new(),
             tasks: Vec::new(),
             values: Vec::new(),
             locals: Vec::new(),
@@ -79,7 +79,7 @@ impl<'a> Elaborator<'a> {
     }
 
     pub fn finish(self) -> Additions {
-        Additions { builder: self.builder, labels: self.labels }
+        Additions { builder: self.builder, symbols: self.symbols }
     }
 
     pub fn value(&mut self, expr: Expr<'a>) -> Result<Value, Error> {
@@ -132,11 +132,10 @@ impl<'a> Elaborator<'a> {
             }
             Task::Apply(expr, operator, count) => {
                 let first = self.values.len() - count;
-                let operands = &self.values[first..];
-                // The index of `divisible` is an operand, but no member of the list.
-                let skipped = usize::from(operator == Operator::Divisible);
-                for (at, member) in (skipped..).zip(expr.members().skip(1)) {
-                    expect(member, &operands[at], operator.wants(at, operands))?;
+                // Indices are operands too, but no members of the list.
+                let arguments = &self.values[self.values.len() - expr.members().skip(1).count()..];
+                for (at, member) in expr.members().skip(1).enumerate() {
+                    expect(member, &arguments[at], operator.wants(at, arguments))?;
                 }
                 let value = operator.apply(self.values.drain(first..), &mut self.builder);
                 self.give(value.map_err(|message| expr.error(message))?);
@@ -177,7 +176,7 @@ impl<'a> Elaborator<'a> {
         };
         let first_local = self.calls.last().map_or(0, |call| call.first_local);
         let local = self.innermost.get(name).filter(|at| **at >= first_local).map(|at| &self.locals[*at].value);
-        if let Some(value) = local.or_else(|| self.labels.get(name)) {
+        if let Some(value) = local.or_else(|| self.symbols.get(name)?.value()) {
             return self.builder.copy(value).map_err(fail);
         }
         match (self.stack.symbol(name).map(Symbol::value), self.mode) {
@@ -189,14 +188,27 @@ impl<'a> Elaborator<'a> {
             }
             (Some(Some(value)), _) => self.builder.copy(value).map_err(fail),
             (None, _) if matches!(name, "true" | "false") => Ok(Value::Bool((name == "true").into())),
+            // Z3 writes a conjunction or a disjunction of nothing as its bare operator.
+            (None, _) if matches!(name, "and" | "or") => Ok(Value::Bool((name == "and").into())),
             // Not in the standard, but Z3 reads `-5` and so people write it.
             (None, _) if expr.text().strip_prefix('-').is_some_and(is_digits) => number(expr),
+            (None, _) if let Some(sort) = self.stack.lapsed(name) => Ok(self.declare_again(name, sort)),
             (None, _) if Operator::named(name).is_none() => {
                 let locals = self.locals[first_local..].iter().rev().map(|local| local.name);
                 Err(fail(self.stack.unknown("name", name, locals.chain(self.stack.names(false)))))
             }
             _ => Err(fail(format!("`{name}` needs arguments"))),
         }
+    }
+
+    fn declare_again(&mut self, name: &str, sort: Sort) -> Value {
+        // No assertion mentions it, so any value completes the model.
+        if !matches!(self.mode, Mode::Build) {
+            return Value::sample(sort);
+        }
+        let var = self.builder.fresh();
+        self.symbols.insert(name.into(), Symbol::Declared(var, Value::of(var, sort)));
+        Value::of(var, sort)
     }
 
     /// Plans the tasks for a list.
@@ -221,16 +233,9 @@ impl<'a> Elaborator<'a> {
             "forall" | "exists" => return Err(head.error("a quantifier is outside QF_LIA")),
             "_" | "match" | "lambda" => return Err(expr.error(format!("{} is outside QF_LIA", expr.cited()))),
             _ if head.kind() == Kind::List => {
-                let index = match head.exactly("").map(|parts| (parts.map(Expr::text), parts[2])) {
-                    Ok((["_", "divisible", digits], index)) if is_digits(digits) => index,
-                    _ => return Err(head.error(format!("{} is outside QF_LIA", head.cited()))),
-                };
-                let [_, operand] = expr.exactly("((_ divisible n) term)")?;
-                self.tasks.extend([
-                    Task::Apply(expr, Operator::Divisible, 2),
-                    Task::Visit(operand),
-                    Task::Visit(index),
-                ]);
+                let task = self.indexed(expr, head, operands.clone().count())?;
+                self.tasks.push(task);
+                self.visit_all(operands);
             }
             _ => {
                 let task = self.application(expr, head, operands.clone().count())?;
@@ -247,29 +252,48 @@ impl<'a> Elaborator<'a> {
         self.tasks[first..].reverse();
     }
 
+    /// An application of `(_ name index …)` to this many arguments. The indices become its first operands.
+    fn indexed(&mut self, expr: Expr<'a>, head: Expr<'a>, count: usize) -> Result<Task<'a>, Error> {
+        let outside = || head.error(format!("{} is outside QF_LIA", head.cited()));
+        let mut parts = head.members();
+        let (Some("_"), Some(name)) = (parts.next().map(Expr::text), parts.next().map(Expr::text)) else {
+            return Err(outside());
+        };
+        let operator = Operator::indexed(name).ok_or_else(outside)?;
+        expect_count(expr, name, operator.arity(), count)?;
+        let (wanted, found) = (operator.indices(count), parts.clone().count());
+        if found != wanted {
+            return Err(head.error(format!("`{name}` has the wrong number of indices: {found}, not {wanted}")));
+        }
+        for index in parts {
+            if !is_digits(index.text().strip_prefix('-').unwrap_or(index.text())) {
+                return Err(index.error(format!("expected a number, not {}", index.cited())));
+            }
+            let value = self.builder.copy(&number(index)?).map_err(|message| index.error(message))?;
+            self.give(value);
+        }
+        Ok(Task::Apply(expr, operator, wanted + count))
+    }
+
     fn application(&self, expr: Expr<'a>, head: Expr<'a>, count: usize) -> Result<Task<'a>, Error> {
         let name = head.symbol()?;
-        let (task, (least, most)) = match Operator::named(name) {
-            Some(operator) => (Task::Apply(expr, operator, count), operator.arity()),
-            None => match self.stack.symbol(name) {
-                Some(Symbol::Function(function)) => {
-                    (Task::Call(expr, name, function), (function.parameters.len(), function.parameters.len()))
-                }
-                Some(_) => return Err(head.error(format!("`{name}` is not a function"))),
-                None if matches!(name, "/" | "to_real" | "to_int" | "is_int" | "select" | "store" | "^" | "rem") => {
-                    return Err(head.error(format!("`{name}` is outside QF_LIA")));
-                }
-                None => {
-                    let known = OPERATORS.iter().map(|(name, _)| *name).chain(self.stack.names(true));
-                    return Err(head.error(self.stack.unknown("function", name, known)));
-                }
-            },
+        let operator = Operator::named(name);
+        let symbol = if operator.is_some() { None } else { self.stack.symbol(name) };
+        let (task, arity) = match (symbol, operator.or_else(|| Operator::extension(name))) {
+            (Some(Symbol::Function(function)), _) => {
+                (Task::Call(expr, name, function), (function.parameters.len(), function.parameters.len()))
+            }
+            (_, Some(operator)) => (Task::Apply(expr, operator, count), operator.arity()),
+            (Some(_), None) => return Err(head.error(format!("`{name}` is not a function"))),
+            _ if matches!(name, "/" | "to_real" | "to_int" | "is_int" | "select" | "store") => {
+                return Err(head.error(format!("`{name}` is outside QF_LIA")));
+            }
+            _ => {
+                let known = OPERATORS.iter().map(|(name, _)| *name).chain(self.stack.names(true));
+                return Err(head.error(self.stack.unknown("function", name, known)));
+            }
         };
-        if (least..=most).contains(&count) {
-            return Ok(task);
-        }
-        let (bound, plural) = (if most > least { "at least " } else { "" }, if least == 1 { "" } else { "s" });
-        Err(expr.error(format!("`{name}` takes {bound}{least} argument{plural}, not {count}")))
+        expect_count(expr, name, arity, count).map(|()| task)
     }
 
     fn call(&mut self, expr: Expr<'a>, name: &'a str, function: &'a Function) -> Result<(), Error> {
@@ -303,9 +327,10 @@ impl<'a> Elaborator<'a> {
             if !matches!(self.mode, Mode::Build) {
                 return Err(name.error("a term cannot be named inside a function or a query"));
             }
-            let label = self.stack.new_name(name, |label| self.labels.contains_key(label))?;
+            let label = self.stack.new_name(name, |label| self.symbols.contains_key(label))?;
             if let Some(value) = self.values.pop().map(|value| self.builder.narrow(value)) {
-                self.labels.insert(label.into(), self.builder.copy(&value).map_err(|message| name.error(message))?);
+                let copy = self.builder.copy(&value).map_err(|message| name.error(message))?;
+                self.symbols.insert(label.into(), Symbol::Label(copy));
                 self.values.push(value);
             }
         }
@@ -347,6 +372,14 @@ fn is_digits(text: &str) -> bool {
 
 fn number(expr: Expr<'_>) -> Result<Value, Error> {
     expr.text().parse::<Int>().map(|n| Value::Int(n.into())).map_err(|error| expr.error(error.to_string()))
+}
+
+fn expect_count(expr: Expr<'_>, name: &str, (least, most): (usize, usize), count: usize) -> Result<(), Error> {
+    if (least..=most).contains(&count) {
+        return Ok(());
+    }
+    let (bound, plural) = (if most > least { "at least " } else { "" }, if least == 1 { "" } else { "s" });
+    Err(expr.error(format!("`{name}` takes {bound}{least} argument{plural}, not {count}")))
 }
 
 fn expect(expr: Expr<'_>, value: &Value, sort: Sort) -> Result<(), Error> {

@@ -17,6 +17,7 @@
 //! ```
 
 mod builder;
+mod channel;
 mod elaborate;
 mod operator;
 mod query;
@@ -28,6 +29,7 @@ mod stack;
 mod syntax;
 mod write;
 
+pub use channel::Channel;
 pub use reply::{Doubt, Reply};
 pub use session::{Session, read};
 pub use write::write;

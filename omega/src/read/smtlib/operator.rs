@@ -2,6 +2,7 @@
 //!
 //! Division is Euclidean: the remainder is never negative. So `(mod x (- 5))` is `x mod 5`, and
 //! `(div x (- 5))` is `-floor(x / 5)`. A product needs all its factors but one to be constants.
+//! Z3's own operators are here too, since it writes them into scripts.
 
 use super::builder::{Builder, OPERATION, Sort, Value, weight};
 use crate::{Formula, Int, Term};
@@ -28,6 +29,23 @@ pub(super) enum Operator {
     Greater,
     /// `((_ divisible n) x)`, with the operands `n` and `x`.
     Divisible,
+    /// Z3's remainder: `mod`, with the sign of the divisor.
+    Rem,
+    Power,
+    /// `=` on Booleans.
+    Iff,
+    /// `((_ at-most k) p q)`, with the operands `k`, `p` and `q`.
+    Count(Bound),
+    /// `((_ pble k a b) p q)`, with the operands `k`, `a`, `b`, `p` and `q`.
+    Weigh(Bound),
+}
+
+/// How the weight of the formulas that hold compares with a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Bound {
+    Upper,
+    Lower,
+    Exact,
 }
 
 use Operator::*;
@@ -39,6 +57,23 @@ pub(super) const OPERATORS: [(&str, Operator); 18] = [
     ("div", Div), ("mod", Mod), ("abs", Abs),
 ];
 
+/// QF_LIA leaves these names free, so a script's own meaning for one comes first.
+#[rustfmt::skip]
+const EXTENSIONS: [(&str, Operator); 7] = [
+    ("rem", Rem), ("**", Power), ("^", Power), ("implies", Implies), ("iff", Iff), ("equiv", Iff), ("if", Ite),
+];
+
+/// The operators that are written `(_ name index …)`.
+#[rustfmt::skip]
+const INDEXED: [(&str, Operator); 6] = [
+    ("divisible", Divisible), ("at-most", Count(Bound::Upper)), ("at-least", Count(Bound::Lower)),
+    ("pble", Weigh(Bound::Upper)), ("pbge", Weigh(Bound::Lower)), ("pbeq", Weigh(Bound::Exact)),
+];
+
+fn find(table: &[(&str, Operator)], name: &str) -> Option<Operator> {
+    table.iter().find(|(known, _)| *known == name).map(|(_, operator)| *operator)
+}
+
 /// Whether the logic itself gives this name a meaning.
 pub(super) fn is_built_in(name: &str) -> bool {
     matches!(name, "true" | "false") || Operator::named(name).is_some()
@@ -46,28 +81,45 @@ pub(super) fn is_built_in(name: &str) -> bool {
 
 impl Operator {
     pub fn named(name: &str) -> Option<Operator> {
-        OPERATORS.iter().find(|(known, _)| *known == name).map(|(_, operator)| *operator)
+        find(&OPERATORS, name)
     }
 
-    /// The least and the greatest number of operands.
-    pub fn arity(self) -> (usize, usize) {
+    pub fn extension(name: &str) -> Option<Operator> {
+        find(&EXTENSIONS, name)
+    }
+
+    pub fn indexed(name: &str) -> Option<Operator> {
+        find(&INDEXED, name)
+    }
+
+    /// The number of indices that go with this many arguments.
+    pub fn indices(self, arguments: usize) -> usize {
         match self {
-            Not | Abs => (1, 1),
-            Mod | Divisible => (2, 2),
-            Ite => (3, 3),
-            // The standard asks for two, but generated scripts often have fewer.
-            And | Or => (0, usize::MAX),
-            Plus | Minus | Times | Distinct | Xor => (1, usize::MAX),
-            Implies | Equal | Div | AtMost | Less | AtLeast | Greater => (2, usize::MAX),
+            Divisible | Count(_) => 1,
+            Weigh(_) => 1 + arguments,
+            _ => 0,
         }
     }
 
-    /// The sort that one of these operands must have.
-    pub fn wants(self, at: usize, operands: &[Value]) -> Sort {
+    /// The least and the greatest number of arguments, which leaves out indices.
+    pub fn arity(self) -> (usize, usize) {
+        match self {
+            Not | Abs | Divisible => (1, 1),
+            Mod | Rem | Power => (2, 2),
+            Ite => (3, 3),
+            // The standard asks for two, but generated scripts often have fewer.
+            And | Or | Count(_) | Weigh(_) => (0, usize::MAX),
+            Plus | Minus | Times | Distinct | Xor => (1, usize::MAX),
+            Implies | Equal | Iff | Div | AtMost | Less | AtLeast | Greater => (2, usize::MAX),
+        }
+    }
+
+    /// The sort that one of these arguments must have.
+    pub fn wants(self, at: usize, arguments: &[Value]) -> Sort {
         match (self, at) {
-            (Not | And | Or | Implies | Xor, _) | (Ite, 0) => Sort::Bool,
-            (Ite, _) => operands[1].sort(),
-            (Equal | Distinct, _) => operands[0].sort(),
+            (Not | And | Or | Implies | Xor | Iff | Count(_) | Weigh(_), _) | (Ite, 0) => Sort::Bool,
+            (Ite, _) => arguments[1].sort(),
+            (Equal | Distinct, _) => arguments[0].sort(),
             _ => Sort::Int,
         }
     }
@@ -88,7 +140,9 @@ impl Operator {
                 let ([condition], [then, otherwise]) = (take(formulas), take(terms));
                 Value::Int(Term::select(condition, then, otherwise))
             }
-            (Plus | Minus | Times | Div | Mod | Abs, false) => Value::Int(self.calculate(terms, builder)?),
+            (Count(bound) | Weigh(bound), false) => Value::Bool(weigh(bound, terms, formulas, builder)?),
+            (Power, false) => Value::Int(power(take(terms), builder)?),
+            (Plus | Minus | Times | Div | Mod | Rem | Abs, false) => Value::Int(self.calculate(terms, builder)?),
             (_, false) => Value::Bool(self.compare(&terms, builder)?),
         };
         builder.made(value)
@@ -112,7 +166,7 @@ impl Operator {
                 let [condition, then, otherwise] = take(parts);
                 Formula::all([condition.clone().implies(then), condition.or(otherwise)])
             }
-            Equal => {
+            Equal | Iff => {
                 builder.spend(OPERATION * parts.len())?;
                 Formula::all(parts.windows(2).map(|pair| pair[0].clone().iff(pair[1].clone())))
             }
@@ -135,6 +189,7 @@ impl Operator {
                     (Times, Some(factor), _) => right * factor,
                     (Times, ..) => return Err("a product of two variables is outside QF_LIA".into()),
                     (Div, ..) => divisor(&right).map(|by| left.floor_by(by.abs()) * by.signum())?,
+                    (Rem, ..) => divisor(&right).map(|by| left.mod_by(by.abs()) * by.signum())?,
                     _ => left.mod_by(divisor(&right)?.abs()),
                 };
                 builder.made(Value::Int(result)).map(|made| if let Value::Int(term) = made { term } else { Term::ZERO })
@@ -159,6 +214,37 @@ impl Operator {
             ),
         })
     }
+}
+
+/// The indices are the limit and then the weights. A part without a weight counts once.
+fn weigh(bound: Bound, indices: Vec<Term>, parts: Vec<Formula>, builder: &mut Builder) -> Result<Formula, String> {
+    builder.spend(OPERATION * parts.len())?;
+    let mut indices = indices.into_iter();
+    let limit = indices.next().unwrap_or_default();
+    let weights = indices.chain(std::iter::repeat(Term::from(1)));
+    let total: Term = parts.into_iter().zip(weights).map(|(part, weight)| Term::select(part, weight, 0)).sum();
+    Ok(match bound {
+        Bound::Upper => total.at_most(limit),
+        Bound::Lower => total.at_least(limit),
+        Bound::Exact => total.equals(limit),
+    })
+}
+
+/// By repeated squaring. Each product is paid for, so a vast power is refused before it is made.
+fn power([mut base, exponent]: [Term; 2], builder: &mut Builder) -> Result<Term, String> {
+    let exponent = exponent.as_constant().and_then(Int::to_i64).and_then(|n| u64::try_from(n).ok());
+    let mut exponent = exponent.ok_or("an exponent must be a constant from 0 to 2^63 - 1")?;
+    let mut result = Term::from(1);
+    while exponent > 0 {
+        if exponent % 2 == 1 {
+            result = Times.calculate(vec![result, base.clone()], builder)?;
+        }
+        exponent /= 2;
+        if exponent > 0 {
+            base = Times.calculate(vec![base.clone(), base], builder)?;
+        }
+    }
+    Ok(result)
 }
 
 /// Whether an odd number of the parts hold. Pairing them off keeps the formula shallow.

@@ -4,7 +4,7 @@
 //! comes. It only counts parentheses outside strings, quoted symbols and comments, so it looks at each
 //! byte once, and a bad command does not spoil the next one.
 
-use super::syntax::{Place, Tree};
+use super::syntax::{Place, Tree, is_escape};
 use crate::Error;
 
 /// The longest command.
@@ -21,6 +21,8 @@ pub(super) struct Reader {
     depth: usize,
     /// The byte that ends the present string, quoted symbol or comment.
     awaited: Option<u8>,
+    /// Whether the last byte was a backslash that hides the next one.
+    is_escaped: bool,
     is_closed: bool,
 }
 
@@ -60,6 +62,8 @@ impl Reader {
                 _ if self.seen - self.start > MAX_BYTES => {
                     return self.give_up(format!("a command may be at most {} MiB long", MAX_BYTES >> 20));
                 }
+                _ if self.is_escaped => self.is_escaped = false,
+                (Some(quote), _) if is_escape(quote, byte) => self.is_escaped = true,
                 (Some(b'\n'), b'\r') => self.awaited = None,
                 (Some(end), _) => self.awaited = (byte != end).then_some(end),
                 (None, b'"' | b'|') => self.awaited = Some(byte),

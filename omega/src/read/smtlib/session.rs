@@ -4,6 +4,7 @@
 //! one more assertion would not change that. But it cannot be `sat` until the refused one is popped.
 
 use super::builder::Sort;
+use super::channel::{Channel, Open};
 use super::elaborate::{Elaborator, Mode};
 use super::query::{self, Refutation};
 use super::reply::{Doubt, Reply, unsupported};
@@ -41,6 +42,7 @@ pub struct Session {
     settings: Settings,
     stack: Stack,
     checked: Option<Checked>,
+    open: Option<Open>,
 }
 
 type Decide<'a> = &'a mut dyn FnMut(&mut Solver, &System) -> Outcome;
@@ -49,7 +51,25 @@ impl Session {
     /// A session in which the solver's limits apply to each check.
     pub fn new(solver: Solver) -> Session {
         let (reader, settings, stack) = Default::default();
-        Session { solver, reader, settings, stack, checked: None }
+        Session { solver, reader, settings, stack, checked: None, open: None }
+    }
+
+    /// Lets a script name a file as an output channel, which is otherwise `unsupported`. The standard asks that
+    /// `open` create the file or append to it. If it fails, the command is an error and the channel stays.
+    pub fn open_files_with(self, open: fn(&str) -> std::io::Result<std::fs::File>) -> Session {
+        Session { open: Some(open), ..self }
+    }
+
+    /// Where the script wants the latest reply to be written.
+    pub fn regular_channel(&self) -> &Channel {
+        self.settings.regular_channel()
+    }
+
+    /// Where and how the script wants a remark to be written, such as the reason for `unknown`, if it does.
+    ///
+    /// At `:verbosity` 0 it does not. Among the replies a remark is a comment, and needs `:verbosity` 2.
+    pub fn diagnostic(&self, remark: &str) -> Option<(&Channel, String)> {
+        self.settings.diagnostic(remark)
     }
 
     /// The replies to a whole script.
@@ -97,9 +117,11 @@ impl Session {
 
     fn answer(&mut self, command: Result<Tree, Error>, decide: Decide<'_>) -> Reply {
         let asserts = command.as_ref().map_or(true, |tree| may_assert(name(tree)));
+        let defines = command.as_ref().is_ok_and(|tree| name(tree).starts_with("define-"));
         let reply = command.and_then(|tree| self.execute(&tree, decide)).unwrap_or_else(Reply::Error);
         if let (true, Reply::Error(error) | Reply::Unsupported(error)) = (asserts, &reply) {
-            self.stack.refuse(if let Error::Syntax { line, .. } = error { *line } else { 1 });
+            let line = if let Error::Syntax { line, .. } = error { *line } else { 1 };
+            self.stack.refuse(line, defines && self.settings.has_global_declarations());
             self.checked = None;
         }
         reply
@@ -110,12 +132,13 @@ impl Session {
         let bare = || command.exactly::<1>(&format!("({})", name(tree))).map(drop);
         let operand = |form: &str| command.exactly(&format!("({} {form})", name(tree))).map(|[_, operand]| operand);
         let text = match name(tree) {
-            "check-sat" => return bare().and_then(|()| self.check(None, decide)),
-            "check-sat-assuming" => return self.check(Some(operand("(term …)")?), decide),
+            "check-sat" | "check-sat-assuming" => return self.check(tree, decide),
+            // Z3's notes on how to turn a model into one of the problem before its tactics. They assert nothing.
+            "model-add" | "model-del" => return Ok(Reply::Success),
             "set-logic" => return self.settings.set_logic(operand("name")?),
             "set-option" => {
                 let [_, key, value] = command.exactly("(set-option :keyword value)")?;
-                return self.settings.set(key, value);
+                return self.settings.set(key, value, &self.stack, self.open);
             }
             "set-info" => {
                 let key = command.members().nth(1).unwrap_or(command);
@@ -124,7 +147,7 @@ impl Session {
             "get-option" => return self.settings.get(operand(":keyword")?),
             "get-info" => {
                 return match (operand(":keyword")?, &self.checked) {
-                    (key, _) if key.text() != ":reason-unknown" => settings::info(key, self.stack.depth()),
+                    (key, _) if key.text() != ":reason-unknown" => settings::info(key, &self.stack),
                     (_, Some(Checked::Unknown(doubt))) => Ok(Reply::Reason(*doubt)),
                     _ => Err(too_soon(command, "unknown")),
                 };
@@ -179,9 +202,12 @@ impl Session {
                 self.stack.define_sort(name, sort)?;
             }
             "push" => self.stack.push(command)?,
-            "pop" => self.stack.pop(command)?,
+            "pop" => self.stack.pop(command, self.settings.has_global_declarations())?,
             "reset" => (self.stack, self.settings) = command.exactly::<1>("(reset)").map(|_| Default::default())?,
-            "reset-assertions" => self.stack = command.exactly::<1>("(reset-assertions)").map(|_| Stack::default())?,
+            "reset-assertions" => {
+                command.exactly::<1>("(reset-assertions)")?;
+                self.stack.reset_assertions(self.settings.has_global_declarations());
+            }
             name if COMMANDS.contains(&name) || EXTENSIONS.contains(&name) => {
                 return Ok(unsupported(head, "the command"));
             }
@@ -191,8 +217,8 @@ impl Session {
         Ok(Reply::Success)
     }
 
-    fn check(&mut self, assumptions: Option<Expr<'_>>, decide: Decide<'_>) -> Result<Reply, Error> {
-        let assumed = self.assume(assumptions)?;
+    fn check(&mut self, command: &Tree, decide: Decide<'_>) -> Result<Reply, Error> {
+        let assumed = self.assume(command)?;
         let asserted = self.stack.assertions().iter().map(|assertion| &assertion.formula);
         let system = self.stack.system(asserted.chain(assumed.iter().map(|(_, it)| it)), &[Sort::Int, Sort::Bool]);
         let checked = match (decide(&mut self.solver, &system), self.stack.refused()) {
@@ -208,16 +234,21 @@ impl Session {
         })
     }
 
-    /// Reads a check's assumptions. Like Z3, we take any formulas, not only literals.
-    fn assume(&mut self, list: Option<Expr<'_>>) -> Result<Vec<(String, Formula)>, Error> {
+    /// Reads a check's assumptions. Like Z3, we take any formulas, not only literals, and after `check-sat` too.
+    fn assume(&mut self, command: &Tree) -> Result<Vec<(String, Formula)>, Error> {
         self.checked = None;
-        let Some(list) = list else { return Ok(Vec::new()) };
+        let terms: Vec<_> = if name(command) == "check-sat" {
+            command.root().members().skip(1).collect()
+        } else {
+            let [_, list] = command.root().exactly("(check-sat-assuming (term …))")?;
+            list.list("a list of assumptions")?.collect()
+        };
         let mut elaborator = Elaborator::new(&self.stack, Mode::Build);
         let read = |term| Ok((tidy(Expr::text(term)).to_string(), elaborator.formula(term)?));
-        let assumed = list.list("a list of assumptions")?.map(read).collect::<Result<_, Error>>()?;
+        let assumed = terms.into_iter().map(read).collect::<Result<_, Error>>()?;
         // Assumptions are gone after the check, so they cost the stack nothing unless they leave something in it.
         let additions = elaborator.finish();
-        if !(additions.labels.is_empty() && additions.builder.definitions.is_empty()) {
+        if !additions.is_empty() {
             self.stack.add(additions);
         }
         Ok(assumed)
@@ -229,8 +260,11 @@ impl Session {
 }
 
 /// Commands of other solvers, which are not misspellings of ours.
-const EXTENSIONS: [&str; 8] =
-    ["apply", "assert-soft", "check-sat-using", "eval", "get-objectives", "maximize", "minimize", "simplify"];
+#[rustfmt::skip]
+const EXTENSIONS: [&str; 10] = [
+    "apply", "assert-soft", "check-sat-using", "eval", "get-objectives", "maximize", "minimize", "model-add",
+    "model-del", "simplify",
+];
 
 fn name(command: &Tree) -> &str {
     command.root().members().next().map_or("", Expr::text)
@@ -263,9 +297,8 @@ pub fn read(script: &str) -> Result<System, Error> {
     session.close();
     while let Some(tree) = session.reader.next().transpose()? {
         match name(&tree) {
-            "check-sat" => break,
-            "check-sat-assuming" => {
-                assumed = session.assume(Some(tree.root().exactly::<2>("(check-sat-assuming (term …))")?[1]))?;
+            "check-sat" | "check-sat-assuming" => {
+                assumed = session.assume(&tree)?;
                 break;
             }
             name => match session.execute(&tree, &mut |solver, system| solver.solve(system))? {

@@ -3,6 +3,9 @@
 //! After `(declare-const x Int) (push 1) (assert (> x 0))` there is one symbol, one assertion, and a level
 //! that remembers the counts 1 and 0. Everything is kept in order of arrival, so `pop` only truncates.
 //! A command changes the stack last, once it is known to be good.
+//!
+//! Under `:global-declarations` only assertions are popped. The variables that stand in for large terms stay
+//! too, since a name may refer to one, and their definitions rule out no point.
 
 use super::builder::{Builder, Sort, Value};
 use super::elaborate::{Elaborator, Mode, distinct_names, labels};
@@ -10,7 +13,8 @@ use super::operator::is_built_in;
 use super::syntax::{Expr, Kind, Tree};
 use crate::{Error, Formula, Names, System, Var};
 use indexmap::IndexMap;
-use std::{cell::Cell, collections::HashSet};
+use std::cell::Cell;
+use std::collections::{HashMap, HashSet};
 
 /// How many names may be compared with misspelt ones, over the life of a stack.
 const MAX_COMPARISONS: usize = 1 << 20;
@@ -55,10 +59,17 @@ pub(super) struct Assertion {
 /// What reading a term has made along the way.
 pub(super) struct Additions {
     pub builder: Builder,
-    pub labels: IndexMap<String, Value>,
+    /// Labels, and [lapsed](Stack::lapsed) variables that are in use again.
+    pub symbols: IndexMap<String, Symbol>,
 }
 
-#[derive(Debug)]
+impl Additions {
+    pub fn is_empty(&self) -> bool {
+        self.symbols.is_empty() && self.builder.definitions.is_empty()
+    }
+}
+
+#[derive(Debug, Default)]
 struct Level {
     /// How many levels, all alike, this one and those before it stand for.
     depth: u64,
@@ -70,6 +81,8 @@ struct Level {
 struct Totals {
     vars: usize,
     work: usize,
+    /// The part of `work` that went into names and definitions.
+    lasting_work: usize,
     /// The line of the first command that may have been an assertion, and was refused.
     refused: Option<usize>,
 }
@@ -83,6 +96,9 @@ pub(super) struct Stack {
     definitions: Vec<Formula>,
     totals: Totals,
     levels: Vec<Level>,
+    /// The line of the first refused definition that no `pop` takes back.
+    refused_for_good: Option<usize>,
+    lapsed: HashMap<String, Sort>,
     comparisons: Cell<usize>,
 }
 
@@ -108,12 +124,22 @@ impl Stack {
         self.levels.last().map_or(0, |level| level.depth)
     }
 
-    pub fn refused(&self) -> Option<usize> {
-        self.totals.refused
+    pub fn is_empty(&self) -> bool {
+        self.symbols.is_empty() && self.sorts.is_empty() && self.assertions.is_empty() && self.levels.is_empty()
     }
 
-    pub fn refuse(&mut self, line: usize) {
-        self.totals.refused.get_or_insert(line);
+    /// The sort of a variable that `reset-assertions` removed. The standard frees its name, but Z3 keeps it and
+    /// pySMT goes on using it. So it may be declared again, and until then a use declares it.
+    pub fn lapsed(&self, name: &str) -> Option<Sort> {
+        self.lapsed.get(name).copied()
+    }
+
+    pub fn refused(&self) -> Option<usize> {
+        self.totals.refused.or(self.refused_for_good)
+    }
+
+    pub fn refuse(&mut self, line: usize, is_global: bool) {
+        if is_global { &mut self.refused_for_good } else { &mut self.totals.refused }.get_or_insert(line);
     }
 
     pub fn builder(&self) -> Builder {
@@ -151,10 +177,14 @@ impl Stack {
         }
     }
 
-    pub fn add(&mut self, Additions { builder, labels }: Additions) {
+    pub fn add(&mut self, additions: Additions) {
+        if !additions.is_empty() {
+            self.totals.lasting_work += additions.builder.work - self.totals.work;
+        }
+        let Additions { builder, symbols } = additions;
         (self.totals.vars, self.totals.work) = (builder.vars, builder.work);
         self.definitions.extend(builder.definitions);
-        self.symbols.extend(labels.into_iter().map(|(name, value)| (name, Symbol::Label(value))));
+        self.symbols.extend(symbols);
     }
 
     pub fn declare(&mut self, name: Expr<'_>, sort: Expr<'_>) -> Result<(), Error> {
@@ -175,10 +205,10 @@ impl Stack {
     pub fn define_constant(&mut self, name: Expr<'_>, sort: Expr<'_>, body: Expr<'_>) -> Result<(), Error> {
         let mut elaborator = Elaborator::new(self, Mode::Build);
         let value = elaborator.definition(body, self.sort(sort)?)?;
-        let additions = elaborator.finish();
-        let name = self.new_name(name, |name| additions.labels.contains_key(name))?;
+        let mut additions = elaborator.finish();
+        let name = self.new_name(name, |name| additions.symbols.contains_key(name))?;
+        additions.symbols.insert(name.into(), Symbol::Defined(value));
         self.add(additions);
-        self.symbols.insert(name.into(), Symbol::Defined(value));
         Ok(())
     }
 
@@ -219,22 +249,43 @@ impl Stack {
         Ok(())
     }
 
-    pub fn pop(&mut self, command: Expr<'_>) -> Result<(), Error> {
+    pub fn pop(&mut self, command: Expr<'_>, keeps_names: bool) -> Result<(), Error> {
         let (open, count) = (self.depth(), count(command)?);
         let depth =
             open.checked_sub(count).ok_or_else(|| command.error(format!("cannot pop {count} of {open} levels")))?;
         while let Some(level) = self.levels.pop_if(|level| level.depth > depth) {
-            let [symbols, sorts, assertions, definitions] = level.lengths;
-            self.symbols.truncate(symbols);
-            self.sorts.truncate(sorts);
-            self.assertions.truncate(assertions);
-            self.definitions.truncate(definitions);
-            self.totals = level.totals;
+            self.restore(&level, keeps_names);
             if self.depth() < depth {
                 self.levels.push(Level { depth, ..level });
             }
         }
         Ok(())
+    }
+
+    pub fn reset_assertions(&mut self, keeps_names: bool) {
+        if !keeps_names {
+            for (name, symbol) in &self.symbols {
+                if let Symbol::Declared(_, value) = symbol {
+                    self.lapsed.insert(name.clone(), value.sort());
+                }
+            }
+        }
+        self.levels.clear();
+        self.restore(&Level::default(), keeps_names);
+    }
+
+    fn restore(&mut self, level: &Level, keeps_names: bool) {
+        let [symbols, sorts, assertions, definitions] = level.lengths;
+        self.assertions.truncate(assertions);
+        if keeps_names {
+            let work = level.totals.work + (self.totals.lasting_work - level.totals.lasting_work);
+            self.totals = Totals { work, refused: level.totals.refused, ..self.totals };
+        } else {
+            self.symbols.truncate(symbols);
+            self.sorts.truncate(sorts);
+            self.definitions.truncate(definitions);
+            self.totals = level.totals;
+        }
     }
 
     /// The system in which these formulas hold. Declared variables of the given sorts have their names.

@@ -115,12 +115,24 @@ impl Tree {
     }
 }
 
+/// Whether this byte hides the next from the closing quote. The standard bans `\` between bars, and Z3 writes `\|`.
+pub(super) fn is_escape(quote: u8, byte: u8) -> bool {
+    (quote, byte) == (b'|', b'\\')
+}
+
 fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
     let (bytes, mut at) = (text.as_bytes(), 0);
     let until = |from: usize, ends: &dyn Fn(u8) -> bool| {
         bytes[from..].iter().position(|byte| ends(*byte)).map_or(bytes.len(), |length| from + length)
     };
-    let past = move |open: usize| bytes.len().min(until(open + 1, &|byte| byte == bytes[open]) + 1);
+    let past = move |open: usize| {
+        let quote = bytes[open];
+        let mut end = open + 1;
+        while bytes.get(end).is_some_and(|byte| *byte != quote) {
+            end += if is_escape(quote, bytes[end]) { 2 } else { 1 };
+        }
+        bytes.len().min(end + 1)
+    };
     std::iter::from_fn(move || {
         loop {
             let start = at;
@@ -196,7 +208,18 @@ impl<'a> Expr<'a> {
 
     /// A symbol's name. `x` and `|x|` have the same.
     pub fn symbol(self) -> Result<&'a str, Error> {
-        Ok(self.of_kind(Kind::Symbol, "a name")?.text().trim_matches('|'))
+        let text = self.of_kind(Kind::Symbol, "a name")?.text();
+        // Decoding turns every bad byte into this one character, so two names could become one.
+        if text.contains(char::REPLACEMENT_CHARACTER) {
+            return Err(self.error(format!("the name {} is not UTF-8", self.cited())));
+        }
+        Ok(text.strip_prefix('|').and_then(|text| text.strip_suffix('|')).unwrap_or(text))
+    }
+
+    /// What a string literal stands for.
+    pub fn string(self) -> Result<String, Error> {
+        let text = self.of_kind(Kind::String, "a string")?.text();
+        Ok(text.strip_prefix('"').and_then(|text| text.strip_suffix('"')).unwrap_or(text).replace("\"\"", "\""))
     }
 
     pub fn of_kind(self, kind: Kind, wanted: &str) -> Result<Expr<'a>, Error> {
@@ -226,9 +249,9 @@ pub(super) fn tidy(text: &str) -> impl Display {
     })
 }
 
-/// Letters beyond ASCII are read without bars, but never written so.
+/// Letters beyond ASCII, and the primes that Z3 leaves bare, are read without bars but never written so.
 fn is_simple(name: &str) -> bool {
-    let fits = |c: char| c.is_alphanumeric() || "~!@$%^&*_-+=<>.?/".contains(c);
+    let fits = |c: char| c.is_alphanumeric() || "~!@$%^&*_-+=<>.?/'\u{fffd}".contains(c);
     name.starts_with(|first: char| !first.is_ascii_digit()) && name.chars().all(fits)
 }
 
@@ -238,7 +261,8 @@ pub(super) fn is_reserved(name: &str) -> bool {
 
 /// A name as a symbol, between bars if it needs them.
 pub(super) fn symbol(name: &str) -> Cow<'_, str> {
-    if name.is_ascii() && is_simple(name) && !is_reserved(name) { name.into() } else { format!("|{name}|").into() }
+    let is_bare = name.is_ascii() && !name.contains('\'') && is_simple(name) && !is_reserved(name);
+    if is_bare { name.into() } else { format!("|{name}|").into() }
 }
 
 pub(super) fn string(text: &str) -> String {

@@ -101,7 +101,7 @@ impl<'a> Writer<'a> {
         let is_fit = |name: &str| {
             // The standard leaves names that start with `@` or `.` to the solver, and Z3 reads `-1` as a number.
             let is_kept = is_built_in(name) || is_reserved(name) || name.starts_with(['@', '.', '-']);
-            !(is_kept || name.is_empty() || name.contains(|c: char| c == '|' || c == '\\' || c.is_control()))
+            !(is_kept || name.is_empty() || name.contains(|c: char| "|\\\u{fffd}".contains(c) || c.is_control()))
         };
         let kept: Vec<_> = system.names().iter().map(|name| is_fit(name) && self.taken.insert(name)).collect();
         for at in 0..system.var_count() {
