@@ -1,11 +1,8 @@
 //! The command line.
 
 use clap::{Parser, Subcommand, ValueEnum};
-use omega::{Int, Limits, Solver, Stop};
+use formats::omega::{self, Int};
 use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
-
-/// The time for one problem, when no limit is given.
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Exact answers to compilers' integer questions, with certificates.
 #[derive(Debug, Parser)]
@@ -22,7 +19,7 @@ Examples:
 
 Exit status:
   0  legal, race-free, verified or answered
-  1  illegal, a race, or a certificate that fails
+  1  illegal, a race, or a claim that fails
   2  bad input or usage
   3  undecided or unsupported"
 )]
@@ -62,7 +59,7 @@ pub enum Command {
     /// Write a system's constraints in another notation, for a second opinion
     #[command(after_help = "Example:\n  omega-cli convert system.json --to smt2 | z3 -in")]
     Convert(Convert),
-    /// Does the certificate in a saved result hold?
+    /// Does every claim of a saved result hold?
     #[command(
         after_help = "Example:\n  omega-cli check nest.json --proof > result.json\n  omega-cli verify nest.json result.json"
     )]
@@ -225,8 +222,14 @@ pub enum Notation {
 pub struct Verify {
     /// The problem, or a batch of them
     pub file: PathBuf,
-    /// What `check`, `solve` or `race` printed for it
+    /// What `check`, `deps`, `solve`, `project` or `race` printed for it, as JSON
     pub result: PathBuf,
+    /// A condition that the result was found under
+    #[arg(long, value_name = "CONDITION", allow_hyphen_values = true)]
+    pub assume: Vec<String>,
+    /// A parameter's value that `Brute` was found at
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = binding)]
+    pub params: Vec<(String, Int)>,
     #[command(flatten)]
     pub options: Options,
 }
@@ -293,39 +296,77 @@ pub enum Method {
 }
 
 impl Options {
-    fn time(&self) -> Option<Duration> {
-        self.timeout.or(self.max_steps.is_none().then_some(DEFAULT_TIMEOUT))
+    /// What the library needs to know of these flags.
+    pub fn settings(&self) -> formats::Options {
+        let mut settings = formats::Options::default();
+        settings.timeout = self.timeout.or(settings.timeout.filter(|_| self.max_steps.is_none()));
+        settings.max_steps = self.max_steps;
+        settings.max_memory = self.max_memory.get();
+        settings.stats = self.stats;
+        settings.method = match self.method {
+            Method::Guarded => omega::Method::Guarded,
+            Method::Pure => omega::Method::Pure,
+        };
+        settings.format = match self.format {
+            Some(Format::Json) => Some(formats::Format::Json),
+            Some(Format::Text) => Some(formats::Format::Text),
+            Some(Format::Sarif) | None => None,
+        };
+        settings
     }
+}
 
-    pub fn solver(&self) -> Solver {
-        let limits = Limits::default()
-            .steps(self.max_steps.unwrap_or(u64::MAX))
-            .memory(self.max_memory.get().saturating_mul(1 << 20));
-        let limits = self.time().into_iter().fold(limits, Limits::time);
-        Solver::new(limits).method(if self.method == Method::Pure {
-            omega::Method::Pure
-        } else {
-            omega::Method::Guarded
-        })
+impl Check {
+    pub fn settings(&self) -> formats::Options {
+        let mut settings = self.files.options.settings();
+        settings.proof = self.proof;
+        settings.brute = self.brute;
+        settings.params = self.params.clone();
+        settings.find_legal = self.find_legal;
+        settings.conditions = self.conditions;
+        settings.all = self.all;
+        settings.svg = self.svg.is_some();
+        settings.assume = self.c.assume.clone();
+        settings
     }
+}
 
-    /// Why a problem is undecided, and which flag would help.
-    pub fn reason(&self, stop: Stop) -> String {
-        match (stop, self.time()) {
-            (Stop::Time, Some(time)) => {
-                format!("the time limit of {} s was reached; --timeout raises it", time.as_secs_f64())
-            }
-            (Stop::Steps, _) => format!("{stop}; --max-steps raises it"),
-            (Stop::Memory, _) => {
-                format!("the memory limit of {} MiB was reached; --max-memory raises it", self.max_memory)
-            }
-            _ => stop.to_string(),
+impl CFlags {
+    pub fn flags(&self) -> formats::c::Flags {
+        let mut flags = formats::c::Flags::default();
+        flags.define = self.define.clone();
+        flags.undefine = self.undefine.clone();
+        flags.include = self.include.clone();
+        flags.compile_commands = self.compile_commands.clone();
+        flags
+    }
+}
+
+impl From<Notation> for formats::Notation {
+    fn from(notation: Notation) -> Self {
+        match notation {
+            Notation::Smt2 => Self::Smt2,
+            Notation::Isl => Self::Isl,
+            Notation::Json => Self::Json,
         }
     }
+}
 
-    /// Whether a JSON problem is answered in text.
-    pub fn wants_text(&self) -> bool {
-        self.format == Some(Format::Text)
+impl From<Document> for formats::Document {
+    fn from(document: Document) -> Self {
+        match document {
+            Document::Problem => Self::Problem,
+            Document::Check => Self::Check,
+            Document::Solve => Self::Solve,
+            Document::Race => Self::Race,
+            Document::CheckResult => Self::CheckResult,
+            Document::DepsResult => Self::DepsResult,
+            Document::SolveResult => Self::SolveResult,
+            Document::RaceResult => Self::RaceResult,
+            Document::ProjectResult => Self::ProjectResult,
+            Document::CompareResult => Self::CompareResult,
+            Document::VerifyResult => Self::VerifyResult,
+        }
     }
 }
 

@@ -6,12 +6,11 @@
 
 use crate::args::{Input, Options};
 use crate::input::{self, BLOCK_BYTES, Source};
-use crate::report::{Report, Status};
+use crate::output::print;
 use anyhow::{Context, Result};
+use formats::{Report, Status, Worker, file};
 use indicatif::{ProgressBar, ProgressStyle};
-use omega::{Solver, System};
-use rayon::{ThreadPool, ThreadPoolBuilder};
-use serde::Serialize;
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 use std::{cell::RefCell, ops::Range, path::Path, sync::Arc, sync::Once, sync::mpsc};
@@ -24,31 +23,39 @@ pub struct Job<'a> {
     pub result: Option<&'a str>,
 }
 
-/// One thread's memory. No answer carries over from one problem to the next.
-pub struct Worker {
-    pub solver: Solver,
-    pub system: System,
-}
+type Work = dyn Fn(Job, &mut Worker) -> Result<Report> + Send + Sync;
 
-impl Worker {
-    pub fn new(options: &Options) -> Worker {
-        Worker { solver: options.solver(), system: System::new() }
+/// A command's work on one problem, with its settings. A process has only one set of those.
+#[derive(Clone)]
+pub struct Task(Arc<(formats::Options, Box<Work>)>);
+
+impl Task {
+    pub fn new(
+        settings: formats::Options,
+        work: impl Fn(Job, &mut Worker) -> Result<Report> + Send + Sync + 'static,
+    ) -> Task {
+        Task(Arc::new((settings, Box::new(work))))
+    }
+
+    fn answer(&self, job: Job) -> Result<Report> {
+        thread_local!(static WORKER: RefCell<Option<Worker>> = const { RefCell::new(None) });
+        let (settings, work) = &*self.0;
+        WORKER.with_borrow_mut(|worker| work(job, worker.get_or_insert_with(|| Worker::new(settings.clone()))))
+    }
+
+    fn refuse(&self, line: usize, error: &anyhow::Error) -> Report {
+        Report::bad_line(line, error, &self.0.0)
     }
 }
 
-pub trait Task: Fn(Job, &mut Worker, &mut Report) -> Result<()> + Copy + Send + 'static {}
-impl<T: Fn(Job, &mut Worker, &mut Report) -> Result<()> + Copy + Send + 'static> Task for T {}
-
-pub fn run(path: &Path, results: Option<&Path>, options: &'static Options, task: impl Task) -> Result<Status> {
+pub fn run(path: &Path, results: Option<&Path>, options: &Options, task: Task) -> Result<Status> {
     if input::kind(path, options) == Input::Jsonl {
         let results = results.map(|path| Source::open(path).with_context(|| input::name(path))).transpose()?;
         let sink = Sink::new(path == "-" && std::io::stdin().is_terminal());
         return stream(Blocks { problems: Source::open(path)?, results }, sink, options, task);
     }
     let result = results.map(|path| input::read(path).with_context(|| input::name(path))).transpose()?;
-    let mut report = Report::default();
-    task(Job { problem: &input::read(path)?, result: result.as_deref() }, &mut Worker::new(options), &mut report)?;
-    Ok(report.print()?)
+    Ok(print(&task.answer(Job { problem: &input::read(path)?, result: result.as_deref() })?)?)
 }
 
 #[derive(Default)]
@@ -84,72 +91,48 @@ impl Blocks {
     }
 }
 
-/// What a batch says of a line that it cannot read.
-#[derive(Serialize, schemars::JsonSchema)]
-#[serde(rename_all = "PascalCase")]
-pub struct BadLine {
-    error: String,
-    line: usize,
-}
-
 /// The answers to the first lines of a job, and the jobs that took the rest.
 struct Answers {
-    first: Result<(Report, usize)>,
+    first: (Report, usize),
     rest: Vec<mpsc::Receiver<Answers>>,
 }
 
 impl Block {
     /// Answers some of `lines` and removes them from it. Also returns how many.
-    fn answer(&self, lines: &mut Range<usize>, options: &Options, task: impl Task) -> Result<(Report, usize)> {
-        thread_local!(static WORKER: RefCell<Option<Worker>> = const { RefCell::new(None) });
+    fn answer(&self, lines: &mut Range<usize>, task: &Task) -> (Report, usize) {
         let (mut report, first, start) = (Report::default(), lines.start, Instant::now());
         for (line, range, result) in lines.by_ref().map(|at| &self.lines[at]) {
-            let outcome = WORKER.with_borrow_mut(|worker| {
-                let job = Job {
-                    problem: input::text(&self.bytes[range.clone()])?.trim_end(),
-                    result: result.as_deref().map(input::text).transpose()?,
-                };
-                task(job, worker.get_or_insert_with(|| Worker::new(options)), &mut report)
-            });
-            if let Err(error) = outcome {
-                report.raise(Status::Bad);
-                match options.wants_text() {
-                    true => report.line(format_args!("error: line {line}: {error:#}")),
-                    false => report.json(&BadLine { error: format!("{error:#}"), line: *line })?,
-                }
-            }
+            let answer = || {
+                let problem = file::text(&self.bytes[range.clone()])?.trim_end();
+                task.answer(Job { problem, result: result.as_deref().map(file::text).transpose()? })
+            };
+            report.append(answer().unwrap_or_else(|error| task.refuse(*line, &error)));
             if start.elapsed() > BLOCK_TIME {
                 break;
             }
         }
-        Ok((report, lines.start - first))
+        (report, lines.start - first)
     }
 
     /// Queues `lines` as a job for the threads.
-    fn spawn(
-        self: Arc<Block>,
-        mut lines: Range<usize>,
-        pool: Arc<ThreadPool>,
-        options: &'static Options,
-        task: impl Task,
-    ) -> mpsc::Receiver<Answers> {
+    fn spawn(self: Arc<Block>, mut lines: Range<usize>, pool: Arc<ThreadPool>, task: Task) -> mpsc::Receiver<Answers> {
         let (sender, receiver) = mpsc::sync_channel(1);
         pool.clone().spawn_fifo(move || {
-            let first = self.answer(&mut lines, options, task);
-            let rest = lines.map(|at| self.clone().spawn(at..at + 1, pool.clone(), options, task)).collect();
+            let first = self.answer(&mut lines, &task);
+            let rest = lines.map(|at| self.clone().spawn(at..at + 1, pool.clone(), task.clone())).collect();
             _ = sender.send(Answers { first, rest });
         });
         receiver
     }
 }
 
-fn stream(mut blocks: Blocks, mut sink: Sink, options: &'static Options, task: impl Task) -> Result<Status> {
+fn stream(mut blocks: Blocks, mut sink: Sink, options: &Options, task: Task) -> Result<Status> {
     let threads = options.threads.map_or_else(std::thread::available_parallelism, Ok)?.get().min(256);
     if threads == 1 {
         while let Some(block) = blocks.next()? {
             let mut lines = 0..block.lines.len();
             while !lines.is_empty() {
-                sink.write(block.answer(&mut lines, options, task)?)?;
+                sink.write(block.answer(&mut lines, &task))?;
             }
         }
         return Ok(sink.status);
@@ -162,7 +145,7 @@ fn stream(mut blocks: Blocks, mut sink: Sink, options: &'static Options, task: i
             let is_last = block.is_err();
             let job = block.map(|block| {
                 let lines = 0..block.lines.len();
-                Arc::new(block).spawn(lines, pool.clone(), options, task)
+                Arc::new(block).spawn(lines, pool.clone(), task.clone())
             });
             if queue.send(job).is_err() || is_last {
                 break;
@@ -171,8 +154,8 @@ fn stream(mut blocks: Blocks, mut sink: Sink, options: &'static Options, task: i
     });
     for job in in_order {
         let Answers { first, rest } = job?.recv()?;
-        sink.write(first?)?;
-        rest.into_iter().try_for_each(|line| sink.write(line.recv()?.first?))?;
+        sink.write(first)?;
+        rest.into_iter().try_for_each(|line| sink.write(line.recv()?.first))?;
     }
     Ok(sink.status)
 }
@@ -204,7 +187,7 @@ impl Sink {
         Sink { status: Status::Fine, start: Instant::now(), done: 0, is_typed, progress: None }
     }
 
-    fn write(&mut self, (mut report, problems): (Report, usize)) -> Result<()> {
+    fn write(&mut self, (report, problems): (Report, usize)) -> Result<()> {
         self.done += problems as u64;
         if self.progress.is_none() && !self.is_typed && self.start.elapsed() > Duration::from_millis(500) {
             let style = ProgressStyle::with_template("{spinner} {human_pos} problems in {elapsed}")?;
@@ -212,8 +195,8 @@ impl Sink {
         }
         self.progress.iter().for_each(|bar| bar.set_position(self.done));
         let status = match &self.progress {
-            Some(bar) if std::io::stdout().is_terminal() => bar.suspend(|| report.print()),
-            _ => report.print(),
+            Some(bar) if std::io::stdout().is_terminal() => bar.suspend(|| print(&report)),
+            _ => print(&report),
         };
         self.status = self.status.max(status?);
         Ok(())

@@ -1,14 +1,12 @@
 //! Files and standard input, as UTF-8 text.
 
 use crate::args::{Input, Options};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::ValueEnum;
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use formats::file::{self, MAX_BYTES};
+use formats::{Notation, c};
 use std::io::{BufRead, BufReader, Read};
 use std::{fs::File, path::Path};
-
-/// The longest file, or line of a batch.
-const MAX_BYTES: u64 = 128 << 20;
 
 /// How much of a batch is read, and given to a thread, at one time. Less would wake the threads too often.
 pub const BLOCK_BYTES: usize = 64 << 10;
@@ -29,37 +27,32 @@ pub fn name(path: &Path) -> String {
     if path == "-" { "standard input".into() } else { path.display().to_string() }
 }
 
+/// The notation of the systems in a file.
+pub fn notation(kind: Input) -> Notation {
+    match kind {
+        Input::Json | Input::Jsonl | Input::C => Notation::Json,
+        Input::Smt2 => Notation::Smt2,
+        Input::Isl => Notation::Isl,
+    }
+}
+
 /// The whole of a file.
 pub fn read(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    Source::open(path)?.reader.take(MAX_BYTES + 1).read_to_end(&mut bytes).context("cannot read it")?;
-    text(&bytes).map(String::from)
+    Ok(if path == "-" { file::read_from(&mut std::io::stdin()) } else { file::read(path) }?)
 }
 
-/// A C file, whose comments may be in any 8-bit encoding, and whether a compiler can read it as it is.
-pub fn read_source(path: &Path) -> Result<(String, bool)> {
-    let mut bytes = Vec::new();
-    Source::open(path)?.reader.take(MAX_BYTES).read_to_end(&mut bytes).context("cannot read it")?;
-    let is_plain = path != "-" && path.is_file() && std::fs::read(path)?.ends_with(&bytes);
-    Ok((String::from_utf8_lossy(&bytes).into_owned(), is_plain))
-}
-
-pub fn text(bytes: &[u8]) -> Result<&str> {
-    ensure!(bytes.len() as u64 <= MAX_BYTES, "it is longer than {} MiB, which is the limit", MAX_BYTES >> 20);
-    let text = str::from_utf8(bytes).context("it is not UTF-8, nor UTF-16 with a byte-order mark")?;
-    // Joining files leaves their marks at the starts of lines.
-    Ok(text.trim_start_matches('\u{feff}'))
+pub fn read_c(path: &Path, flags: &c::Flags) -> Result<c::Unit> {
+    Ok(if path == "-" { c::Unit::read(&name(path), &mut std::io::stdin(), flags) } else { c::Unit::open(path, flags) }?)
 }
 
 impl Source {
     pub fn open(path: &Path) -> Result<Source> {
-        let file: Box<dyn Read + Send> = if path == "-" {
+        let source: Box<dyn Read + Send> = if path == "-" {
             Box::new(std::io::stdin())
         } else {
             Box::new(File::open(path).context("cannot open it")?)
         };
-        let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
-        Ok(Source { reader: BufReader::with_capacity(BLOCK_BYTES, Box::new(decoded)), line: 0 })
+        Ok(Source { reader: BufReader::with_capacity(BLOCK_BYTES, Box::new(file::decoder(source))), line: 0 })
     }
 
     /// Appends the next line, with its line break. Tells whether there was one.
@@ -91,5 +84,5 @@ impl Source {
 }
 
 pub fn is_blank(line: &[u8]) -> bool {
-    line.first() != Some(&b'{') && text(line).is_ok_and(|text| text.trim().is_empty())
+    line.first() != Some(&b'{') && file::text(line).is_ok_and(|text| text.trim().is_empty())
 }

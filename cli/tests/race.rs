@@ -48,7 +48,7 @@ fn conform(path: &str) {
     assert!(!cases.is_empty() && verified.len() == cases.len());
     for ((case, result), verified) in cases.iter().zip(&results).zip(verified) {
         compare(&case["Name"], result, &case["Expect"]);
-        assert_eq!(verified["Verified"] == true, result["Race"] == true, "{}: {verified}", case["Name"]);
+        assert_eq!(verified["Verified"] == true, !result["Race"].is_null(), "{}: {verified}", case["Name"]);
     }
 }
 

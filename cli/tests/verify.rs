@@ -92,16 +92,8 @@ fn a_result_for_another_problem_is_rejected() {
 }
 
 #[test]
-fn a_result_without_a_certificate_is_not_verified() {
-    let table = [
-        ("proof", r#"{"Status": "unsat"}"#),
-        ("model", r#"{"Status": "sat"}"#),
-        ("model", r#"{"Status": "unknown"}"#),
-        ("nest-witness", r#"{"Legal": true, "Verified": true}"#),
-        ("nest-witness", r#"{"Legal": false}"#),
-        ("nest-witness", r#"{"Legal": null}"#),
-    ];
-    for (name, result) in table {
+fn an_undecided_result_is_not_verified() {
+    for (name, result) in [("model", r#"{"Status": "unknown"}"#), ("nest-witness", r#"{"Legal": null}"#)] {
         let done = verify(&problem(name), result);
         assert_eq!((done.status, done.result().get("Verified")), (3, Some(&Value::Null)), "{result}: {done:?}");
     }

@@ -59,5 +59,5 @@ pub fn run(args: &[&str], stdin: &str) -> Run {
 pub fn verify(problems: &str, results: &str) -> Run {
     let mut saved = NamedTempFile::new().unwrap();
     saved.write_all(results.as_bytes()).unwrap();
-    run(&["verify", "--batch", "-", saved.path().to_str().unwrap()], problems)
+    run(&["verify", "--timeout", "600", "--batch", "-", saved.path().to_str().unwrap()], problems)
 }

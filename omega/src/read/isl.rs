@@ -52,6 +52,11 @@ impl IslSet {
         &self.params
     }
 
+    /// Each piece of the union: its dimensions, and its condition over the system's variables.
+    pub fn pieces(&self) -> impl Iterator<Item = (&[Var], &Formula)> {
+        self.pieces.iter().map(|(dimensions, condition)| (&dimensions[..], condition))
+    }
+
     /// The dimensions of the piece that a model lies in.
     pub fn dimensions(&self, model: &Model) -> &[Var] {
         self.pieces.iter().find(|(_, piece)| piece.evaluate(model.values()) == Some(true)).map_or(&[], |(vars, _)| vars)

@@ -1,0 +1,29 @@
+//! `check`, `deps` and `extract` on C files.
+//!
+//! ```
+//! use formats::c::{self, Flags, Unit};
+//!
+//! let text = "void scan(int n, double *a) {
+//!     #pragma omp parallel for
+//!     for (int i = 1; i < n; i++) a[i] += a[i - 1];
+//! }";
+//! let unit = Unit::new("scan.c".as_ref(), text, &Flags::default());
+//! let report = c::check(&unit, &mut formats::Worker::default())?;
+//! assert_eq!(report.status(), formats::Status::Failed);
+//! # Ok::<(), formats::Error>(())
+//! ```
+
+mod check;
+mod diagnostic;
+mod entry;
+mod flags;
+mod sarif;
+mod scop;
+mod sources;
+mod unit;
+
+pub use check::check;
+pub use flags::Flags;
+pub use sarif::Sarif;
+pub use scop::{deps, extract};
+pub use unit::Unit;

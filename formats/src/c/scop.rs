@@ -1,0 +1,75 @@
+//! `deps` and `extract` on the `#pragma scop` regions of a C file.
+
+use super::{diagnostic, entry, unit::Unit};
+use crate::command::deps::{dependences, explain};
+use crate::error::{Error, refusing};
+use crate::json::Name;
+use crate::options::Format;
+use crate::problem::loops::{LoopsFile, Problem};
+use crate::report::{Report, Status};
+use crate::result::{c::FileResult, dependences::DependencesFile};
+use crate::worker::Worker;
+use anyhow::Result;
+use legality::{Program, c::Source};
+
+/// A region's place, and its program or what is in the way of one.
+type Region = (Name, Result<Program, String>);
+
+/// The regions. What is in the way of a program goes into the report's notes.
+fn regions(unit: &Unit, Worker { options, solver, .. }: &mut Worker, report: &mut Report) -> Result<Vec<Region>> {
+    let (text, mut sources) = unit.preprocess()?;
+    let (scops, mut regions) = (Source::new(&text).scops(&options.assume, solver)?, Vec::new());
+    if scops.is_empty() {
+        report.note(format_args!("{}: no `#pragma scop` regions", unit.name));
+    }
+    for scop in scops {
+        for obstacle in scop.program.as_ref().err().into_iter().flatten() {
+            report.raise(Status::Undecided);
+            report.notes += &(diagnostic::region(&scop.location, obstacle, &mut sources, options) + "\n\n");
+        }
+        let name = Name::new(&format!("{}:{}", sources.name(&scop.location), scop.location.line))?;
+        let program = scop
+            .program
+            .map_err(|obstacles| Vec::from_iter(obstacles.iter().map(|it| entry::reason(it, options))).join("; "));
+        regions.push((name, program));
+    }
+    Ok(regions)
+}
+
+/// The dependences of each region.
+pub fn deps(unit: &Unit, worker: &mut Worker) -> Result<Report, Error> {
+    refusing(|| {
+        let (mut report, mut results) = (Report::default(), Vec::new());
+        for (name, program) in regions(unit, worker, &mut report)? {
+            let file = match program {
+                Ok(program) => dependences(&worker.options, || Ok(program), &mut worker.solver, &mut report)?,
+                Err(reason) => DependencesFile { reason: Some(reason), ..DependencesFile::default() },
+            };
+            results.push(DependencesFile { name: Some(name), ..file });
+        }
+        match worker.options.format {
+            Some(Format::Json) => report.json(&FileResult { file: unit.name.clone(), results, stats: None })?,
+            _ => results.iter().for_each(|file| explain(file, &mut report)),
+        }
+        Ok(report)
+    })
+}
+
+/// Each region as a program, on a line of its own.
+pub fn extract(unit: &Unit, worker: &mut Worker) -> Result<Report, Error> {
+    refusing(|| {
+        let mut report = Report::default();
+        for (name, program) in regions(unit, worker, &mut report)? {
+            let Ok(program) = program else { continue };
+            let file = LoopsFile::of(name, &program);
+            if Problem::parse(&serde_json::to_string(&file)?).is_ok() {
+                report.json(&file)?;
+            } else {
+                let cause = "a bound or subscript has a `?:` that is no `min` or `max`, which a Program cannot express";
+                report.note(format_args!("{}{cause}", Name::prefix(&file.name)));
+                report.raise(Status::Undecided);
+            }
+        }
+        Ok(report)
+    })
+}

@@ -1,0 +1,204 @@
+//! `check` on JSON.
+
+use crate::error::{Error, refusing};
+use crate::json::Name;
+use crate::options::Options;
+use crate::picture::{self, Subject};
+use crate::problem::loops::{Problem, in_list};
+use crate::problem::schedule::{Plan, ScheduleFile};
+use crate::report::{Report, Status, timed};
+use crate::result::verdict::{METHOD, RefutationFile, VerdictFile, VerdictList, WitnessFile};
+use crate::worker::Worker;
+use anyhow::Result;
+use legality::{Candidate, Certificate, Checker, Program, Repair, Verdict, Witness};
+use omega::{Formula, Solver, Stop};
+
+/// Everything that was asked about one schedule.
+struct Finding {
+    verdict: Verdict,
+    certificate: Option<Certificate>,
+    all: Option<Vec<Witness>>,
+    brute: Option<bool>,
+    suggestion: Option<Plan>,
+    conditions: Option<Formula>,
+    /// Why something asked for is missing.
+    notes: Vec<String>,
+}
+
+/// Whether each schedule of a nest or a program keeps every dependence.
+pub fn check(problem: &str, worker: &mut Worker) -> Result<Report, Error> {
+    let mut report = Report::default();
+    refusing(|| answer(problem, worker, &mut report)).map(|()| report)
+}
+
+fn answer(text: &str, worker: &mut Worker, report: &mut Report) -> Result<()> {
+    let Worker { options, solver, .. } = worker;
+    let problem = Problem::with_schedule(text)?.assuming(&options.assume)?;
+    let (found, stats) = timed(options, || {
+        solver.question(|solver| {
+            let prepared = problem.subject.program()?.prepare_with(solver)?;
+            let mut checker = prepared.checker_with(solver);
+            let plans = problem.plans.iter().enumerate();
+            let findings = plans.map(|(at, plan)| {
+                in_list(examine(options, &mut checker, prepared.program(), plan), problem.is_list, at)
+            });
+            anyhow::Ok((findings.collect::<Result<Vec<_>>>()?, prepared.program().clone()))
+        })
+    });
+    let (findings, program) = found?;
+    if options.svg {
+        let schedules = problem.plans.iter().map(|plan| plan.keys(&program)).collect::<Result<Vec<_>, _>>()?;
+        let decided =
+            findings.iter().zip(&schedules).filter(|(finding, _)| !matches!(finding.verdict, Verdict::Unknown(_)));
+        let subjects = decided.map(|(finding, schedule)| Subject {
+            program: &program,
+            schedule,
+            witness: finding.verdict.witness(),
+        });
+        picture::add(&subjects.collect::<Vec<_>>(), solver, report);
+    }
+    let mut results = Vec::new();
+    for (at, (finding, plan)) in findings.iter().zip(&problem.plans).enumerate() {
+        let result = finding.file(options, &program, plan, problem.subject.is_nest());
+        report.raise(Status::of(result.legal));
+        if options.wants_text() {
+            let place = if problem.is_list { format!("schedule {at}: ") } else { String::new() };
+            finding.explain(&(Name::prefix(&problem.name) + &place), &result, report)?;
+        }
+        results.push(result);
+    }
+    if options.wants_text() {
+        if let Some(stats) = &stats {
+            report.line(stats);
+        }
+        return Ok(());
+    }
+    match results.pop_if(|_| !problem.is_list) {
+        Some(result) => report.json(&VerdictFile { name: problem.name, stats, ..result }),
+        None => report.json(&VerdictList { _version: None, name: problem.name, results, stats }),
+    }
+}
+
+fn examine(options: &Options, checker: &mut Checker<&mut Solver>, program: &Program, plan: &Plan) -> Result<Finding> {
+    let (verdict, certificate) = if options.proof {
+        checker.prove(plan).map(|it| (it.verdict, it.certificate))?
+    } else {
+        (checker.check(plan)?, None)
+    };
+    let mut finding =
+        Finding { verdict, certificate, all: None, brute: None, suggestion: None, conditions: None, notes: Vec::new() };
+    let mut notes = Vec::new();
+    let mut missing = |what: &str, stop: Stop| notes.push(format!("no {what}: {}", options.reason(stop)));
+    if options.brute {
+        match checker.brute_force(plan, &options.sizes(program)?)? {
+            Verdict::Unknown(stop) => missing("exhaustive check", stop),
+            Verdict::Legal => finding.brute = Some(true),
+            Verdict::Illegal(witness) => {
+                finding.brute = Some(false);
+                // A confirmed witness outranks any other verdict.
+                if finding.verdict.witness().is_none() {
+                    (finding.verdict, finding.certificate) = (Verdict::Illegal(witness), None);
+                }
+            }
+        }
+    }
+    let is_illegal = finding.verdict.witness().is_some();
+    if options.all && is_illegal {
+        finding.all = checker.witnesses(plan)?.map_err(|stop| missing("list of witnesses", stop)).ok();
+    }
+    if options.conditions && !matches!(finding.verdict, Verdict::Unknown(_)) {
+        finding.conditions = checker.conditions(plan)?.map_err(|stop| missing("conditions", stop)).ok();
+    }
+    if options.find_legal && is_illegal {
+        match suggest(checker, plan)? {
+            Ok(Some(plan)) => finding.suggestion = Some(plan),
+            Ok(None) => notes.push("no suggestion: no skews and shifts of the loops make this schedule legal".into()),
+            Err(stop) => missing("suggestion", stop),
+        }
+    }
+    Ok(Finding { notes, ..finding })
+}
+
+/// A legal schedule in the form of the given one.
+fn suggest(checker: &mut Checker<&mut Solver>, plan: &Plan) -> Result<Result<Option<Plan>, Stop>> {
+    if let Plan::Tiling(schedule) = plan {
+        return Ok(checker.nearest_legal(schedule)?.map(|nearest| Some(Plan::Tiling(nearest))));
+    }
+    let repair = checker.repair(plan)?;
+    let in_form = |Repair { schedule, steps, .. }| {
+        let Plan::Steps(wanted) = plan else { return Plan::Keys(schedule) };
+        let steps = wanted.iter().fold(steps, |steps, (step, statements)| steps.then(step.clone()).only(statements));
+        // Steps move loops and a repair moves counters, which differ where the original order is unusual.
+        if checker.check(&steps).is_ok_and(|verdict| verdict.is_known_legal()) {
+            Plan::Steps(steps)
+        } else {
+            Plan::Keys(schedule)
+        }
+    };
+    Ok(repair.map(|repair| repair.map(in_form)))
+}
+
+impl Finding {
+    fn file(&self, options: &Options, program: &Program, plan: &Plan, is_nest: bool) -> VerdictFile {
+        let (legal, stop) = match self.verdict {
+            Verdict::Unknown(stop) => (None, Some(options.reason(stop))),
+            _ => (Some(self.verdict.is_known_legal()), None),
+        };
+        let witness = |witness| WitnessFile::of(witness, is_nest);
+        VerdictFile {
+            legal,
+            method: Some(METHOD.into()),
+            verified: (legal == Some(false) || self.certificate.is_some()).then_some(true),
+            witness: self.verdict.witness().map(witness),
+            witnesses: self.all.as_ref().map(|all| all.iter().map(witness).collect()),
+            schedule: match plan {
+                Plan::Tiling(_) if legal == Some(true) => Some(ScheduleFile::of(plan, program)),
+                Plan::Steps(steps) => steps.keys(program).ok().map(|keys| ScheduleFile::of_keys(&keys, program)),
+                _ => None,
+            },
+            conditions: self.conditions.as_ref().map(|condition| condition.named(program.params()).to_string()),
+            suggestion: self.suggestion.as_ref().map(|plan| ScheduleFile::of(plan, program)),
+            brute: self.brute,
+            proofs: self.certificate.as_ref().map(|proofs| proofs.iter().map(RefutationFile::of).collect()),
+            reason: stop.or_else(|| (!self.notes.is_empty()).then(|| self.notes.join("; "))),
+            ..VerdictFile::default()
+        }
+    }
+
+    fn explain(&self, prefix: &str, file: &VerdictFile, report: &mut Report) -> Result<()> {
+        match &self.verdict {
+            Verdict::Legal => report.line(format_args!("{prefix}legal: the schedule keeps every dependence")),
+            Verdict::Unknown(_) => {
+                report.line(format_args!("{prefix}undecided: {}", file.reason.as_deref().unwrap_or_default()))
+            }
+            Verdict::Illegal(first) => {
+                let witnesses = self.all.as_deref().unwrap_or(std::slice::from_ref(first));
+                for witness in witnesses {
+                    report.line(format_args!("{prefix}illegal: {witness}"));
+                }
+                report.line("  verified by evaluation");
+            }
+        }
+        if let Some(proofs) = &self.certificate {
+            report.line(format_args!("  verified by {} proofs; --format json shows them", proofs.len()));
+        }
+        if let Some(legal) = self.brute {
+            report.line(format_args!("  the exhaustive check finds it {}", if legal { "legal" } else { "illegal" }));
+        }
+        for line in file.schedule.iter().flat_map(ScheduleFile::lines) {
+            report.line(format_args!("  {line}"));
+        }
+        match file.conditions.as_deref() {
+            Some("false") => report.line("note: it is illegal for all values of the parameters"),
+            Some("true") | None => {}
+            Some(condition) => report.line(format_args!("note: it is legal exactly when {condition}")),
+        }
+        if let Some(suggestion) = &file.suggestion {
+            report.line(format_args!("help: this schedule is legal: {}", serde_json::to_string(suggestion)?));
+        }
+        for note in &self.notes {
+            report.line(format_args!("note: {note}"));
+        }
+        Ok(())
+    }
+}

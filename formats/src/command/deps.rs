@@ -1,0 +1,61 @@
+//! `deps` on JSON.
+
+use crate::error::{Error, refusing};
+use crate::json::Name;
+use crate::options::Options;
+use crate::problem::loops::Problem;
+use crate::report::{Report, Status, timed};
+use crate::result::dependences::DependencesFile;
+use crate::worker::Worker;
+use anyhow::Result;
+use legality::Program;
+use omega::Solver;
+
+/// The dependences of a nest or a program, its parallel loops and its tileable bands.
+pub fn deps(problem: &str, worker: &mut Worker) -> Result<Report, Error> {
+    let mut report = Report::default();
+    refusing(|| answer(problem, worker, &mut report)).map(|()| report)
+}
+
+fn answer(text: &str, worker: &mut Worker, report: &mut Report) -> Result<()> {
+    let Worker { options, solver, .. } = worker;
+    let problem = Problem::parse(text)?.assuming(&options.assume)?;
+    let mut file = dependences(options, || problem.subject.program(), solver, report)?;
+    file.name = problem.name;
+    if !options.wants_text() {
+        return report.json(&file);
+    }
+    explain(&file, report);
+    Ok(())
+}
+
+pub fn dependences(
+    options: &Options,
+    program: impl FnOnce() -> Result<Program, legality::Error>,
+    solver: &mut Solver,
+    report: &mut Report,
+) -> Result<DependencesFile> {
+    let (found, stats) = timed(options, || {
+        solver.question(|solver| {
+            let program = program()?;
+            anyhow::Ok((program.prepare_with(solver)?.checker_with(solver).dependences(), program))
+        })
+    });
+    let mut file = DependencesFile::default();
+    match found? {
+        (Ok(found), program) => file = DependencesFile::of(&found, &program),
+        (Err(stop), _) => {
+            file.reason = Some(options.reason(stop));
+            report.raise(Status::Undecided);
+        }
+    }
+    file.stats = stats;
+    Ok(file)
+}
+
+pub fn explain(file: &DependencesFile, report: &mut Report) {
+    report.line(Name::prefix(&file.name) + &file.lines().join("\n"));
+    if let Some(stats) = &file.stats {
+        report.line(stats);
+    }
+}

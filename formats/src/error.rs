@@ -1,0 +1,20 @@
+//! Bad input.
+
+use std::fmt;
+
+/// Why a problem was refused. It prints the place, and then the cause.
+#[derive(Debug)]
+pub struct Error(anyhow::Error);
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:#}", self.0)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Runs the body of a public function. Inside the crate, errors gather their places as `anyhow` contexts.
+pub(crate) fn refusing<T>(work: impl FnOnce() -> anyhow::Result<T>) -> Result<T, Error> {
+    work().map_err(Error)
+}

@@ -1,0 +1,154 @@
+//! Schedules: a tiling of a nest, or keys or steps for a program's statements.
+
+use super::step::{self, StepFile};
+use crate::json::{Pairs, Text, Word, any_case};
+use anyhow::{Result, bail};
+use legality::{AffineSchedule, Candidate, Program, Schedule, Steps};
+use schemars::JsonSchema;
+use serde::de::{self, value::MapAccessDeserializer, value::SeqAccessDeserializer};
+use serde::{Deserialize, Deserializer, Serialize};
+use std::borrow::Cow;
+
+/// `Sizes` and `Perm` for a nest; or `Order` with an optional `Parallel`; or `Steps`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(remote = "Self", rename_all = "PascalCase", deny_unknown_fields)]
+#[schemars(!remote, rename = "Schedule")]
+pub struct ScheduleFile {
+    /// The tile size of each loop.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sizes: Option<Vec<Word>>,
+    /// The coordinates, most significant first: 2k is the tile of loop k, and 2k + 1 its remainder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    perm: Option<Vec<Word<usize>>>,
+    /// The new key of each statement.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    order: Option<Pairs<Vec<Text>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parallel: Option<Parallel>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    steps: Option<Vec<StepFile>>,
+}
+any_case!(strict ScheduleFile);
+any_case!(written ScheduleFile);
+
+/// The positions of the keys that run in parallel: one list, or one for each statement.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(untagged)]
+enum Parallel {
+    Everywhere(Vec<Word<usize>>),
+    ByStatement(Pairs<Vec<Word<usize>>>),
+}
+
+/// A schedule in the form that it was given.
+#[derive(Clone, Debug)]
+pub enum Plan {
+    Tiling(Schedule),
+    Keys(AffineSchedule),
+    Steps(Steps),
+}
+
+impl Candidate for Plan {
+    fn keys(&self, program: &Program) -> Result<Cow<'_, AffineSchedule>, legality::Error> {
+        match self {
+            Plan::Tiling(schedule) => schedule.keys(program),
+            Plan::Keys(schedule) => schedule.keys(program),
+            Plan::Steps(steps) => steps.keys(program),
+        }
+    }
+}
+
+impl ScheduleFile {
+    pub fn read(self, program: impl FnOnce() -> Result<Program, legality::Error>) -> Result<Plan> {
+        match self {
+            ScheduleFile { sizes: Some(sizes), perm: Some(perm), order: None, parallel: None, steps: None } => {
+                Ok(Plan::Tiling(Schedule::new(Word::values(&sizes), Word::values(&perm))))
+            }
+            ScheduleFile { sizes: None, perm: None, order: Some(order), parallel, steps: None } => {
+                let blank = AffineSchedule::new(&program()?);
+                let keys = order
+                    .0
+                    .into_iter()
+                    .try_fold(blank, |keys, (name, key)| keys.order(&name, key.into_iter().map(|text| text.0)))?;
+                Ok(Plan::Keys(match parallel {
+                    None => keys,
+                    Some(Parallel::Everywhere(list)) => keys.parallel(Word::values(&list)),
+                    Some(Parallel::ByStatement(lists)) => lists
+                        .0
+                        .iter()
+                        .try_fold(keys, |keys, (name, list)| keys.parallel_in(name, Word::values(list)))?,
+                }))
+            }
+            ScheduleFile { sizes: None, perm: None, order: None, parallel: None, steps: Some(steps) } => {
+                step::read(steps).map(Plan::Steps)
+            }
+            _ => bail!("Schedule: expected `Sizes` with `Perm`, or `Order` with an optional `Parallel`, or `Steps`"),
+        }
+    }
+
+    pub fn of(plan: &Plan, program: &Program) -> ScheduleFile {
+        match plan {
+            Plan::Tiling(it) => {
+                ScheduleFile { sizes: Some(Word::list(&it.sizes)), perm: Some(Word::list(&it.perm)), ..Self::default() }
+            }
+            Plan::Keys(keys) => ScheduleFile::of_keys(keys, program),
+            Plan::Steps(steps) => ScheduleFile { steps: Some(step::write(steps)), ..Self::default() },
+        }
+    }
+
+    /// The keys as text, one statement a line.
+    pub fn lines(&self) -> impl Iterator<Item = String> {
+        self.order.iter().flat_map(|order| &order.0).enumerate().map(|(statement, (name, key))| {
+            let parallel = match &self.parallel {
+                Some(Parallel::Everywhere(list)) => &list[..],
+                Some(Parallel::ByStatement(lists)) => lists.0.get(statement).map_or(&[][..], |(_, list)| list),
+                None => &[],
+            };
+            let term = |(at, term): (usize, &Text)| {
+                format!("{}{}", if parallel.contains(&Word(at)) { "parallel " } else { "" }, term.0)
+            };
+            format!("{name} runs by ({})", key.iter().enumerate().map(term).collect::<Vec<_>>().join(", "))
+        })
+    }
+
+    pub fn of_keys(keys: &AffineSchedule, program: &Program) -> ScheduleFile {
+        let statements = || program.statements().iter().map(|statement| statement.name()).enumerate();
+        let key =
+            |at: usize| keys.key(at).iter().map(|term| Text(term.named(&program.names(at)).to_string())).collect();
+        let parallel = match keys.parallel_positions(0) {
+            first if statements().all(|(at, _)| keys.parallel_positions(at) == first) => {
+                (!first.is_empty()).then(|| Parallel::Everywhere(Word::list(first)))
+            }
+            _ => Some(Parallel::ByStatement(
+                statements().map(|(at, name)| (name, Word::list(keys.parallel_positions(at)))).collect(),
+            )),
+        };
+        ScheduleFile {
+            order: Some(statements().map(|(at, name)| (name, key(at))).collect()),
+            parallel,
+            ..Self::default()
+        }
+    }
+}
+
+// An untagged enum would buffer its numbers as floats.
+impl<'de> Deserialize<'de> for Parallel {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Parallel, D::Error> {
+        struct Either;
+        impl<'de> de::Visitor<'de> for Either {
+            type Value = Parallel;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.write_str("a list of positions, or an object with a list for each statement")
+            }
+
+            fn visit_seq<A: de::SeqAccess<'de>>(self, list: A) -> Result<Parallel, A::Error> {
+                Deserialize::deserialize(SeqAccessDeserializer::new(list)).map(Parallel::Everywhere)
+            }
+
+            fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<Parallel, A::Error> {
+                Deserialize::deserialize(MapAccessDeserializer::new(map)).map(Parallel::ByStatement)
+            }
+        }
+        deserializer.deserialize_any(Either)
+    }
+}

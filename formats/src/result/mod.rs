@@ -1,0 +1,10 @@
+//! Result files: their JSON types, and the way to and from the libraries' own.
+
+pub mod answer;
+pub mod audit;
+#[cfg(feature = "c")]
+pub mod c;
+pub mod dependences;
+pub mod races;
+pub mod sets;
+pub mod verdict;

@@ -1,0 +1,100 @@
+//! `verify`: goes through every key of a saved result.
+//!
+//! In `{"Status": "sat", "Model": {"x": 5}, "Optimum": 5}` the model certifies `Status`, by evaluation. Nothing
+//! certifies that no point is better, so `Optimum` is computed again. The reply lists the keys of each kind.
+//!
+//! Each part takes its result type apart with no `..`, so that a new key does not compile until it has a check.
+
+mod audit;
+mod dependences;
+mod races;
+mod sets;
+mod verdict;
+
+use crate::error::{Error, refusing};
+use crate::json::{self, Name, any_case};
+use crate::options::Notation;
+use crate::problem::{loops, set::Set};
+use crate::report::{Report, Status};
+use crate::result::audit::AuditFile;
+use crate::worker::Worker;
+use anyhow::{Context, Result, bail};
+use audit::Audit;
+use serde::{Deserialize, de::IgnoredAny};
+
+/// The keys that tell one kind of problem or result from another.
+#[derive(Default, Deserialize)]
+#[serde(remote = "Self", rename_all = "PascalCase")]
+struct Marks {
+    name: Option<Name>,
+    #[serde(default, deserialize_with = "is_present")]
+    vars: bool,
+    #[serde(default, deserialize_with = "is_present")]
+    ops: bool,
+    #[serde(default, deserialize_with = "is_present")]
+    status: bool,
+    #[serde(default, deserialize_with = "is_present")]
+    projection: bool,
+    #[serde(default, deserialize_with = "is_present")]
+    legal: bool,
+    #[serde(default, deserialize_with = "is_present")]
+    results: bool,
+    #[serde(default, deserialize_with = "is_present")]
+    directions: bool,
+}
+any_case!(open Marks);
+
+fn is_present<'de, D: serde::Deserializer<'de>>(value: D) -> Result<bool, D::Error> {
+    IgnoredAny::deserialize(value).map(|_| true)
+}
+
+/// Whether every claim holds in what `solve`, `project`, `check`, `deps` or `race` printed for a problem, as JSON.
+///
+/// A claim is checked from its certificate if it has one, and is otherwise computed again.
+pub fn verify(problem: &str, notation: Notation, result: &str, worker: &mut Worker) -> Result<Report, Error> {
+    refusing(|| {
+        let file = audit(problem, notation, result, worker)?;
+        let mut report = Report::of(Status::of(file.verified));
+        if !worker.options.wants_text() {
+            return report.json(&file).map(|()| report);
+        }
+        let word = file.verified.map_or("not verified", |holds| if holds { "verified" } else { "rejected" });
+        report.line(format_args!("{}{word}: {}", Name::prefix(&file.name), file.reason));
+        let lists = [
+            ("checked with no search", file.certified.join(", ")),
+            ("computed again", file.recomputed.join(", ")),
+            ("no claim", file.remarks.join(", ")),
+        ];
+        for (how, keys) in lists.iter().filter(|(_, keys)| !keys.is_empty()) {
+            report.line(format_args!("  {how}: {keys}"));
+        }
+        Ok(report)
+    })
+}
+
+fn audit(problem: &str, notation: Notation, result: &str, worker: &mut Worker) -> Result<AuditFile> {
+    let Worker { options, solver, .. } = worker;
+    let asked: Marks = match notation {
+        Notation::Json => json::parse(problem)?,
+        Notation::Isl => Marks { vars: true, ..Marks::default() },
+        Notation::Smt2 => bail!("`verify` reads problems in JSON or isl's notation; `convert` makes those"),
+    };
+    let answered: Marks = json::parse(result).context("the result")?;
+    let mut audit = Audit::new(asked.name, options);
+    solver.question(|solver| {
+        if asked.vars && answered.projection && !answered.status {
+            sets::projection(&Set::parse(problem, notation)?, result, solver, &mut audit)
+        } else if asked.vars {
+            sets::answer(problem, notation, result, solver, &mut audit)
+        } else if asked.ops {
+            races::races(&json::parse(problem)?, result, solver, &mut audit)
+        } else if answered.directions && !answered.legal && !answered.results {
+            let problem = loops::Problem::parse(problem)?.assuming(&options.assume)?;
+            dependences::dependences(&problem, result, solver, &mut audit)
+        } else {
+            let problem = loops::Problem::with_schedule(problem)?.assuming(&options.assume)?;
+            verdict::verdicts(&problem, result, solver, &mut audit)
+        }
+    })?;
+    Ok(audit.finish())
+}

@@ -1,0 +1,90 @@
+//! The claims of `race`. Evaluation shows that two accesses collide; that nothing orders them is computed again.
+
+use super::audit::{Audit, Claim, Fault, refuted, require};
+use crate::problem::launch::LaunchFile;
+use crate::result::races::{RaceFile, RacesFile};
+use anyhow::Result;
+use omega::Solver;
+use race::Launch;
+
+/// The words of `Limits`.
+const LIMITS: [&str; 5] = ["TwoInstances", "ThreeInstances", "Iterations", "Launch", "OnlyPairs"];
+
+pub fn races(file: &LaunchFile, result: &str, solver: &mut Solver, audit: &mut Audit) -> Result<()> {
+    let launch = file.builder()?.build()?;
+    let RacesFile { _version, name, race, feasible, races, undecided, limits, reason, stats } = audit.read(result)?;
+    audit.heading(name, reason.is_some(), stats.is_some());
+    audit.remark("Undecided", !undecided.is_empty());
+    audit.remark("Explanation", races.iter().flatten().any(|race| !race.explanation.is_empty()));
+    audit.summary = if race == Some(true) { "the launch can race" } else { "the launch is race-free" }.into();
+    for race in races.iter().flatten() {
+        audit.certified("Races", collides(&launch, race));
+    }
+
+    let truth = RacesFile::of(&file.check(&launch)?.run(solver), audit.options);
+    let open = || Fault::Open(truth.reason.clone().unwrap_or("the second check left it open".into()));
+    let agrees =
+        |stated: bool, found: Option<bool>| require(stated == found.ok_or_else(open)?, format!("it is {}", !stated));
+    match race {
+        Some(stated) => audit.recomputed("Race", agrees(stated, truth.race)),
+        None => audit.undecided(),
+    }
+    if let Some(stated) = feasible {
+        audit.recomputed("Feasible", agrees(stated, truth.feasible));
+    }
+    let found = truth.races.as_deref().unwrap_or_default();
+    for stated in races.iter().flatten() {
+        let claim = match found.iter().find(|race| race.pair() == stated.pair()) {
+            Some(race) => matches(stated, race),
+            None if truth.race.is_none() || truth.undecided.contains(&stated.pair()) => Err(open()),
+            None => Err(refuted(format!("`{}` and `{}` do not race in this order", stated.first, stated.second))),
+        };
+        audit.recomputed("Races", claim);
+    }
+    // A result without a verdict may have stopped anywhere, so it claims nothing of what it leaves out.
+    if let (Some(_), Some(stated)) = (race, &races) {
+        let is_listed = |pair| stated.iter().any(|race| race.pair() == pair) || undecided.contains(&pair);
+        let missing = found.iter().find(|race| !is_listed(race.pair()));
+        let claim = missing.map_or(Ok(()), |it| Err(refuted(format!("`{}` and `{}` race too", it.first, it.second))));
+        audit.recomputed("Races", claim);
+    }
+    if let (Some(_), Some(stated)) = (race, &limits) {
+        audit.recomputed("Limits", covers(stated, truth.limits.as_deref().unwrap_or_default()));
+    }
+    Ok(())
+}
+
+fn collides(launch: &Launch, race: &RaceFile) -> Claim {
+    let (params, points) = race.claim();
+    require(launch.confirm(&params, &points).map_err(refuted)? == race.byte.0, "a `Byte` is wrong")?;
+    require(race.verified != Some(false), "a `Verified` is wrong")
+}
+
+/// Compares two witnesses for one pair of operations.
+fn matches(stated: &RaceFile, found: &RaceFile) -> Claim {
+    require(stated.kind == found.kind, format!("a `Kind` should be {}", found.kind))?;
+    require(stated.tensor == found.tensor, format!("a `Tensor` should be `{}`", found.tensor))?;
+    match stated.definite {
+        Some(_) if stated.definite == found.definite => Ok(()),
+        Some(_) if stated.claim() == found.claim() => Err(refuted("a `Definite` is wrong")),
+        Some(true) => Err(Fault::Open("the second check found only a race that is not definite".into())),
+        Some(false) | None => Ok(()),
+    }
+}
+
+/// A limit narrows the verdict, so a needless one is no false claim, and a missing one is.
+fn covers(stated: &[String], needed: &[String]) -> Claim {
+    if let Some(word) = stated.iter().find(|word| !LIMITS.contains(&word.as_str())) {
+        return Err(refuted(format!("there is no limit `{word}`")));
+    }
+    let is_stated =
+        |word: &str| stated.iter().any(|it| it == word || (it == "TwoInstances" && word == "ThreeInstances"));
+    match needed.iter().find(|word| !is_stated(word)) {
+        // Whether the check for all parameters ends in time depends on the machine.
+        Some(word) if word == "Launch" => {
+            Err(Fault::Open("the second check covered only the values of `Launch`".into()))
+        }
+        Some(word) => Err(refuted(format!("`{word}` is missing"))),
+        None => Ok(()),
+    }
+}
