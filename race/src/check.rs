@@ -4,11 +4,10 @@
 //! that were refuted are asked again with one more. If that leaves the verdict open and the parameters'
 //! values are given, everything starts again at those.
 
-use crate::encode::{Event, Subject};
-use crate::order::Fences;
-use crate::precheck::Precheck;
-use crate::question::{Asker, Question};
-use crate::{Action, Doubt, Error, Launch, Limit, Op, Race, Report, Verdict};
+use crate::decide::{Asker, Precheck};
+use crate::encode::{Event, Fences, Question, Subject};
+use crate::model::{Action, Doubt, Error, Launch, Op};
+use crate::report::{self, Limit, Race, Report, Verdict};
 use omega::{Int, Solver};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -274,8 +273,11 @@ fn first_race(
     for question in questions {
         match asker.race(*question, copies, fences) {
             Ok(None) => {}
-            Ok(found) => return Ok(found),
-            open => verdict = open,
+            Ok(Some(found)) => match report::race(found, &asker.classes, fences) {
+                Ok(race) => return Ok(Some(race)),
+                Err(stop) => verdict = Err(stop.into()),
+            },
+            Err(doubt) => verdict = Err(doubt),
         }
     }
     verdict

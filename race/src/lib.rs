@@ -20,49 +20,17 @@
 //! Two or three symbolic instances are encoded as a formula for [`omega`], and a point of it is a race.
 //! [`Check`] has the options. Nothing is global, so launches can be checked on many threads.
 
-mod builder;
+// Each stage uses only those before it: `model`, `encode`, `decide`, `report`. `check` runs them all.
 mod check;
-mod classify;
-mod confirm;
 mod decide;
 mod encode;
-mod execution;
-mod launch;
-mod op;
-mod order;
-mod precheck;
-mod question;
+mod model;
 mod report;
-mod search;
-mod story;
-mod table;
-mod text;
-mod validate;
-mod witness;
 
-pub use builder::Builder;
 pub use check::Check;
-pub use launch::{Init, Launch, Tensor, TensorId};
+pub use model::{Action, Builder, Doubt, Error, Init, Launch, Op, Scope, Semantics, Tensor, TensorId};
 pub use omega;
-pub use op::{Action, Op, Scope, Semantics};
-pub use report::{Doubt, Kind, Limit, Point, Race, Report, Verdict};
-
-/// Bad input: a place in the launch, and what is wrong there.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{place}: {cause}")]
-#[non_exhaustive]
-pub struct Error {
-    /// The part of the launch.
-    pub place: String,
-    /// What is wrong with it.
-    pub cause: String,
-}
-
-impl Error {
-    fn new(place: impl Into<String>, cause: impl ToString) -> Error {
-        Error { place: place.into(), cause: cause.to_string() }
-    }
-}
+pub use report::{Kind, Limit, Point, Race, Report, Verdict};
 
 /// Checks a launch with the default options.
 pub fn check(launch: &Launch) -> Report {

@@ -4,10 +4,10 @@
 //! copy 0 does `xchg(flag, 1)` and copy 1 awaits `flag = 1`, the await *reads from* the last write before it
 //! in that order. It can end only if that write is the `xchg`, and then the two synchronise.
 
-use crate::Doubt;
-use crate::classify::Class;
-use crate::encode::{Encoding, Event};
-use crate::order::{Fences, MAX_TRIPLES, Order, Relation, too_many_atomics};
+use super::class::Class;
+use super::encoding::{Encoding, Event};
+use super::order::{Fences, MAX_TRIPLES, Order, Relation, too_many_atomics};
+use crate::model::Doubt;
 use omega::{Formula, Solver, Term, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -25,7 +25,7 @@ struct Execution<'e, 'l> {
 }
 
 /// Requires that the encoding's copies form an execution, and returns what happens before what in it.
-pub(crate) fn require(
+pub(crate) fn require_execution(
     encoding: &mut Encoding,
     classes: &[Class],
     fences: &mut Fences,

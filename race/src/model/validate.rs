@@ -1,7 +1,8 @@
 //! Checks that the parts of a launch fit together: above all, that each term uses only what it can see.
 
-use crate::launch::Meaning;
-use crate::{Action, Error, Launch, Op, Scope, Semantics};
+use super::error::Error;
+use super::launch::{Launch, Meaning};
+use super::op::{Action, Op, Scope, Semantics};
 use omega::{Formula, Term, Var};
 use rustc_hash::FxHashSet;
 

@@ -1,6 +1,6 @@
 //! Operations: one access of each instance, for each of its lanes and iterations.
 
-use crate::TensorId;
+use super::tensor::TensorId;
 use omega::{Formula, Term, Var};
 
 /// What an operation does to memory. All but the first two are atomic.

@@ -3,10 +3,9 @@
 //! "When N = 129, instance 0 writes z[127] in `put` at i = 127, and instance 1 writes it in `put` at i = 0."
 //! That much is the witness. The remedy that follows is a guess from the shape of the kernel.
 
-use crate::classify::Class;
-use crate::order::Fences;
-use crate::question::Question;
-use crate::{Action, Kind, Launch, Op, Point, Race, Scope};
+use super::findings::{Kind, Point, Race};
+use crate::encode::{Class, Fences, Question};
+use crate::model::{Action, Launch, Op, Scope};
 use omega::{Int, Var};
 
 /// What the two accesses lack.

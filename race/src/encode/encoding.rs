@@ -4,11 +4,13 @@
 //! parameters are shared. A symbol gets its variable when a term first needs it, so a question holds only
 //! what bears on it. A product is a variable too, which `decide` relates to its factors.
 
-use crate::launch::{MAX_EXTENTS, Meaning};
-use crate::table::{Lookup, Tables};
-use crate::{Action, Launch};
+use super::lookup::{Lookup, Tables};
+use crate::model::{Action, Init, Launch, MAX_EXTENTS, Meaning, TensorId};
 use omega::{Formula, Int, System, Term, Var};
 use rustc_hash::FxHashMap;
+
+/// The most earlier lookups to which the facts relate a new one.
+const MAX_RELATED: usize = 32;
 
 /// A launch, perhaps at fixed values of its parameters.
 #[derive(Clone, Copy)]
@@ -127,6 +129,16 @@ impl<'l> Encoding<'l> {
     /// The views that are not twins.
     pub fn copies(&self) -> Vec<usize> {
         (0..self.views.len()).filter(|view| self.views[*view].twin_of.is_none()).collect()
+    }
+
+    /// The number of instances, if at most one extent is not constant.
+    pub fn instances(&self) -> Option<Term> {
+        let mut varying = self.extents.iter().filter(|extent| extent.as_constant().is_none());
+        let first = varying.next().cloned().unwrap_or(1.into());
+        varying
+            .next()
+            .is_none()
+            .then(|| self.extents.iter().filter_map(Term::as_constant).fold(first, |count, extent| count * extent))
     }
 
     pub fn present(&self, view: usize) -> Formula {
@@ -251,6 +263,33 @@ impl<'l> Encoding<'l> {
             self.divisions.insert(operands.clone(), [quotient, remainder]);
         }
         self.divisions[&operands].map(Term::from)
+    }
+
+    /// An element's value at launch. Outside a list it is free.
+    pub fn lookup(&mut self, table: TensorId, index: Term) -> Term {
+        let tensor = &self.launch.tensors[table.0];
+        let entries = match (&tensor.init, index.as_constant().and_then(|index| tensor.initial(index))) {
+            (Some(Init::Every(value)), _) | (_, Some(value)) => return value.into(),
+            (Some(Init::List(entries)), _) if !entries.is_empty() => entries,
+            _ => return self.system.fresh().into(),
+        };
+        let earlier = self.lookups.iter().filter(|known| known.table == table);
+        if let Some(known) = earlier.clone().find(|known| known.index == index) {
+            return known.value.into();
+        }
+        let value = self.system.fresh();
+        let lookup = Lookup::new(self.launch, table, entries, index, value);
+        if self.tables.entries {
+            self.system.require(lookup.spelled_out());
+        }
+        if self.tables.facts {
+            self.system.require(lookup.bounds());
+            for other in earlier.take(MAX_RELATED) {
+                self.system.require(lookup.relation(other));
+            }
+        }
+        self.lookups.push(lookup);
+        value.into()
     }
 
     /// The value that an event reads. It is free until something constrains it.

@@ -4,9 +4,9 @@
 //! separate `p + col` from `p' + col'` when both columns are below `S`. Such facts only add solutions, so "no"
 //! is final. "Yes" counts once every product is exact, which `search` sees to.
 
-use crate::Doubt;
+use super::search::{Answer, Search};
 use crate::encode::{Encoding, Product};
-use crate::search::{Answer, Search};
+use crate::model::Doubt;
 use omega::{Int, Solver, Term, Var};
 
 /// The most instances whose pids are enumerated.

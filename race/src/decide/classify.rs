@@ -1,40 +1,14 @@
 //! Sorts the atomics by how much can be said of the values that they read.
 //!
-//! If every instance adds 1 to `count[0]`, which starts at 0 and which nothing else writes, the add is
-//! *counted*: the instances read 0, 1, 2, … in some order. A flag that only `xchg` writes is *closed*: a read
-//! sees some copy's write, or the value at launch. After a plain store to it, it is *open*: any value.
+//! Each [`Class`] has conditions on the whole launch, such as that nothing else writes a counter. Those are asked of
+//! the solver, and an atomic for which they are not shown to hold falls to a weaker class.
 
-use crate::encode::{Encoding, Event};
-use crate::question::Asker;
-use crate::{Action, Doubt, Launch};
+use super::asker::Asker;
+use crate::encode::{Class, Encoding, Event};
+use crate::model::{Action, Doubt, Launch};
 use omega::{Formula, Int, Term};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Class {
-    /// A load, a store, or an atomic with lanes or loops.
-    Untracked,
-    Counted {
-        start: Int,
-        step: Int,
-    },
-    /// With why it is not counted.
-    Open(String),
-    Closed(String),
-}
-
-impl Encoding<'_> {
-    /// The number of instances, if at most one extent is not constant.
-    pub fn instances(&self) -> Option<Term> {
-        let mut varying = self.extents.iter().filter(|extent| extent.as_constant().is_none());
-        let first = varying.next().cloned().unwrap_or(1.into());
-        varying
-            .next()
-            .is_none()
-            .then(|| self.extents.iter().filter_map(Term::as_constant).fold(first, |count, extent| count * extent))
-    }
-}
-
-impl<'l> Asker<'_, 'l> {
+impl Asker<'_, '_> {
     pub fn classify(&mut self, op: usize) -> Class {
         if !self.subject.launch.ops[op].is_tracked() {
             return Class::Untracked;
@@ -44,14 +18,6 @@ impl<'l> Asker<'_, 'l> {
             Err(why) if self.is_open(op) => Class::Open(why),
             Err(why) => Class::Closed(why),
         }
-    }
-
-    /// Whether a condition may hold, with the results of atomics free. What cannot be decided may.
-    pub fn may(&mut self, condition: impl FnOnce(&mut Encoding<'l>) -> Formula) -> bool {
-        let mut encoding = self.encoding();
-        let condition = condition(&mut encoding);
-        encoding.system.require(condition);
-        self.timed(|solver| encoding.decide(solver)) != Ok(None)
     }
 
     fn writers(launch: &Launch, op: usize) -> impl Iterator<Item = usize> {

@@ -4,9 +4,8 @@
 //! and `p = 5x` are linear and settle the question. Likewise a wrong `v = T[e]` is split into the position
 //! that the point has, whose entry is then known, and the positions to either side.
 
-use crate::Doubt;
-use crate::encode::{Encoding, Product};
-use crate::table::Lookup;
+use crate::encode::{Encoding, Lookup, Product};
+use crate::model::Doubt;
 use omega::{Formula, Int, Model, Solver, Stop, System, Term, Var};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 

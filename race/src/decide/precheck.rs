@@ -4,10 +4,9 @@
 //! only in a constant. Whether two conflict then depends only on the gap between their constants, so each gap
 //! is asked about once.
 
-use crate::encode::Encoding;
-use crate::question::{Asker, Question};
-use crate::table::Tables;
-use crate::{Launch, Scope};
+use super::asker::Asker;
+use crate::encode::{Encoding, Question, Tables};
+use crate::model::{Launch, Scope};
 use omega::Int;
 use rustc_hash::FxHashMap;
 

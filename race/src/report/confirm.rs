@@ -4,8 +4,8 @@
 //! unmasked, and both at byte 240. That the two are not ordered is a claim about a whole execution, which
 //! this does not check.
 
-use crate::launch::{MAX_EXTENTS, Meaning};
-use crate::{Action, Launch, Point};
+use super::findings::Point;
+use crate::model::{Action, Launch, MAX_EXTENTS, Meaning};
 use omega::{Formula, Int, Term, Var};
 use std::collections::BTreeSet;
 

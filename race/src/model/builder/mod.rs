@@ -3,9 +3,13 @@
 //! Terms stay quasi-affine: `product(row, S)` adds a symbol that stands for `row·S`, and returns that. Asking
 //! for the same product again returns the same symbol.
 
-use crate::launch::{Meaning, Symbol};
-use crate::validate::MAX_SYMBOLS;
-use crate::{Action, Error, Init, Launch, Op, Tensor, TensorId};
+mod text;
+
+use super::error::Error;
+use super::launch::{Launch, Meaning, Symbol};
+use super::op::{Action, Op};
+use super::tensor::{Init, Tensor, TensorId};
+use super::validate::MAX_SYMBOLS;
 use omega::{Formula, Int, Names, Term, Var};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -30,10 +34,10 @@ const MAX_DEGREE: usize = 64;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Builder {
-    pub(crate) launch: Launch,
-    pub(crate) names: FxHashMap<String, Binding>,
+    launch: Launch,
+    names: FxHashMap<String, Binding>,
     /// The summands that the names in all text so far have stood for.
-    pub(crate) expansion: usize,
+    expansion: usize,
     /// The symbols that are made of others.
     made: FxHashMap<Meaning, Var>,
     sizes: FxHashMap<Var, Size>,
@@ -42,7 +46,7 @@ pub struct Builder {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Binding {
+enum Binding {
     Term(Term),
     /// A definition that has not been read yet.
     Text(String),

@@ -4,8 +4,8 @@
 //! Each definition is first scanned for its names and then read after all of those, so a long chain of them
 //! needs no deep stack, in whatever order it was given.
 
-use crate::builder::Binding;
-use crate::{Builder, TensorId};
+use super::{Binding, Builder};
+use crate::model::tensor::TensorId;
 use omega::{Formula, Names, Scope, Term, Var};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;

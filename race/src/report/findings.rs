@@ -1,6 +1,7 @@
 //! What a check finds.
 
-use omega::{Int, Stop};
+use crate::model::Doubt;
+use omega::Int;
 use std::fmt;
 
 /// Whether a launch can race.
@@ -12,33 +13,6 @@ pub enum Verdict {
     Races,
     /// No race was found, but that is not known to be all.
     Unknown(Doubt),
-}
-
-/// Why a question was left open.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Doubt {
-    /// The solver reached one of its limits.
-    #[error("{0}")]
-    Stop(Stop),
-    /// One question took longer than [`Check::query_time`](crate::Check::query_time).
-    #[error("a question ran out of its own time")]
-    QueryTime,
-    /// Products of variables could not be settled, or a race would need a term that has no value.
-    #[error("a product of variables could not be settled, or a divisor or a lookup may be out of range")]
-    Nonlinear,
-    /// The launch has something that the model does not cover.
-    #[error("{0}")]
-    Unsupported(String),
-    /// The launch has no execution, or an await that can start can never end.
-    #[error("{0}")]
-    Infeasible(String),
-}
-
-impl From<Stop> for Doubt {
-    fn from(stop: Stop) -> Doubt {
-        Doubt::Stop(stop)
-    }
 }
 
 /// What narrows a verdict.

@@ -4,9 +4,8 @@
 //! is, and in instance 1 only if the data happens to fit. So a condition *relies* on the free values when it
 //! does not fold to a constant once everything else has its value at the point.
 
-use crate::Point;
-use crate::classify::Class;
-use crate::encode::{Encoding, Event};
+use super::findings::Point;
+use crate::encode::{Class, Encoding, Event};
 use omega::{Formula, Int, Model, Term, Var};
 use rustc_hash::FxHashSet;
 

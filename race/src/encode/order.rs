@@ -4,8 +4,8 @@
 //! another: the store happens before the load. Every such path leaves its copy and enters the next by an
 //! atomic, so only the relation among atomics is closed under composition.
 
-use crate::encode::{Encoding, Event};
-use crate::{Doubt, Launch, Op};
+use super::encoding::{Encoding, Event};
+use crate::model::{Doubt, Launch, Op};
 use omega::{Formula, Solver};
 use rustc_hash::FxHashMap;
 
