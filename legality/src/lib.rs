@@ -17,40 +17,22 @@
 //! A [`Program`] has several statements, symbolic sizes and any quasi-affine order. To check many
 //! schedules of one program or nest, [prepare](Program::prepare) it once.
 
-mod brute;
+// Each stage uses only those before it: `model`, `certify`, `check`, `advise`, and the front end `c`.
+mod advise;
 #[cfg(feature = "c")]
 pub mod c;
-mod certificate;
-mod checker;
-mod conditions;
-mod dependence;
-mod disjunct;
-mod error;
-mod lower;
-mod nest;
-mod order;
-mod permute;
-mod prepared;
-mod program;
-mod repair;
-mod screen;
-mod search;
-mod steps;
-mod witness;
+mod certify;
+mod check;
+mod model;
 
-pub use certificate::{Certificate, Certified, Refutation};
-pub use checker::{Checker, Verdict};
-pub use dependence::{Dependence, Dependences, Distance, Loop};
-pub use disjunct::Disjunct;
-pub use error::{Error, Rejection};
-pub use nest::{Access, Affine, Nest, Schedule};
+pub use advise::{Dependence, Dependences, Distance, Repair};
+pub use certify::{Breach, Certificate, Certified, Disjunct, Instance, Kind, Refutation, Rejection, Verdict, Witness};
+pub use check::{Checker, Prepared};
+pub use model::{
+    Access, Affine, AffineSchedule, Candidate, Error, Loop, Nest, Notation, Program, ProgramBuilder, Reference,
+    Schedule, Site, Statement, Step, Steps,
+};
 pub use omega;
-pub use order::{AffineSchedule, Candidate};
-pub use prepared::Prepared;
-pub use program::{Notation, Program, ProgramBuilder, Reference, Site, Statement};
-pub use repair::Repair;
-pub use steps::{Step, Steps};
-pub use witness::{Breach, Instance, Kind, Witness};
 
 /// Whether a nest may run in the order of a schedule, under the default limits.
 pub fn analyze(nest: &Nest, schedule: &Schedule) -> Result<Verdict, Error> {

@@ -10,7 +10,7 @@ use super::tree::{Expr, ExprKind, Function, Id, Loop, Operator, Storage, Type};
 use omega::{Formula, Int, Op, Solver, Stop, Term, Validity, Var};
 use rustc_hash::FxHashMap;
 
-pub(super) const FIRST_PARAM: usize = crate::program::MAX_LOOPS;
+pub(super) const FIRST_PARAM: usize = crate::model::MAX_LOOPS;
 
 /// How deep one name may stand for another.
 const MAX_ALIASES: usize = 200;

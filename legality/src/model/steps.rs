@@ -4,9 +4,10 @@
 //! In `for t { for i { S0 } for i { S1 } }`, `S1` is `0, t, 1, i, 0`. Fusing `i` makes that `0, t, 0, i, 1`,
 //! and tiling `t` and `i` by 32 then puts `floor(t / 32)` and `floor(i / 32)` in front.
 
-use crate::dependence::loops;
-use crate::order::padded;
-use crate::{AffineSchedule, Candidate, Error, Program};
+use super::error::Error;
+use super::loops::loops;
+use super::program::Program;
+use super::schedule::{AffineSchedule, Candidate, padded};
 use omega::{Int, Names, Term};
 use std::borrow::Cow;
 

@@ -4,8 +4,8 @@
 //! those of the second. With sizes `[2, 2]` and the permutation `[0, 2, 1, 3]`, iteration (1, 5) has
 //! the key (0, 2, 1, 1). A nest is checked as a [`Program`] of one statement.
 
-use crate::program::{MAX_LOOPS, Reference, Statement};
-use crate::{Error, Program};
+use super::error::Error;
+use super::program::{MAX_LOOPS, Program, Reference, Statement};
 use omega::{Formula, Int, Term, Var};
 use std::ops::RangeInclusive;
 

@@ -4,7 +4,7 @@
 //! `i, j`, the domain `0 <= j < i < N` and the order `(i, 1, j)`; the first has the order `(i, 0)`.
 //! In a statement's terms the program's parameters are the first variables, and its counters follow.
 
-use crate::Error;
+use super::error::Error;
 use omega::{Formula, Names, Scope, Term, Var};
 use std::sync::Arc;
 

@@ -4,10 +4,9 @@
 //! that pair then needs `31 + a >= 32`. The solver gives the least `a` that all witnesses so far allow, and
 //! the schedule is checked again, until it is legal or no values are left.
 
-use crate::order::{padded, resolve};
-use crate::search::Search;
-use crate::witness::values;
-use crate::{AffineSchedule, Breach, Candidate, Checker, Disjunct, Error, Instance, Program, Step, Steps, Witness};
+use crate::certify::{Breach, Disjunct, Instance, Witness, values};
+use crate::check::{Checker, Search};
+use crate::model::{AffineSchedule, Candidate, Error, Program, Step, Steps, padded, resolve};
 use omega::{Formula, Int, Op, Optimum, Shared, Solver, Stop, System, Term, Var};
 use std::borrow::BorrowMut;
 
@@ -49,44 +48,48 @@ impl<S: BorrowMut<Solver>> Checker<'_, S> {
     /// # Ok::<(), legality::Error>(())
     /// ```
     pub fn repair(&mut self, schedule: &impl Candidate) -> Result<Result<Option<Repair>, Stop>, Error> {
-        let program = &self.prepared.program;
-        let wanted = resolve(schedule, program)?;
-        let unknowns = unknowns(program, &wanted);
-        Ok(self.ask(|search| {
-            // Unknown k is variable k, and its size is a variable after them all.
-            let mut system = System::new();
-            let [mut skews, mut advances, mut shifts] = [Vec::new(), Vec::new(), Vec::new()];
-            for (at, unknown) in unknowns.iter().enumerate() {
-                let (value, size) = (Var::at(at), Var::at(unknowns.len() + at));
-                system.require(value.within(-size..=size.into()).and(size.at_most(LARGEST)));
-                if unknown.by.is_some() {
-                    skews.push(Term::from(size));
-                } else {
-                    advances.push(size - value);
-                    shifts.push(Term::from(size));
-                }
-            }
-            let costs = [skews, advances, shifts].map(|sizes| sizes.into_iter().sum());
-            loop {
-                let model = match search.solver.lexmin(&system, &costs) {
-                    Optimum::Attained(_, model) => model,
-                    Optimum::Unsat => return Ok(None),
-                    Optimum::Unknown(stop) => return Err(stop),
-                    Optimum::Unbounded(_) => return Err(Stop::Unverified),
-                };
-                let schedule = moved(&wanted, &unknowns, model.values());
-                let Some(witness) = search.first_witness(&schedule)? else {
-                    return Ok(Some(Repair { schedule, steps: steps(program, &unknowns, model.values()) }));
-                };
-                for witness in search.worsened(&schedule, &witness)?.iter().chain([&witness]) {
-                    // The floors are costly, so they come in only if this candidate would otherwise return.
-                    let [anywhere, exactly] = keeps(&wanted, &unknowns, witness);
-                    let is_enough = anywhere.evaluate(model.values()) == Some(false);
-                    system.require(if is_enough { anywhere } else { anywhere.and(exactly) });
-                }
-            }
-        }))
+        repair(self.search(), schedule)
     }
+}
+
+fn repair(search: Search, schedule: &dyn Candidate) -> Result<Result<Option<Repair>, Stop>, Error> {
+    let program = &search.prepared.program;
+    let wanted = resolve(schedule, program)?;
+    let unknowns = unknowns(program, &wanted);
+    Ok(search.ask(|search| {
+        // Unknown k is variable k, and its size is a variable after them all.
+        let mut system = System::new();
+        let [mut skews, mut advances, mut shifts] = [Vec::new(), Vec::new(), Vec::new()];
+        for (at, unknown) in unknowns.iter().enumerate() {
+            let (value, size) = (Var::at(at), Var::at(unknowns.len() + at));
+            system.require(value.within(-size..=size.into()).and(size.at_most(LARGEST)));
+            if unknown.by.is_some() {
+                skews.push(Term::from(size));
+            } else {
+                advances.push(size - value);
+                shifts.push(Term::from(size));
+            }
+        }
+        let costs = [skews, advances, shifts].map(|sizes| sizes.into_iter().sum());
+        loop {
+            let model = match search.solver.lexmin(&system, &costs) {
+                Optimum::Attained(_, model) => model,
+                Optimum::Unsat => return Ok(None),
+                Optimum::Unknown(stop) => return Err(stop),
+                Optimum::Unbounded(_) => return Err(Stop::Unverified),
+            };
+            let schedule = moved(&wanted, &unknowns, model.values());
+            let Some(witness) = search.first_witness(&schedule)? else {
+                return Ok(Some(Repair { schedule, steps: steps(program, &unknowns, model.values()) }));
+            };
+            for witness in search.worsened(&schedule, &witness)?.iter().chain([&witness]) {
+                // The floors are costly, so they come in only if this candidate would otherwise return.
+                let [anywhere, exactly] = keeps(&wanted, &unknowns, witness);
+                let is_enough = anywhere.evaluate(model.values()) == Some(false);
+                system.require(if is_enough { anywhere } else { anywhere.and(exactly) });
+            }
+        }
+    }))
 }
 
 fn unknowns(program: &Program, schedule: &AffineSchedule) -> Vec<Unknown> {
@@ -257,7 +260,7 @@ impl Search<'_> {
             )
         });
         let level = x.iter().flatten().zip(y.iter().flatten()).take_while(|(a, b)| a == b).count();
-        Disjunct { src, dst, level, breach: Some(witness.breach) }.lower(program, schedule, self.lowering);
+        self.lowering.disjunct(program, schedule, Disjunct { src, dst, level, breach: Some(witness.breach) });
         let [x, y] = sites.map(|site| match Axis::at(schedule.key(site.statement), position) {
             Axis::Other => padded(schedule.key(site.statement), position).clone(),
             axis => axis.terms().iter().sum(),

@@ -3,9 +3,9 @@
 //! If tiles of 32 break a dependence only when there is a second tile, each non-empty disjunct projects
 //! onto the parameters as `N >= 33`. The schedule is legal outside their union: `N <= 32`.
 
-use crate::order::resolve;
-use crate::search::Search;
-use crate::{AffineSchedule, Candidate, Checker, Disjunct, Error, Site};
+use crate::certify::Disjunct;
+use crate::check::{Checker, Search};
+use crate::model::{AffineSchedule, Candidate, Error, Site, resolve};
 use omega::{Formula, Solver, Stop, Var};
 use rustc_hash::FxHashSet;
 use std::borrow::BorrowMut;
@@ -24,15 +24,19 @@ impl<S: BorrowMut<Solver>> Checker<'_, S> {
     /// # Ok::<(), legality::Error>(())
     /// ```
     pub fn conditions(&mut self, schedule: &impl Candidate) -> Result<Result<Formula, Stop>, Error> {
-        let program = &self.prepared.program;
-        let schedule = resolve(schedule, program)?;
-        Ok(self.ask(|search| {
-            let broken =
-                search.all_witnesses(&schedule)?.iter().map(|witness| (witness.src.site, witness.dst.site)).collect();
-            let illegal = search.illegal_sizes(&schedule, broken)?;
-            search.solver.gist(&!illegal, program.assumption())
-        }))
+        conditions(self.search(), schedule)
     }
+}
+
+fn conditions(search: Search, schedule: &dyn Candidate) -> Result<Result<Formula, Stop>, Error> {
+    let program = &search.prepared.program;
+    let schedule = resolve(schedule, program)?;
+    Ok(search.ask(|search| {
+        let broken =
+            search.all_witnesses(&schedule)?.iter().map(|witness| (witness.src.site, witness.dst.site)).collect();
+        let illegal = search.illegal_sizes(&schedule, broken)?;
+        search.solver.gist(&!illegal, program.assumption())
+    }))
 }
 
 impl Search<'_> {
@@ -47,7 +51,7 @@ impl Search<'_> {
         let dependences = Disjunct::dependences(program).filter(|it| pairs.contains(&(it.src, it.dst)));
         let mut illegal = Formula::from(false);
         for disjunct in dependences.flat_map(|dependence| dependence.breaches(schedule)) {
-            disjunct.lower(program, schedule, self.lowering);
+            self.lowering.disjunct(program, schedule, disjunct);
             if self.lowering.solve(self.solver)?.is_none() {
                 continue;
             }

@@ -3,9 +3,11 @@
 //! The variables are the parameters, the source's counters, the target's counters, then one for each
 //! operation. `floor(i / 8)` is a variable `t` with `0 <= i - 8t <= 7`, and `i mod 8` is `i - 8t`. What is
 //! not a row, such as `i != j`, waits as a *choice*. Only a choice that a model breaks is split.
+//!
+//! Only the set of points matters here. Certificates name the rows of another lowering, in `certify`.
 
-use crate::order::padded;
-use crate::{AffineSchedule, Breach, Instance, Program, Site};
+use crate::certify::{Breach, Disjunct, Instance};
+use crate::model::{AffineSchedule, Program, Site, padded};
 use omega::{Formula, Int, Model, Op, Shared, Solver, Stop, System, Term, Var};
 
 /// The nested splits after which the solver's own search, which learns, takes the remaining choices.
@@ -13,9 +15,9 @@ const MAX_SPLITS: usize = 4;
 
 #[derive(Debug, Default)]
 pub(crate) struct Lowering {
-    pub system: System,
+    system: System,
     /// Disjunctions of affine formulas over the system's variables.
-    pub choices: Vec<Formula>,
+    choices: Vec<Formula>,
     /// The variable of each operation, and the shift of the instance that it belongs to.
     ops: Vec<(Shared<Op>, usize, Var)>,
     /// The terms of the rows being built, innermost last.
@@ -66,6 +68,21 @@ impl Lowering {
         self.agree([x, y], 0..level);
         if level < program.depth() {
             self.ordered(padded(x, level), padded(y, level), 1);
+        }
+    }
+
+    /// Starts afresh, with the pairs of instances in a disjunct.
+    pub fn disjunct(&mut self, program: &Program, schedule: &AffineSchedule, disjunct: Disjunct) {
+        let sites = [disjunct.src, disjunct.dst];
+        self.dependence(program, sites, disjunct.level);
+        if let Some(breach) = disjunct.breach {
+            let keys = sites.map(|site| schedule.key(site.statement));
+            let position = match breach {
+                Breach::Reversed(position) | Breach::Parallel(position) => position,
+                Breach::Tied => schedule.depth(),
+            };
+            self.agree(keys, 0..position);
+            self.breach(schedule, keys, breach);
         }
     }
 
@@ -228,7 +245,7 @@ impl Lowering {
     }
 
     /// Adds a formula in [normal form](Self::normal_form).
-    pub fn require(&mut self, formula: &Formula) {
+    fn require(&mut self, formula: &Formula) {
         match formula {
             Formula::And(parts) => parts.iter().for_each(|part| self.require(part)),
             Formula::Or(_) => self.choices.push(formula.clone()),
@@ -237,12 +254,12 @@ impl Lowering {
     }
 
     /// The cases of a choice. `None` if there is no such choice.
-    pub fn cases(&self, choice: usize) -> Option<Shared<Vec<Formula>>> {
+    fn cases(&self, choice: usize) -> Option<Shared<Vec<Formula>>> {
         if let Formula::Or(cases) = self.choices.get(choice)? { Some(cases.clone()) } else { None }
     }
 
     /// Runs `work` with one case of a choice required.
-    pub fn within<T>(&mut self, case: &Formula, work: impl FnOnce(&mut Lowering) -> T) -> T {
+    fn within<T>(&mut self, case: &Formula, work: impl FnOnce(&mut Lowering) -> T) -> T {
         self.push();
         self.require(case);
         let result = work(self);
@@ -251,7 +268,7 @@ impl Lowering {
     }
 
     /// The last choice that a model breaks. One inside a case comes after the choice that it is a case of.
-    pub fn broken_choice(&self, model: &Model) -> Result<Option<usize>, Stop> {
+    fn broken_choice(&self, model: &Model) -> Result<Option<usize>, Stop> {
         if self.too_deep {
             return Err(Stop::Depth);
         }

@@ -1,4 +1,4 @@
-//! Bad input, and certificates that do not hold. Illegal and undecided are answers, not errors.
+//! Bad input. Illegal and undecided are answers, not errors.
 
 /// Why a nest, program or schedule was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -38,22 +38,4 @@ impl Error {
     pub(crate) fn at_most(limit: usize, what: &'static str, count: usize) -> Result<(), Error> {
         if count <= limit { Ok(()) } else { Err(Error::TooLarge { what, limit }) }
     }
-}
-
-/// Why a witness or a certificate does not hold.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Rejection {
-    /// The schedule does not fit the program.
-    #[error(transparent)]
-    Input(#[from] Error),
-    /// Evaluation contradicts the witness.
-    #[error("{0}")]
-    Witness(&'static str),
-    /// No proof covers a way in which the schedule could break a dependence.
-    #[error("no proof covers {0}")]
-    Uncovered(crate::Disjunct),
-    /// The proof for a disjunct is wrong.
-    #[error("the proof for {0} is wrong: {1}")]
-    Proof(crate::Disjunct, omega::ProofError),
 }

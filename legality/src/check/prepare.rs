@@ -4,12 +4,11 @@
 //! `S` to `T`, at position 0 of the original order, where their constants differ. Each carrier's pairs of
 //! references are listed when a schedule first needs them, and a pair found empty is not looked at again.
 
-use crate::lower::Lowering;
-use crate::order::{first_differences, validate_extent, validate_key};
-use crate::{Checker, Error, Program, Site, Statement};
-use omega::{Int, Solver, Stop};
+use super::lower::Lowering;
+use crate::certify::{self, Disjunct, Refutation, Rejection, Tuple, first_differences};
+use crate::model::{Candidate, Error, Program, Site, Statement, validate_extent, validate_key};
+use omega::{Solver, Stop, System};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::borrow::BorrowMut;
 use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -20,7 +19,7 @@ const MAX_REFERENCES: usize = 20_000;
 const MAX_PAIRS: usize = 4_000_000;
 
 /// A valid program, ready for any number of schedules. It is `Send` and `Sync`: give each thread a
-/// [`Checker`] of its own, and they share the dependences, which are computed once.
+/// [`Checker`](crate::Checker) of its own, and they share the dependences, which are computed once.
 #[derive(Debug)]
 pub struct Prepared {
     pub(crate) program: Program,
@@ -184,14 +183,26 @@ impl Prepared {
         &self.program
     }
 
-    /// A checker with the default limits.
-    pub fn checker(&self) -> Checker<'_> {
-        self.checker_with(Solver::default())
+    /// Checks that the proofs leave no way for the schedule to be illegal.
+    pub fn verify(&self, schedule: &impl Candidate, certificate: &[Refutation]) -> Result<(), Rejection> {
+        certify::verify(&self.program, schedule, certificate)
     }
 
-    /// A checker that uses this solver, owned or borrowed, and so its limits.
-    pub fn checker_with<S: BorrowMut<Solver>>(&self, solver: S) -> Checker<'_, S> {
-        Checker::new(self, solver)
+    /// Every way in which the schedule could be illegal, each with the system whose points are its
+    /// witnesses. The variables are the parameters, the source's counters, the target's (with a `'`),
+    /// and one for each quotient, `min` or `max`.
+    ///
+    /// ```
+    /// use legality::{Access, Nest, Schedule, omega::Outcome};
+    ///
+    /// let nest = Nest::new([1..=100]).access(Access::write("A").index([1], 0)).access(Access::read("A").index([1], -1));
+    /// let (prepared, schedule) = (nest.program()?.prepare()?, Schedule::tiled([4]));
+    /// let answers: Vec<_> = prepared.disjuncts(&schedule)?.map(|(_, system)| system.solve()).collect();
+    /// assert_eq!(answers, vec![Outcome::Unsat; 9]);
+    /// # Ok::<(), legality::Error>(())
+    /// ```
+    pub fn disjuncts(&self, schedule: &impl Candidate) -> Result<impl Iterator<Item = (Disjunct, System)>, Error> {
+        certify::disjuncts(&self.program, schedule)
     }
 
     fn summarise(&mut self) {
@@ -245,14 +256,5 @@ impl Prepared {
                 state: AtomicU8::new(Pair::UNKNOWN),
             })
         })
-    }
-}
-
-/// Prints as `(1, 2)`.
-pub(crate) struct Tuple<'a>(pub &'a [Int]);
-
-impl std::fmt::Display for Tuple<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "({})", self.0.iter().map(Int::to_string).collect::<Vec<_>>().join(", "))
     }
 }

@@ -3,11 +3,13 @@
 //! `A[i] = A[i - 1]` under the key `(floor(i / 4), i mod 4)` has three conflicting pairs of references,
 //! one level at which two iterations can first differ, and three breaches: the tiles are reversed; the
 //! tiles are equal and the remainders reversed; or both are equal. That makes nine disjuncts.
+//!
+//! A saved certificate has proofs for just the disjuncts that are listed here, by their levels and positions. So the
+//! list is frozen, as the [lowering](super::lower) is.
 
-use crate::lower::Lowering;
-use crate::order::{first_differences, resolve};
-use crate::{AffineSchedule, Breach, Candidate, Error, Prepared, Program, Site};
-use omega::{Formula, System};
+use super::breach::Breach;
+use crate::model::{AffineSchedule, Program, Site, padded};
+use omega::Term;
 use std::{cmp::Ordering, fmt};
 
 /// A set of pairs of instances that touch one element.
@@ -65,56 +67,20 @@ impl Disjunct {
         });
         breaches.flatten().map(move |breach| Disjunct { breach: Some(breach), ..self })
     }
-
-    pub(crate) fn lower(&self, program: &Program, schedule: &AffineSchedule, lowering: &mut Lowering) {
-        lowering.dependence(program, [self.src, self.dst], self.level);
-        if let Some(breach) = self.breach {
-            let keys = [self.src, self.dst].map(|site| schedule.key(site.statement));
-            let (Breach::Reversed(position) | Breach::Parallel(position)) = breach else {
-                return lowering.agree(keys, 0..schedule.depth());
-            };
-            lowering.agree(keys, 0..position);
-            lowering.breach(schedule, keys, breach);
-        }
-    }
 }
 
-impl Prepared {
-    /// Every way in which the schedule could be illegal, each with the system whose points are its
-    /// witnesses. The variables are the parameters, the source's counters, the target's (with a `'`),
-    /// and one for each quotient, `min` or `max`.
-    ///
-    /// ```
-    /// use legality::{Access, Nest, Schedule, omega::Outcome};
-    ///
-    /// let nest = Nest::new([1..=100]).access(Access::write("A").index([1], 0)).access(Access::read("A").index([1], -1));
-    /// let (prepared, schedule) = (nest.program()?.prepare()?, Schedule::tiled([4]));
-    /// let answers: Vec<_> = prepared.disjuncts(&schedule)?.map(|(_, system)| system.solve()).collect();
-    /// assert_eq!(answers, vec![Outcome::Unsat; 9]);
-    /// # Ok::<(), legality::Error>(())
-    /// ```
-    pub fn disjuncts(&self, schedule: &impl Candidate) -> Result<impl Iterator<Item = (Disjunct, System)>, Error> {
-        let (program, schedule) = (&self.program, resolve(schedule, &self.program)?);
-        let mut lowering = Lowering::default();
-        let listed = schedule.clone();
-        let disjuncts = Disjunct::dependences(program).flat_map(move |it| it.breaches(&listed).collect::<Vec<_>>());
-        Ok(disjuncts.map(move |disjunct| {
-            disjunct.lower(program, &schedule, &mut lowering);
-            (disjunct, named(program, disjunct, lowering.whole().formula(), lowering.system.var_count()))
-        }))
-    }
-}
-
-fn named(program: &Program, disjunct: Disjunct, formula: Formula, vars: usize) -> System {
-    let mut system = System::new();
-    let targets = program.statements()[disjunct.dst.statement].iters.iter().map(|name| format!("{name}'"));
-    let names = program.names(disjunct.src.statement).into_iter().map(String::from).chain(targets);
-    for mut name in names.chain((0..).map(|k| format!("q{k}"))).take(vars) {
-        while system.names().contains(&name) {
-            name.push('\'');
-        }
-        system.var(name);
-    }
-    system.require(formula);
-    system
+/// The positions at which two statements' keys may first differ, each with the order of the two there
+/// if both are constant. Position `depth` compares the statements' places in the program.
+pub(crate) fn first_differences<'a>(
+    (src, x): (usize, &'a [Term]),
+    (dst, y): (usize, &'a [Term]),
+    depth: usize,
+) -> impl Iterator<Item = (usize, Option<Ordering>)> + 'a {
+    let mut settled = false;
+    let orders = (0..=depth).map_while(move |position| {
+        let constants = padded(x, position).as_constant().zip(padded(y, position).as_constant());
+        let order = if position == depth { Some(src.cmp(&dst)) } else { constants.map(|(a, b)| a.cmp(b)) };
+        (!std::mem::replace(&mut settled, order.is_some_and(Ordering::is_ne))).then_some((position, order))
+    });
+    orders.filter(move |(position, order)| *order != Some(Ordering::Equal) || *position == depth)
 }

@@ -3,17 +3,17 @@
 //! With the keys `(floor(i / 32), 0, i)` and `(floor(i / 32), 1)`, each block of 32 instances of the
 //! first statement is followed by the second. Short keys are padded with zeros.
 
-use crate::program::{Notation, Visible};
-use crate::{Error, Program, Schedule};
+use super::error::Error;
+use super::nest::Schedule;
+use super::program::{Notation, Program, Visible};
 use omega::Term;
 use std::borrow::Cow;
-use std::cmp::Ordering;
 
 /// The longest key.
 const MAX_KEY: usize = 512;
 
 /// The largest that a term or condition may be when written out.
-pub(crate) const MAX_SIZE: usize = 1 << 20;
+const MAX_SIZE: usize = 1 << 20;
 
 /// A new order for a [`Program`]: any quasi-affine key for each statement.
 ///
@@ -171,10 +171,7 @@ impl<T: Candidate + ?Sized> Candidate for &T {
 }
 
 /// The candidate's keys, known to fit the program.
-pub(crate) fn resolve<'a>(
-    candidate: &'a (impl Candidate + ?Sized),
-    program: &Program,
-) -> Result<Cow<'a, AffineSchedule>, Error> {
+pub(crate) fn resolve<'a>(candidate: &'a dyn Candidate, program: &Program) -> Result<Cow<'a, AffineSchedule>, Error> {
     let schedule = candidate.keys(program)?;
     schedule.validate(program).map(|()| schedule)
 }
@@ -183,21 +180,4 @@ pub(crate) fn resolve<'a>(
 #[inline]
 pub(crate) fn padded(key: &[Term], position: usize) -> &Term {
     key.get(position).unwrap_or(const { &Term::ZERO })
-}
-
-/// The positions at which two statements' keys may first differ, each with the order of the two there
-/// if both are constant. Position `depth` compares the statements' places in the program.
-#[inline]
-pub(crate) fn first_differences<'a>(
-    (src, x): (usize, &'a [Term]),
-    (dst, y): (usize, &'a [Term]),
-    depth: usize,
-) -> impl Iterator<Item = (usize, Option<Ordering>)> + 'a {
-    let mut settled = false;
-    let orders = (0..=depth).map_while(move |position| {
-        let constants = padded(x, position).as_constant().zip(padded(y, position).as_constant());
-        let order = if position == depth { Some(src.cmp(&dst)) } else { constants.map(|(a, b)| a.cmp(b)) };
-        (!std::mem::replace(&mut settled, order.is_some_and(Ordering::is_ne))).then_some((position, order))
-    });
-    orders.filter(move |(position, order)| *order != Some(Ordering::Equal) || *position == depth)
 }

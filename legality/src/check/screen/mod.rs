@@ -7,9 +7,8 @@
 mod form;
 mod zone;
 
-use crate::order::padded;
-use crate::prepared::Carrier;
-use crate::{Program, Site};
+use super::prepare::Carrier;
+use crate::model::{Program, Site, padded};
 use form::Form;
 use omega::{Formula, Int, Op, Term};
 use zone::Zone;

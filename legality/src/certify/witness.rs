@@ -3,11 +3,11 @@
 //! Iterations (0, 5) and (1, 0) of `A[5i + j] = …` both write `A[5]`, and (0, 5) runs first. Under 2 × 2
 //! tiles their keys are (0, 2, 0, 1) and (0, 0, 1, 0), so (1, 0) would run first. That is a witness.
 
-use crate::order::resolve;
-use crate::prepared::Tuple;
-use crate::{AffineSchedule, Candidate, Program, Reference, Rejection, Site};
+use super::breach::{Breach, breach};
+use super::rejection::Rejection;
+use crate::model::{AffineSchedule, Candidate, Program, Reference, Site, resolve};
 use omega::{Int, Term};
-use std::{cmp::Ordering, fmt};
+use std::fmt;
 
 /// What a dependence protects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -34,19 +34,6 @@ impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(["flow", "anti", "output"][*self as usize])
     }
-}
-
-/// How a schedule fails to keep two instances in order. Positions are those of the keys, counted from 0.
-/// The position after the last compares the statements' places in the program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Breach {
-    /// The keys first differ here, and the later instance has the smaller one.
-    Reversed(usize),
-    /// The keys first differ here, in the right direction, but the position runs in parallel.
-    Parallel(usize),
-    /// The keys are equal.
-    Tied,
 }
 
 /// One access by one instance of a statement.
@@ -210,15 +197,11 @@ pub(crate) fn values(terms: &[Term], point: &[Int], length: usize) -> Result<Vec
     Ok(values)
 }
 
-/// What the schedule does to two instances with these keys, if it does not run the first one first.
-pub(crate) fn breach(schedule: &AffineSchedule, [src, dst]: [usize; 2], [x, y]: [&[Int]; 2]) -> Option<Breach> {
-    match x.iter().zip(y).position(|(a, b)| a != b) {
-        Some(position) if x[position] > y[position] => Some(Breach::Reversed(position)),
-        Some(position) => schedule.is_parallel(src, dst, position).then_some(Breach::Parallel(position)),
-        None => match src.cmp(&dst) {
-            Ordering::Less => None,
-            Ordering::Equal => Some(Breach::Tied),
-            Ordering::Greater => Some(Breach::Reversed(x.len())),
-        },
+/// Prints as `(1, 2)`.
+pub(crate) struct Tuple<'a>(pub &'a [Int]);
+
+impl fmt::Display for Tuple<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "({})", self.0.iter().map(Int::to_string).collect::<Vec<_>>().join(", "))
     }
 }

@@ -4,8 +4,8 @@
 //! That depends on their set and not their order, and a larger set only allows more. So if the tile of
 //! `j` may not follow the tile of `i`, it may not come first either, and that is never asked.
 
-use crate::search::Search;
-use crate::{AffineSchedule, Candidate, Checker, Error, Schedule};
+use crate::check::{Checker, Search};
+use crate::model::{AffineSchedule, Candidate, Error, Schedule};
 use omega::{Solver, Stop, Term};
 use rustc_hash::FxHashSet;
 use std::borrow::BorrowMut;
@@ -30,20 +30,24 @@ impl<S: BorrowMut<Solver>> Checker<'_, S> {
     /// # Ok::<(), legality::Error>(())
     /// ```
     pub fn nearest_legal(&mut self, wanted: &Schedule) -> Result<Result<Schedule, Stop>, Error> {
-        let program = &self.prepared.program;
-        let keys = wanted.keys(program)?;
-        Ok(self.ask(|search| {
-            let mut oracle = Oracle { coordinates: keys.key(0), known: vec![Default::default(); wanted.perm.len()] };
-            let order = oracle.nearest(search)?;
-            let terms = order.iter().map(|at| keys.key(0)[*at].clone()).collect();
-            match search.first_witness(&AffineSchedule::of(program, [terms]))? {
-                None => {
-                    Ok(Schedule::new(wanted.sizes.clone(), order.iter().map(|at| wanted.perm[*at]).collect::<Vec<_>>()))
-                }
-                Some(_) => Err(Stop::Unverified),
-            }
-        }))
+        nearest_legal(self.search(), wanted)
     }
+}
+
+fn nearest_legal(search: Search, wanted: &Schedule) -> Result<Result<Schedule, Stop>, Error> {
+    let program = &search.prepared.program;
+    let keys = wanted.keys(program)?;
+    Ok(search.ask(|search| {
+        let mut oracle = Oracle { coordinates: keys.key(0), known: vec![Default::default(); wanted.perm.len()] };
+        let order = oracle.nearest(search)?;
+        let terms = order.iter().map(|at| keys.key(0)[*at].clone()).collect();
+        match search.first_witness(&AffineSchedule::of(program, [terms]))? {
+            None => {
+                Ok(Schedule::new(wanted.sizes.clone(), order.iter().map(|at| wanted.perm[*at]).collect::<Vec<_>>()))
+            }
+            Some(_) => Err(Stop::Unverified),
+        }
+    }))
 }
 
 /// Coordinates are numbered by their place in the wanted order, and a set of them is a bit mask.

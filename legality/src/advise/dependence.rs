@@ -4,13 +4,11 @@
 //! So the loop `i` carries it, `j` is parallel, and the two cannot be tiled together. Directions are
 //! found sign by sign, and a prefix with no pair of iterations is not extended.
 
-use crate::order::padded;
-use crate::screen::Screen;
-use crate::search::Search;
-use crate::{Checker, Kind, Program, Site};
+use crate::certify::Kind;
+use crate::check::{Checker, Screen, Search};
+use crate::model::{Loop, Site, loops, padded};
 use omega::{Int, Optimum, Solver, Stop, Term};
 use std::borrow::BorrowMut;
-use std::collections::BTreeMap;
 
 /// The least and greatest distance in one loop. `None` means that there is no bound.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,20 +37,6 @@ pub struct Dependence {
     pub distance: Vec<Distance>,
     /// Whether these pairs lie in one iteration of all those loops. Then no order of the loops breaks them.
     pub is_loop_independent: bool,
-}
-
-/// A position of the original order that is not constant, for statements that agree before it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Loop {
-    /// The term at that position, usually a counter.
-    pub name: String,
-    /// The position.
-    pub position: usize,
-    /// The statements inside it.
-    pub statements: Vec<usize>,
-    /// Whether it carries no dependence.
-    pub is_parallel: bool,
 }
 
 /// All dependences of a program.
@@ -119,52 +103,35 @@ impl<S: BorrowMut<Solver>> Checker<'_, S> {
     /// # Ok::<(), legality::Error>(())
     /// ```
     pub fn dependences(&mut self) -> Result<Dependences, Stop> {
-        let program = &self.prepared.program;
-        let mut found = Dependences { list: Vec::new(), loops: loops(program), bands: Vec::new() };
-        let mut around = vec![Vec::new(); program.statements().len()];
-        for (at, it) in found.loops.iter().enumerate() {
-            for statement in &it.statements {
-                around[*statement].push(at);
-            }
-        }
-        self.ask(|search| {
-            let mut screen = Screen::new(program);
-            for (src, dst) in program.conflicts() {
-                let shared = around[src.statement].iter().zip(&around[dst.statement]).take_while(|(a, b)| a == b);
-                let loops: Vec<usize> = shared.map(|(at, _)| *at).collect();
-                let [x, y] = [src, dst].map(|site| &program.statements()[site.statement].order);
-                let terms =
-                    loops.iter().map(|at| found.loops[*at].position).map(|at| (padded(x, at), padded(y, at))).collect();
-                let mut vectors =
-                    Vectors { search, screen: &mut screen, terms, signs: String::new(), directions: Vec::new() };
-                found.list.extend(vectors.dependences([src, dst], loops)?);
-            }
-            Ok(())
-        })?;
-        found.classify_loops();
-        Ok(found)
+        dependences(self.search())
     }
 }
 
-/// The loop tree of the original order.
-pub(crate) fn loops(program: &Program) -> Vec<Loop> {
-    let (mut loops, depth) = (Vec::new(), program.depth());
-    let mut pending = vec![(0, (0..program.statements().len()).collect::<Vec<_>>())];
-    while let Some((position, statements)) = pending.pop() {
-        let term = |statement: &usize| padded(&program.statements()[*statement].order, position);
-        if let Some(first) = statements.iter().find(|statement| term(statement).as_constant().is_none()) {
-            let name = term(first).named(&program.names(*first)).to_string();
-            loops.push(Loop { name, position, statements: statements.clone(), is_parallel: false });
-            pending.push((position + 1, statements));
-        } else if position < depth {
-            let mut groups: BTreeMap<&Int, Vec<usize>> = BTreeMap::new();
-            for statement in &statements {
-                groups.entry(term(statement).constant()).or_default().push(*statement);
-            }
-            pending.extend(groups.into_values().rev().map(|group| (position + 1, group)));
+fn dependences(search: Search) -> Result<Dependences, Stop> {
+    let program = &search.prepared.program;
+    let mut found = Dependences { list: Vec::new(), loops: loops(program), bands: Vec::new() };
+    let mut around = vec![Vec::new(); program.statements().len()];
+    for (at, it) in found.loops.iter().enumerate() {
+        for statement in &it.statements {
+            around[*statement].push(at);
         }
     }
-    loops
+    search.ask(|search| {
+        let mut screen = Screen::new(program);
+        for (src, dst) in program.conflicts() {
+            let shared = around[src.statement].iter().zip(&around[dst.statement]).take_while(|(a, b)| a == b);
+            let loops: Vec<usize> = shared.map(|(at, _)| *at).collect();
+            let [x, y] = [src, dst].map(|site| &program.statements()[site.statement].order);
+            let terms =
+                loops.iter().map(|at| found.loops[*at].position).map(|at| (padded(x, at), padded(y, at))).collect();
+            let mut vectors =
+                Vectors { search, screen: &mut screen, terms, signs: String::new(), directions: Vec::new() };
+            found.list.extend(vectors.dependences([src, dst], loops)?);
+        }
+        Ok(())
+    })?;
+    found.classify_loops();
+    Ok(found)
 }
 
 /// The search for one pair of references. The lowering and the screen hold the same assumptions.

@@ -4,12 +4,11 @@
 //! that tiles of the outer loop keep what that loop carries. Where it stops, each pair of references adds
 //! its subscripts and walks on. The solver is asked only where the screen stops again.
 
-use crate::lower::Lowering;
-use crate::order::padded;
-use crate::prepared::{Carrier, Pair};
-use crate::screen::Screen;
-use crate::witness::{breach, values};
-use crate::{AffineSchedule, Breach, Instance, Prepared, Site, Witness};
+use super::lower::Lowering;
+use super::prepare::{Carrier, Pair, Prepared};
+use super::screen::Screen;
+use crate::certify::{Breach, Instance, Witness, breach, values};
+use crate::model::{AffineSchedule, Site, padded};
 use omega::{Int, Model, Solver, Stop};
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -40,6 +39,15 @@ struct Goal<'s> {
 }
 
 impl<'a> Search<'a> {
+    /// Runs `work` under one allowance of steps and time.
+    pub fn ask<T>(self, work: impl FnOnce(&mut Search) -> Result<T, Stop>) -> Result<T, Stop> {
+        let Search { prepared, solver, lowering, samples } = self;
+        if let Some(stop) = prepared.doubt {
+            return Err(stop);
+        }
+        solver.question(|solver| work(&mut Search { prepared, solver, lowering, samples }))
+    }
+
     pub fn first_witness(&mut self, schedule: &AffineSchedule) -> Result<Option<Witness>, Stop> {
         if let Some(witness) = self.recall(schedule) {
             return Ok(Some(witness));

@@ -1,0 +1,26 @@
+//! Evidence for a verdict, and its checks: witnesses, certificates and brute force.
+//!
+//! This is all that a reader must trust, beside the model and the solver's proof checker. It uses nothing of the
+//! search, so a fault there cannot vouch for itself.
+
+mod breach;
+mod brute;
+mod certificate;
+mod disjunct;
+mod lower;
+mod rejection;
+mod verdict;
+mod witness;
+
+pub use breach::Breach;
+pub use certificate::{Certificate, Certified, Refutation};
+pub use disjunct::Disjunct;
+pub use rejection::Rejection;
+pub use verdict::Verdict;
+pub use witness::{Instance, Kind, Witness};
+
+pub(crate) use breach::breach;
+pub(crate) use brute::brute_force;
+pub(crate) use certificate::{disjuncts, prove, verify};
+pub(crate) use disjunct::first_differences;
+pub(crate) use witness::{Tuple, values};

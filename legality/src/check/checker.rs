@@ -1,0 +1,101 @@
+//! One thread's way to ask about schedules of a prepared program.
+
+use super::lower::Lowering;
+use super::prepare::Prepared;
+use super::search::{Sample, Search};
+use crate::certify::{self, Certified, Verdict, Witness};
+use crate::model::{Candidate, Error, resolve};
+use omega::{Int, Solver, Stop};
+use std::borrow::BorrowMut;
+
+/// Checks schedules of one [`Prepared`] program. It holds a solver, scratch memory and recent witnesses.
+/// What it has learnt changes its speed and which witness it names, never a decided verdict.
+///
+/// The solver's limits apply to each call.
+#[derive(Debug)]
+pub struct Checker<'a, S = Solver> {
+    prepared: &'a Prepared,
+    solver: S,
+    lowering: Lowering,
+    samples: Vec<Sample>,
+}
+
+impl Prepared {
+    /// A checker with the default limits.
+    pub fn checker(&self) -> Checker<'_> {
+        self.checker_with(Solver::default())
+    }
+
+    /// A checker that uses this solver, owned or borrowed, and so its limits.
+    pub fn checker_with<S: BorrowMut<Solver>>(&self, solver: S) -> Checker<'_, S> {
+        Checker { prepared: self, solver, lowering: Lowering::default(), samples: Vec::new() }
+    }
+}
+
+impl<S: BorrowMut<Solver>> Checker<'_, S> {
+    /// Whether the schedule is legal.
+    pub fn check(&mut self, schedule: &impl Candidate) -> Result<Verdict, Error> {
+        check(self.search(), schedule)
+    }
+
+    /// One witness for each ordered pair of references that the schedule breaks; none if it is legal.
+    pub fn witnesses(&mut self, schedule: &impl Candidate) -> Result<Result<Vec<Witness>, Stop>, Error> {
+        witnesses(self.search(), schedule)
+    }
+
+    /// As [`Checker::check`], with proofs for a legal verdict.
+    ///
+    /// ```
+    /// use legality::{Access, Nest, Schedule};
+    ///
+    /// let nest = Nest::new([1..=100]).access(Access::write("A").index([1], 0)).access(Access::read("A").index([1], -1));
+    /// let prepared = nest.program()?.prepare()?;
+    /// let certificate = prepared.checker().prove(&Schedule::tiled([4]))?.certificate.expect("it is legal");
+    /// assert!(prepared.verify(&Schedule::tiled([4]), &certificate).is_ok());
+    /// assert!(prepared.verify(&Schedule::new([4], [1, 0]), &certificate).is_err());
+    /// # Ok::<(), legality::Error>(())
+    /// ```
+    pub fn prove(&mut self, schedule: &impl Candidate) -> Result<Certified, Error> {
+        prove(self.search(), schedule)
+    }
+
+    /// The verdict at these values of the parameters, by trying every pair of instances.
+    /// It refuses loops whose bounds span more than a million points.
+    pub fn brute_force(&mut self, schedule: &impl Candidate, params: &[Int]) -> Result<Verdict, Error> {
+        certify::brute_force(&self.prepared.program, schedule, params, self.solver.borrow_mut())
+    }
+
+    /// The checker without its type parameter. Each public method hands this to a plain function, so that the work is
+    /// compiled once, here, and not in every crate that calls it.
+    pub(crate) fn search(&mut self) -> Search<'_> {
+        let Checker { prepared, solver, lowering, samples } = self;
+        Search { prepared, solver: solver.borrow_mut(), lowering, samples }
+    }
+
+    /// See [`Search::ask`].
+    #[cfg(feature = "c")]
+    pub(crate) fn ask<T>(&mut self, work: impl FnOnce(&mut Search) -> Result<T, Stop>) -> Result<T, Stop> {
+        self.search().ask(work)
+    }
+}
+
+fn check(search: Search, schedule: &dyn Candidate) -> Result<Verdict, Error> {
+    let schedule = resolve(schedule, &search.prepared.program)?;
+    Ok(search.ask(|search| search.first_witness(&schedule)).into())
+}
+
+fn witnesses(search: Search, schedule: &dyn Candidate) -> Result<Result<Vec<Witness>, Stop>, Error> {
+    let schedule = resolve(schedule, &search.prepared.program)?;
+    Ok(search.ask(|search| search.all_witnesses(&schedule)))
+}
+
+fn prove(search: Search, schedule: &dyn Candidate) -> Result<Certified, Error> {
+    let program = &search.prepared.program;
+    let schedule = resolve(schedule, program)?;
+    let answer = search.ask(|search| match search.first_witness(&schedule)? {
+        Some(witness) => Ok((Verdict::Illegal(witness.into()), None)),
+        None => Ok((Verdict::Legal, Some(certify::prove(program, &schedule, search.solver)?))),
+    });
+    let (verdict, certificate) = answer.unwrap_or_else(|stop| (Verdict::Unknown(stop), None));
+    Ok(Certified { verdict, certificate })
+}
