@@ -154,11 +154,21 @@ impl<'a> Source<'a> {
     /// Each of `assumed` is a condition such as `lda >= m`, which restricts the nests in which all its
     /// names are integers that keep their values. One that suits no nest is an error.
     pub fn check(&self, assumed: &[String], solver: &mut Solver) -> Result<Vec<Finding>, Error> {
-        stacker::grow(STACK_BYTES, || judge::check(self, assumed, solver))
+        on_large_stack(|| judge::check(self, assumed, solver))
     }
 
     /// The `#pragma scop` regions, in source order. See [`Source::check`] for `assumed`.
     pub fn scops(&self, assumed: &[String], solver: &mut Solver) -> Result<Vec<Scop>, Error> {
-        stacker::grow(STACK_BYTES, || scop::extract(self, assumed, solver))
+        on_large_stack(|| scop::extract(self, assumed, solver))
     }
+}
+
+/// Runs `work` on a thread with [`STACK_BYTES`] of stack, and waits for it. Only the pages that it touches take memory.
+fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        let thread =
+            thread.map_err(|error| Error::invalid("C source", format!("cannot start a thread to read it: {error}")))?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }
