@@ -5,7 +5,7 @@
 //! found sign by sign, and a prefix with no pair of iterations is not extended.
 
 use crate::certify::Kind;
-use crate::check::{Checker, Screen, Search};
+use crate::check::{Checker, Direction, Screen, Search};
 use crate::model::{Loop, Site, loops, padded};
 use omega::{Int, Optimum, Solver, Stop, Term};
 use std::borrow::BorrowMut;
@@ -205,9 +205,9 @@ impl Vectors<'_, '_, '_> {
             self.screen.tie(x, y);
             self.search.lowering.equal(x, y);
         } else {
-            let sign = if sign == '+' { 1 } else { -1 };
-            self.screen.ordered(x, y, sign);
-            self.search.lowering.ordered(x, y, sign);
+            let direction = if sign == '+' { Direction::Forward } else { Direction::Backward };
+            self.screen.ordered(x, y, direction);
+            self.search.lowering.ordered(x, y, direction);
         }
     }
 

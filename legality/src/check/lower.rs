@@ -6,12 +6,17 @@
 //!
 //! Only the set of points matters here. Certificates name the rows of another lowering, in `certify`.
 
+use super::side::{Direction, Side};
 use crate::certify::{Breach, Disjunct, Instance};
 use crate::model::{AffineSchedule, Program, Site, padded};
 use omega::{Formula, Int, Model, Op, Shared, Solver, Stop, System, Term, Var};
 
 /// The nested splits after which the solver's own search, which learns, takes the remaining choices.
 const MAX_SPLITS: usize = 4;
+
+/// How many of the latest operations are searched for one whose variable can be used again. Missing one costs a
+/// variable, and searching them all would take quadratic time.
+const RECENT_OPS: usize = 256;
 
 #[derive(Debug, Default)]
 pub(crate) struct Lowering {
@@ -22,12 +27,19 @@ pub(crate) struct Lowering {
     ops: Vec<(Shared<Op>, usize, Var)>,
     /// The terms of the rows being built, innermost last.
     terms: Vec<(Var, Int)>,
-    marks: Vec<[usize; 2]>,
+    marks: Vec<Mark>,
     params: usize,
     /// The counters of the source and of the target.
     counters: [usize; 2],
-    /// Whether an operation had no meaning.
-    too_deep: bool,
+    /// Whether an operation had no meaning. Its variable is then free, so "empty" still holds, but a point may not.
+    is_too_deep: bool,
+}
+
+/// How many choices and operations there were when a scope was opened.
+#[derive(Debug, Default)]
+struct Mark {
+    choices: usize,
+    ops: usize,
 }
 
 /// A term of the source or the target, whose counters lie this far after the parameters.
@@ -41,14 +53,14 @@ impl Lowering {
         self.choices.clear();
         self.ops.clear();
         self.marks.clear();
-        (self.params, self.counters, self.too_deep) =
+        (self.params, self.counters, self.is_too_deep) =
             (program.params().len(), [src.iters.len(), dst.iters.len()], false);
-        for _ in 0..self.params + self.counters[0] + self.counters[1] {
+        for _ in 0..self.params + self.counters[Side::Source] + self.counters[Side::Target] {
             self.system.fresh();
         }
         self.formula(program.assumption(), 0, true);
         self.formula(&src.domain, 0, true);
-        self.formula(&dst.domain, self.counters[0], true);
+        self.formula(&dst.domain, self.counters[Side::Source], true);
     }
 
     /// Starts afresh, with two instances whose references touch one element.
@@ -67,7 +79,7 @@ impl Lowering {
         let [x, y] = sites.map(|site| &program.statements()[site.statement].order[..]);
         self.agree([x, y], 0..level);
         if level < program.depth() {
-            self.ordered(padded(x, level), padded(y, level), 1);
+            self.ordered(padded(x, level), padded(y, level), Direction::Forward);
         }
     }
 
@@ -96,8 +108,10 @@ impl Lowering {
     /// The keys show the breach at its position. What comes before that is left to [`Lowering::agree`].
     pub fn breach(&mut self, schedule: &AffineSchedule, [x, y]: [&[Term]; 2], breach: Breach) {
         match breach {
-            Breach::Reversed(at) if at < schedule.depth() => self.ordered(padded(x, at), padded(y, at), -1),
-            Breach::Parallel(at) => self.ordered(padded(x, at), padded(y, at), 1),
+            Breach::Reversed(at) if at < schedule.depth() => {
+                self.ordered(padded(x, at), padded(y, at), Direction::Backward)
+            }
+            Breach::Parallel(at) => self.ordered(padded(x, at), padded(y, at), Direction::Forward),
             Breach::Reversed(_) | Breach::Tied => {}
         }
     }
@@ -105,27 +119,28 @@ impl Lowering {
     /// The source's `x` equals the target's `y`.
     pub fn equal(&mut self, x: &Term, y: &Term) {
         if x.as_constant().is_none() || x != y {
-            self.row(&[((y, self.counters[0]), 1), ((x, 0), -1)], 0, true);
+            self.row(&[((y, self.counters[Side::Source]), 1), ((x, 0), -1)], 0, true);
         }
     }
 
-    /// The target's `y` minus the source's `x` has this sign, 1 or -1.
-    pub fn ordered(&mut self, x: &Term, y: &Term, sign: i64) {
-        self.row(&[((y, self.counters[0]), sign), ((x, 0), -sign)], -1, false);
+    /// The target's `y` minus the source's `x` is not 0, and has this direction.
+    pub fn ordered(&mut self, x: &Term, y: &Term, direction: Direction) {
+        let sign = direction.sign();
+        self.row(&[((y, self.counters[Side::Source]), sign), ((x, 0), -sign)], -1, false);
     }
 
     /// The target's `y` minus the source's `x`, over the system's variables.
     pub fn difference(&mut self, x: &Term, y: &Term) -> Term {
-        self.affine((y, self.counters[0])) - self.affine((x, 0))
+        self.affine((y, self.counters[Side::Source])) - self.affine((x, 0))
     }
 
     pub fn push(&mut self) {
         self.system.push();
-        self.marks.push([self.choices.len(), self.ops.len()]);
+        self.marks.push(Mark { choices: self.choices.len(), ops: self.ops.len() });
     }
 
     pub fn pop(&mut self) {
-        let [choices, ops] = self.marks.pop().unwrap_or_default();
+        let Mark { choices, ops } = self.marks.pop().unwrap_or_default();
         self.system.pop();
         self.choices.truncate(choices);
         self.ops.truncate(ops);
@@ -175,7 +190,7 @@ impl Lowering {
             _ => false,
         };
         if let Some((.., var)) =
-            self.ops.iter().rev().take(256).find(|(other, at, _)| *at == shift && (same(other) || other == op))
+            self.ops.iter().rev().take(RECENT_OPS).find(|(other, at, _)| *at == shift && (same(other) || other == op))
         {
             return *var;
         }
@@ -205,7 +220,7 @@ impl Lowering {
                 self.require(&Formula::any(cases));
             }
             // `Op::TooDeep`, or an operation that this crate does not know: the question stays undecided.
-            _ => self.too_deep = true,
+            _ => self.is_too_deep = true,
         }
         self.ops.push((op.clone(), shift, var));
         var
@@ -269,7 +284,7 @@ impl Lowering {
 
     /// The last choice that a model breaks. One inside a case comes after the choice that it is a case of.
     fn broken_choice(&self, model: &Model) -> Result<Option<usize>, Stop> {
-        if self.too_deep {
+        if self.is_too_deep {
             return Err(Stop::Depth);
         }
         Ok(self.choices.iter().rposition(|choice| choice.evaluate(model.values()) != Some(true)))
@@ -284,11 +299,13 @@ impl Lowering {
         system
     }
 
+    /// A point of the rows and the choices, if there is one.
     pub fn solve(&mut self, solver: &mut Solver) -> Result<Option<Model>, Stop> {
         self.split(solver, 0)
     }
 
     fn split(&mut self, solver: &mut Solver, splits: usize) -> Result<Option<Model>, Stop> {
+        // The rows alone allow more than the rows and the choices, so "empty" is final, and a point is not.
         let Some(model) = solver.solve(&self.system).decided()? else { return Ok(None) };
         let Some(cases) = self.broken_choice(&model)?.and_then(|choice| self.cases(choice)) else {
             return Ok(Some(model));
@@ -302,16 +319,16 @@ impl Lowering {
     /// The parameters and the two instances in a model.
     pub fn decode<'a>(&self, model: &'a Model, [src, dst]: [Site; 2]) -> (&'a [Int], Instance, Instance) {
         let (params, rest) = model.values().split_at(self.params);
-        let (x, rest) = rest.split_at(self.counters[0]);
+        let (x, rest) = rest.split_at(self.counters[Side::Source]);
         (
             params,
             Instance { site: src, iter: x.to_vec() },
-            Instance { site: dst, iter: rest[..self.counters[1]].to_vec() },
+            Instance { site: dst, iter: rest[..self.counters[Side::Target]].to_vec() },
         )
     }
 
     /// Two instances of a statement to which its original order gives one key.
-    pub fn tie(
+    pub fn tied_instances(
         &mut self,
         program: &Program,
         statement: usize,
@@ -320,8 +337,9 @@ impl Lowering {
         let order = &program.statements()[statement].order;
         self.instances(program, statement, statement);
         self.agree([order, order], 0..order.len());
-        let counters =
-            (self.params..).take(self.counters[0]).map(|at| Var::at(at).less_than(Var::at(at + self.counters[0])));
+        let counters = (self.params..)
+            .take(self.counters[Side::Source])
+            .map(|at| Var::at(at).less_than(Var::at(at + self.counters[Side::Source])));
         self.require(&Formula::any(counters));
         Ok(self.solve(solver)?.map(|model| {
             let (_, first, second) = self.decode(&model, [Site { statement, reference: 0 }; 2]);

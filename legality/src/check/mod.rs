@@ -8,9 +8,11 @@ mod lower;
 mod prepare;
 mod screen;
 mod search;
+mod side;
 
 pub use checker::Checker;
 pub use prepare::Prepared;
 
 pub(crate) use screen::Screen;
 pub(crate) use search::Search;
+pub(crate) use side::Direction;

@@ -12,11 +12,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicU8;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 const MAX_STATEMENTS: usize = 2000;
 const MAX_REFERENCES: usize = 20_000;
 const MAX_PAIRS: usize = 4_000_000;
+
+/// How many references to one array are searched for a repeat. Missing one costs only time, and so would a long search.
+const MAX_COMPARED: usize = 32;
 
 /// A valid program, ready for any number of schedules. It is `Send` and `Sync`: give each thread a
 /// [`Checker`](crate::Checker) of its own, and they share the dependences, which are computed once.
@@ -37,11 +40,13 @@ struct Slot {
     array: u32,
     is_read: bool,
     reference: u32,
-    /// Whether an earlier slot touches the same elements, and so has all of this one's dependences.
+    /// Whether an earlier slot touches the same elements, and so has all of this one's dependences: writes come first,
+    /// so it writes if this one does.
     is_covered: bool,
 }
 
-/// A statement's slots, and a bit for each array that it writes or touches.
+/// A statement's slots, and a bit for each array that it writes or touches. Arrays may share a bit, which only adds
+/// carriers with no pairs.
 #[derive(Clone, Debug, Default)]
 struct Summary {
     slots: Range<usize>,
@@ -62,15 +67,33 @@ pub(crate) struct Carrier {
 #[derive(Debug)]
 pub(crate) struct Pair {
     pub references: [u32; 2],
+    /// Whether another pair of the carrier has the same instances, and so is broken whenever this one is.
     pub is_covered: bool,
-    /// [`Pair::UNKNOWN`], [`Pair::EMPTY`] or [`Pair::INHABITED`].
-    pub state: AtomicU8,
+    /// An [`Emptiness`]. It is a fact about the program alone, so threads can only ever store the same value.
+    state: AtomicU8,
+}
+
+/// Whether any two instances make a pair a dependence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Emptiness {
+    Unknown,
+    Empty,
+    Inhabited,
 }
 
 impl Pair {
-    pub const UNKNOWN: u8 = 0;
-    pub const EMPTY: u8 = 1;
-    pub const INHABITED: u8 = 2;
+    pub fn emptiness(&self) -> Emptiness {
+        match self.state.load(Relaxed) {
+            state if state == Emptiness::Empty as u8 => Emptiness::Empty,
+            state if state == Emptiness::Inhabited as u8 => Emptiness::Inhabited,
+            _ => Emptiness::Unknown,
+        }
+    }
+
+    pub fn learn(&self, emptiness: Emptiness) {
+        debug_assert!([Emptiness::Unknown, emptiness].contains(&self.emptiness()));
+        self.state.store(emptiness as u8, Relaxed);
+    }
 }
 
 impl Carrier {
@@ -99,7 +122,7 @@ impl Program {
         prepared.summarise();
         prepared.list_carriers()?;
         for (at, statement) in self.statements().iter().enumerate().filter(|(_, it)| !self.orders_plainly(it)) {
-            match solver.question(|solver| Lowering::default().tie(self, at, solver)) {
+            match solver.question(|solver| Lowering::default().tied_instances(self, at, solver)) {
                 Ok(None) => {}
                 Ok(Some([first, second])) => {
                     let cause = format!("it gives the instances {} and {} the same key", Tuple(&first), Tuple(&second));
@@ -212,15 +235,16 @@ impl Prepared {
             let Slot { statement, array, is_read, .. } = group[0];
             let summary = &mut self.summaries[statement as usize];
             summary.slots = if summary.slots.is_empty() { start } else { summary.slots.start }..start + group.len();
-            summary.touches |= 1 << (array % 64);
-            summary.writes |= u64::from(!is_read) << (array % 64);
+            let bit = 1 << (array % u64::BITS);
+            summary.touches |= bit;
+            // Writes are sorted first, so the group has one exactly if it starts with one.
+            summary.writes |= if is_read { 0 } else { bit };
             start += group.len();
             let references = &self.program.statements()[statement as usize].references;
             let subscripts = |slot: &Slot| &references[slot.reference as usize].subscripts;
             for at in 1..group.len() {
-                // Missing a repeat costs only time, so a long list is not searched to its end.
                 group[at].is_covered =
-                    group[..at.min(32)].iter().any(|earlier| subscripts(earlier) == subscripts(&group[at]));
+                    group[..at.min(MAX_COMPARED)].iter().any(|earlier| subscripts(earlier) == subscripts(&group[at]));
             }
         }
     }
@@ -253,7 +277,7 @@ impl Prepared {
             group.iter().take_while(move |b| b.array == a.array && !(a.is_read && b.is_read)).map(move |b| Pair {
                 references: [a.reference, b.reference],
                 is_covered: a.is_covered || b.is_covered,
-                state: AtomicU8::new(Pair::UNKNOWN),
+                state: AtomicU8::new(Emptiness::Unknown as u8),
             })
         })
     }

@@ -3,17 +3,31 @@
 //! For each carrier the screen first walks the new keys knowing only the original order. That alone shows
 //! that tiles of the outer loop keep what that loop carries. Where it stops, each pair of references adds
 //! its subscripts and walks on. The solver is asked only where the screen stops again.
+//!
+//! Finding nothing means "legal", so the search must be complete. Every dependence belongs to one pair of one carrier.
+//! If it is broken, its new keys first differ at one position, or at none. The search leaves out a carrier, a pair or
+//! a position only when the screen or the solver has shown that there is no breach in it. A witness needs no such
+//! argument: each is confirmed by evaluation.
 
 use super::lower::Lowering;
-use super::prepare::{Carrier, Pair, Prepared};
-use super::screen::Screen;
+use super::prepare::{Carrier, Emptiness, Pair, Prepared};
+use super::screen::{Effort, Screen, shows_at_least};
+use super::side::{Direction, Side};
 use crate::certify::{Breach, Instance, Witness, breach, values};
 use crate::model::{AffineSchedule, Site, padded};
 use omega::{Int, Model, Solver, Stop};
-use std::sync::atomic::Ordering::Relaxed;
 
-/// How many recent witnesses are tried on a new schedule.
+/// How many recent witnesses are tried on a new schedule. Candidates tend to fail for the same few reasons, and a legal
+/// one pays for trying them all.
 const SAMPLES: usize = 8;
+
+// The screen's work is charged to the solver in steps, so that the limits end a search that never reaches it.
+/// For each position of a carrier's quick walk.
+const QUICK_STEPS: usize = 8;
+/// For each position of a pair's thorough walk.
+const THOROUGH_STEPS: usize = 16;
+/// For comparing the subscripts of a pair.
+const SUBSCRIPT_STEPS: usize = 32;
 
 /// The instances of an earlier witness, each with the parameters before its counters.
 #[derive(Debug)]
@@ -26,33 +40,52 @@ pub(crate) struct Search<'a> {
     pub prepared: &'a Prepared,
     pub solver: &'a mut Solver,
     pub lowering: &'a mut Lowering,
+    /// The one that was of use last comes first.
     pub samples: &'a mut Vec<Sample>,
 }
 
-/// One schedule, and the positions of its keys at which a breach counts.
+/// One schedule, and what is looked for in it.
 #[derive(Clone, Copy)]
 struct Goal<'s> {
     schedule: &'s AffineSchedule,
+    /// The length of the keys. As a position, it stands for keys that are equal throughout.
     depth: usize,
-    /// If set, only a reversal at the last position counts.
-    last_only: bool,
+    wanted: Wanted,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Wanted {
+    /// One witness of any breach.
+    Any,
+    /// A witness for each pair of each carrier that has one.
+    EveryPair,
+    /// One witness whose keys agree up to the last position, which reverses it.
+    LastReversal,
+}
+
+/// One screen follows the walk. The spare one is for questions about the program alone, which assume less.
+struct Screens<'s> {
+    walking: Screen<'s>,
+    spare: Screen<'s>,
 }
 
 impl<'a> Search<'a> {
     /// Runs `work` under one allowance of steps and time.
     pub fn ask<T>(self, work: impl FnOnce(&mut Search) -> Result<T, Stop>) -> Result<T, Stop> {
         let Search { prepared, solver, lowering, samples } = self;
+        // The carriers cover every dependence only if the original order has no ties.
         if let Some(stop) = prepared.doubt {
             return Err(stop);
         }
         solver.question(|solver| work(&mut Search { prepared, solver, lowering, samples }))
     }
 
+    /// A witness, or `None` if the schedule is legal.
     pub fn first_witness(&mut self, schedule: &AffineSchedule) -> Result<Option<Witness>, Stop> {
         if let Some(witness) = self.recall(schedule) {
             return Ok(Some(witness));
         }
-        let witness = self.explore(Goal { schedule, depth: schedule.depth(), last_only: false }, false)?.pop();
+        let witness = self.explore(Goal::new(schedule, Wanted::Any))?.pop();
         if let Some(Witness { src, dst, params, .. }) = &witness {
             self.samples.truncate(SAMPLES - 1);
             let points = [src, dst].map(|it| [&params[..], &it.iter].concat());
@@ -61,8 +94,9 @@ impl<'a> Search<'a> {
         Ok(witness)
     }
 
+    /// One witness for each ordered pair of references that the schedule breaks.
     pub fn all_witnesses(&mut self, schedule: &AffineSchedule) -> Result<Vec<Witness>, Stop> {
-        let mut witnesses = self.explore(Goal { schedule, depth: schedule.depth(), last_only: false }, true)?;
+        let mut witnesses = self.explore(Goal::new(schedule, Wanted::EveryPair))?;
         witnesses.sort_by_key(|witness| (witness.src.site, witness.dst.site));
         witnesses.dedup_by_key(|witness| (witness.src.site, witness.dst.site));
         Ok(witnesses)
@@ -70,51 +104,45 @@ impl<'a> Search<'a> {
 
     /// Whether the last position of the keys reverses a dependence on which all earlier ones agree.
     pub fn last_reverses(&mut self, schedule: &AffineSchedule) -> Result<bool, Stop> {
-        Ok(!self.explore(Goal { schedule, depth: schedule.depth(), last_only: true }, false)?.is_empty())
+        Ok(!self.explore(Goal::new(schedule, Wanted::LastReversal))?.is_empty())
     }
 
-    /// A witness that sank an earlier schedule, and sinks this one.
+    /// A witness against an earlier schedule that is one against this schedule too.
     fn recall(&mut self, schedule: &AffineSchedule) -> Option<Witness> {
         let depth = schedule.depth();
-        let at = self.samples.iter().position(|Sample { sites, points }| {
-            let [src, dst] = sites.map(|site| site.statement);
-            let mut keys = (0..depth)
-                .map(|at| [(src, 0), (dst, 1)].map(|(it, side)| padded(schedule.key(it), at).evaluate(&points[side])));
-            match (0..).zip(&mut keys).find(|(_, [x, y])| x != y) {
-                Some((position, [x, y])) => x > y || schedule.is_parallel(src, dst, position),
-                None => src >= dst,
-            }
-        })?;
+        let at = self.samples.iter().position(|sample| sample.seems_broken(schedule, depth))?;
         self.samples[..=at].rotate_right(1);
         let (program, Sample { sites, points }) = (&self.prepared.program, &self.samples[0]);
         let params = program.params().len();
-        let [src, dst] = [0, 1].map(|side| Instance { site: sites[side], iter: points[side][params..].to_vec() });
-        program.witness(schedule, &points[0][..params], src, dst).ok()
+        let [src, dst] = Side::BOTH.map(|side| Instance { site: sites[side], iter: points[side][params..].to_vec() });
+        program.witness(schedule, &points[Side::Source][..params], src, dst).ok()
     }
 
-    fn explore(&mut self, goal: Goal, all: bool) -> Result<Vec<Witness>, Stop> {
+    fn explore(&mut self, goal: Goal) -> Result<Vec<Witness>, Stop> {
         let prepared = self.prepared;
         let mut witnesses = Vec::new();
-        let mut screens = [Screen::new(&prepared.program), Screen::new(&prepared.program)];
-        let [screen, spare] = &mut screens;
+        let mut screens = Screens { walking: Screen::new(&prepared.program), spare: Screen::new(&prepared.program) };
         for carrier in &prepared.carriers {
-            self.solver.spend(8 * goal.depth + 8)?;
-            screen.enter(carrier);
-            let Some(start) = goal.walk(screen, carrier, 0, false) else { continue };
-            let mark = screen.mark();
-            for pair in self.pairs(carrier, spare)? {
-                if (pair.is_covered && !all) || pair.state.load(Relaxed) == Pair::EMPTY {
+            self.solver.spend(QUICK_STEPS * (goal.depth + 1))?;
+            screens.walking.enter(carrier);
+            // What holds for all instances of the carrier holds for those of each pair, so the pairs go on from here.
+            let Some(start) = goal.walk(&mut screens.walking, carrier, 0, Effort::Quick) else { continue };
+            let mark = screens.walking.mark();
+            for pair in self.pairs(carrier, &mut screens.spare)? {
+                if (pair.is_covered && goal.wanted != Wanted::EveryPair) || pair.emptiness() == Emptiness::Empty {
                     continue;
                 }
-                self.solver.spend(16 * goal.depth + 16)?;
-                screen.same_element(carrier.sites(pair.references));
-                if let Some(open) = goal.walk(screen, carrier, start, true) {
-                    witnesses.extend(self.decide(goal, carrier, pair, [screen, spare], open)?);
-                    if !all && !witnesses.is_empty() {
+                self.solver.spend(THOROUGH_STEPS * (goal.depth + 1))?;
+                screens.walking.same_element(carrier.sites(pair.references));
+                if let Some(open) = goal.walk(&mut screens.walking, carrier, start, Effort::Thorough)
+                    && let Some(witness) = self.decide(goal, carrier, pair, &mut screens, open)?
+                {
+                    witnesses.push(witness);
+                    if goal.wanted != Wanted::EveryPair {
                         return Ok(witnesses);
                     }
                 }
-                screen.rewind(mark);
+                screens.walking.rewind(mark);
             }
         }
         Ok(witnesses)
@@ -125,10 +153,11 @@ impl<'a> Search<'a> {
         if let Some(pairs) = carrier.pairs.get() {
             return Ok(pairs);
         }
+        // The list serves every later schedule, so the screen must assume nothing of this one.
         screen.enter(carrier);
         let (mark, mut pairs) = (screen.mark(), Vec::new());
         for pair in self.prepared.pairs(carrier.src, carrier.dst) {
-            self.solver.spend(32)?;
+            self.solver.spend(SUBSCRIPT_STEPS)?;
             screen.same_element(carrier.sites(pair.references));
             if !screen.is_plainly_empty() {
                 pairs.push(pair);
@@ -144,57 +173,73 @@ impl<'a> Search<'a> {
         goal: Goal<'s>,
         carrier: &Carrier,
         pair: &Pair,
-        [screen, spare]: [&mut Screen<'s>; 2],
+        Screens { walking, spare }: &mut Screens<'s>,
         open: usize,
     ) -> Result<Option<Witness>, Stop> {
         let (program, sites) = (&self.prepared.program, carrier.sites(pair.references));
-        let is_new = pair.state.load(Relaxed) == Pair::UNKNOWN;
-        if screen.is_empty() {
+        let is_new = pair.emptiness() == Emptiness::Unknown;
+        if walking.is_empty() {
+            // That may be due to this schedule's keys. The pair is empty for all schedules only if it is without them.
             if is_new {
                 spare.enter(carrier);
                 spare.same_element(sites);
                 if spare.is_empty() {
-                    pair.state.store(Pair::EMPTY, Relaxed);
+                    pair.learn(Emptiness::Empty);
                 }
             }
             return Ok(None);
         }
         self.lowering.dependence(program, sites, carrier.level);
         if is_new {
-            let model = self.lowering.solve(self.solver)?;
-            pair.state.store(if model.is_some() { Pair::INHABITED } else { Pair::EMPTY }, Relaxed);
-            match model {
-                Some(model) if !goal.last_only && self.is_broken(goal, &model, sites) => {
-                    return self.witness(goal, &model, sites);
-                }
-                Some(_) => {}
-                None => return Ok(None),
+            let Some(model) = self.lowering.solve(self.solver)? else {
+                pair.learn(Emptiness::Empty);
+                return Ok(None);
+            };
+            pair.learn(Emptiness::Inhabited);
+            if goal.wanted != Wanted::LastReversal && self.is_broken(goal, &model, sites) {
+                return self.witness(goal, &model, sites).map(Some);
             }
         }
-        let keys = [carrier.src, carrier.dst].map(|statement| goal.schedule.key(statement));
+        self.solve_breaches(goal, carrier, walking, open)?.map(|model| self.witness(goal, &model, sites)).transpose()
+    }
+
+    /// A point of the lowered dependence that has a breach at `open` or later. The solver takes each position that the
+    /// screen leaves open, and the screen walks on from there.
+    fn solve_breaches<'s>(
+        &mut self,
+        goal: Goal<'s>,
+        carrier: &Carrier,
+        screen: &mut Screen<'s>,
+        open: usize,
+    ) -> Result<Option<Model>, Stop> {
+        let keys @ [x, y] = [carrier.src, carrier.dst].map(|statement| goal.schedule.key(statement));
         let (mut agreed, mut next) = (0, Some(open));
         while let Some(position) = next {
+            debug_assert!((agreed..=goal.depth).contains(&position));
             self.lowering.agree(keys, agreed..position);
             agreed = position;
-            let parallel =
-                goal.schedule.is_parallel(carrier.src, carrier.dst, position).then_some(Breach::Parallel(position));
+            let is_parallel = goal.schedule.is_parallel(carrier.src, carrier.dst, position);
+            let parallel = is_parallel.then_some(Breach::Parallel(position));
+            // At `depth` a reversal adds no row: the walk stops there only if equal keys are a breach in themselves.
             for breach in parallel.into_iter().chain([Breach::Reversed(position)]) {
                 self.lowering.push();
                 self.lowering.breach(goal.schedule, keys, breach);
                 if let Some(model) = self.lowering.solve(self.solver)? {
-                    return self.witness(goal, &model, sites);
+                    return Ok(Some(model));
                 }
                 self.lowering.pop();
             }
             if position == goal.depth {
                 break;
             }
-            screen.tie(padded(keys[0], position), padded(keys[1], position));
-            next = goal.walk(screen, carrier, position + 1, true).filter(|_| !screen.is_empty());
+            // Instances whose keys first differ here are in order, so only those that tie are left.
+            screen.tie(padded(x, position), padded(y, position));
+            next = goal.walk(screen, carrier, position + 1, Effort::Thorough).filter(|_| !screen.is_empty());
         }
         Ok(None)
     }
 
+    /// Whether the schedule happens to break the point that showed a pair to be inhabited. That saves a search.
     fn is_broken(&self, goal: Goal, model: &Model, sites: [Site; 2]) -> bool {
         let (params, src, dst) = self.lowering.decode(model, sites);
         let key =
@@ -203,35 +248,74 @@ impl<'a> Search<'a> {
         breach(goal.schedule, sites.map(|site| site.statement), [&x, &y]).is_some()
     }
 
-    fn witness(&self, goal: Goal, model: &Model, sites: [Site; 2]) -> Result<Option<Witness>, Stop> {
+    /// The witness at a point. If evaluation refuses it, the verdict is undecided, and never legal.
+    fn witness(&self, goal: Goal, model: &Model, sites: [Site; 2]) -> Result<Witness, Stop> {
         let (params, src, dst) = self.lowering.decode(model, sites);
-        self.prepared.program.witness(goal.schedule, params, src, dst).map(Some).map_err(|_| Stop::Unverified)
+        self.prepared.program.witness(goal.schedule, params, src, dst).map_err(|_| Stop::Unverified)
     }
 }
 
+impl Sample {
+    /// Whether the keys are out of order, evaluating no more of them than it must. It only picks a sample to confirm.
+    fn seems_broken(&self, schedule: &AffineSchedule, depth: usize) -> bool {
+        let statements @ [src, dst] = self.sites.map(|site| site.statement);
+        for position in 0..depth {
+            let value = |side: Side| padded(schedule.key(statements[side]), position).evaluate(&self.points[side]);
+            let (x, y) = (value(Side::Source), value(Side::Target));
+            if x != y {
+                return x > y || schedule.is_parallel(src, dst, position);
+            }
+        }
+        !places_keep_order(src, dst)
+    }
+}
+
+/// Whether instances with equal keys still run source first. They run in the order in which their statements are
+/// listed, and two of one statement in no order at all.
+fn places_keep_order(src: usize, dst: usize) -> bool {
+    src < dst
+}
+
 impl<'s> Goal<'s> {
-    /// The first position from `start` at which the screen cannot rule out a breach, if there is one.
-    /// The screen is left assuming that the keys agree before it.
-    #[inline]
-    fn walk(self, screen: &mut Screen<'s>, carrier: &Carrier, start: usize, thorough: bool) -> Option<usize> {
+    fn new(schedule: &'s AffineSchedule, wanted: Wanted) -> Goal<'s> {
+        Goal { schedule, depth: schedule.depth(), wanted }
+    }
+
+    /// The first position from `start` at which the screen cannot rule out a breach. `None` means that there is no
+    /// breach from `start` on. The screen must assume that the keys agree before `start`, and is left assuming that they
+    /// agree before the result.
+    fn walk(self, screen: &mut Screen<'s>, carrier: &Carrier, start: usize, effort: Effort) -> Option<usize> {
+        debug_assert!(start <= self.depth);
         let (x, y) = (self.schedule.key(carrier.src), self.schedule.key(carrier.dst));
         for position in start..self.depth {
             if screen.is_plainly_empty() {
                 return None;
             }
             let (x, y) = (padded(x, position), padded(y, position));
-            let is_parallel = self.schedule.is_parallel(carrier.src, carrier.dst, position);
-            if !self.last_only || position + 1 == self.depth {
-                match screen.least_gap(x, y, 1, thorough) {
-                    Some(1..) if !is_parallel => return None,
-                    Some(0..) if !is_parallel || screen.least_gap(x, y, -1, thorough) >= Some(0) => {}
-                    _ => return Some(position),
+            if self.wanted == Wanted::LastReversal && position + 1 < self.depth {
+                // Only instances that agree here count, and a gap of 1 leaves none.
+                if shows_at_least(screen.least_gap(x, y, Direction::Forward, Effort::Quick), 1) {
+                    return None;
                 }
-            } else if screen.least_gap(x, y, 1, false) >= Some(1) {
-                return None;
+            } else {
+                // The position is passed only on a known bound. One that is unknown leaves it to the solver.
+                let least = screen.least_gap(x, y, Direction::Forward, effort);
+                if !shows_at_least(least, 0) {
+                    return Some(position);
+                }
+                if self.schedule.is_parallel(carrier.src, carrier.dst, position) {
+                    // Any difference is a breach here, so the gap must be at most 0 as well.
+                    if !shows_at_least(screen.least_gap(x, y, Direction::Backward, effort), 0) {
+                        return Some(position);
+                    }
+                } else if shows_at_least(least, 1) {
+                    // This position puts all the remaining instances in order, whatever the later ones do.
+                    return None;
+                }
             }
             screen.tie(x, y);
         }
-        (carrier.src >= carrier.dst && !self.last_only && !screen.is_plainly_empty()).then_some(self.depth)
+        let is_breach = self.wanted != Wanted::LastReversal && !places_keep_order(carrier.src, carrier.dst);
+        (is_breach && !screen.is_plainly_empty()).then_some(self.depth)
     }
 }

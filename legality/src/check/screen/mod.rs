@@ -1,90 +1,118 @@
 //! A quick, one-sided test: it can show that a disjunct is empty, but never that it is not.
 //!
-//! It bounds the *gap* between the source's and the target's value of a key. If `i' - i >= 1`, the gap of
-//! `floor(i / 8)` is at least 0, so that position reverses nothing. Assuming the tiles *tied*, the gap of
-//! `i mod 8` is that of `i`, at least 1, and the dependence is kept. No variable stands for a tile.
+//! It bounds the *gap* of a key: the target's value minus the source's, or the opposite when it looks backward. If
+//! `i' - i >= 1`, the gap of `floor(i / 8)` is at least 0, so that position reverses nothing. Assuming the tiles *tied*,
+//! that is, equal, the gap of `i mod 8` is that of `i`, at least 1, and the dependence is kept. No variable stands for a
+//! tile.
+//!
+//! "Legal" rests on one invariant: all that the screen records follows from what it was told to assume. It may record
+//! less, and does so wherever a step here gives up with `None`.
 
+mod facts;
 mod form;
-mod zone;
+
+pub(super) use facts::shows_at_least;
 
 use super::prepare::Carrier;
+use super::side::{Direction, Side};
 use crate::model::{Program, Site, padded};
+use facts::{Facts, LowerBound};
 use form::Form;
 use omega::{Formula, Int, Op, Term};
-use zone::Zone;
+
+/// The most inequalities that are taken from the domains and the assumption. Each step of a thorough bound scans them.
+const MAX_BACKGROUND: usize = 256;
 
 pub(crate) struct Screen<'a> {
     program: &'a Program,
-    zone: Zone,
+    facts: Facts,
     /// The source's and the target's statement.
     statements: [usize; 2],
     /// How far the target's counters lie after the source's.
-    shift: usize,
+    target_shift: usize,
+    /// Whether the background of `facts` is that of `statements`.
     has_background: bool,
     ties: Vec<Tie<'a>>,
 }
 
-/// Two dividends whose quotients, or else whose remainders, are equal.
+/// How hard a bound is looked for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Effort {
+    /// In the equalities, and one inequality between the two instances.
+    Quick,
+    /// Also in sums of inequalities, with those of the domains.
+    Thorough,
+}
+
+/// The source's `x` and the target's `y` have this part of their division in common.
 #[derive(Clone, Copy, PartialEq)]
 struct Tie<'a> {
-    of_quotients: bool,
+    part: Part,
     divisor: &'a Int,
     x: &'a Term,
     y: &'a Term,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Mark(zone::Mark, usize);
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Quotient,
+    Remainder,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Mark {
+    facts: facts::Mark,
+    ties: usize,
+}
 
 impl<'a> Screen<'a> {
     pub fn new(program: &'a Program) -> Screen<'a> {
-        Screen { program, zone: Zone::default(), statements: [0; 2], shift: 0, has_background: false, ties: Vec::new() }
+        let facts = Facts::default();
+        Screen { program, facts, statements: [0; 2], target_shift: 0, has_background: false, ties: Vec::new() }
     }
 
     /// Starts afresh, with any instances of two statements.
-    #[inline]
     pub fn instances(&mut self, src: usize, dst: usize) {
-        self.rewind(Mark(zone::Mark::default(), 0));
+        self.rewind(Mark::default());
         self.has_background &= self.statements == [src, dst];
-        (self.statements, self.shift) = ([src, dst], self.program.statements()[src].iters.len());
+        (self.statements, self.target_shift) = ([src, dst], self.program.statements()[src].iters.len());
     }
 
     /// Starts afresh, with two instances that the carrier orders.
-    pub fn enter(&mut self, carrier: &Carrier) {
+    pub(super) fn enter(&mut self, carrier: &Carrier) {
         self.instances(carrier.src, carrier.dst);
         let [x, y] = self.statements.map(|at| &self.program.statements()[at].order);
         for position in 0..carrier.level {
             self.tie(padded(x, position), padded(y, position));
         }
-        self.ordered(padded(x, carrier.level), padded(y, carrier.level), 1);
+        self.ordered(padded(x, carrier.level), padded(y, carrier.level), Direction::Forward);
     }
 
-    #[inline]
     pub fn mark(&self) -> Mark {
-        Mark(self.zone.mark(), self.ties.len())
+        Mark { facts: self.facts.mark(), ties: self.ties.len() }
     }
 
-    #[inline]
-    pub fn rewind(&mut self, Mark(zone, ties): Mark) {
-        self.zone.rewind(zone);
-        self.ties.truncate(ties);
+    /// Takes back what has been assumed since the mark.
+    pub fn rewind(&mut self, mark: Mark) {
+        self.facts.rewind(mark.facts);
+        self.ties.truncate(mark.ties);
     }
 
     /// Whether a contradiction has already turned up.
     #[inline]
     pub fn is_plainly_empty(&self) -> bool {
-        self.zone.is_plainly_empty
+        self.facts.is_plainly_empty
     }
 
     /// Whether a short search finds a contradiction.
     pub fn is_empty(&mut self) -> bool {
         self.load_background();
-        self.zone.is_empty()
+        self.facts.is_empty()
     }
 
     /// Assumes that the two references touch one element.
-    #[inline]
     pub fn same_element(&mut self, [src, dst]: [Site; 2]) {
+        debug_assert_eq!([src.statement, dst.statement], self.statements);
         if let Some((a, b)) = self.program.reference(src).zip(self.program.reference(dst)) {
             for (x, y) in a.subscripts.iter().zip(&b.subscripts) {
                 self.tie(x, y);
@@ -92,17 +120,19 @@ impl<'a> Screen<'a> {
         }
     }
 
-    /// Assumes that the target's `y` minus the source's `x` has this sign. Two constants are not compared.
-    pub fn ordered(&mut self, x: &Term, y: &Term, sign: i64) -> Option<()> {
-        let mut gap = self.affine_gap(x, y, sign)?;
+    /// Assumes that the gap from the source's `x` to the target's `y` is at least 1 in this direction.
+    pub fn ordered(&mut self, x: &Term, y: &Term, direction: Direction) -> Option<()> {
+        let mut gap = self.affine_gap(x, y, direction)?;
         match (x.ops(), y.ops()) {
+            // Two constants are not compared. Past the end of the orders both are 0, and the statements' places decide.
             ([], []) if x.vars().is_empty() && y.vars().is_empty() => None,
             ([], []) => {
                 gap.constant = gap.constant.checked_sub(1)?;
-                self.zone.assume_not_negative(&mut gap)
+                self.facts.assume_not_negative(&mut gap)
             }
-            ([(a, p)], [(b, q)]) if p == q && gap.support == 0 && gap.constant == 0 => match (&**a, &**b) {
-                (Op::Floor(x, c), Op::Floor(y, d)) if c == d => self.ordered(x, y, sign * i64::from(p.signum())),
+            // `floor` never decreases, so a greater quotient has a greater dividend.
+            ([(a, p)], [(b, q)]) if p == q && gap.as_constant() == Some(0) => match (&**a, &**b) {
+                (Op::Floor(x, c), Op::Floor(y, d)) if c == d => self.ordered(x, y, direction.under(p)),
                 _ => None,
             },
             _ => None,
@@ -113,76 +143,89 @@ impl<'a> Screen<'a> {
     #[inline]
     pub fn tie(&mut self, x: &'a Term, y: &'a Term) {
         if let (Some(x), Some(y)) = (x.as_constant(), y.as_constant()) {
-            self.zone.is_plainly_empty |= x != y;
+            self.facts.is_plainly_empty |= x != y;
         } else if !self.is_plainly_empty() {
             self.tie_parts(x, y);
         }
     }
 
+    /// Ties the affine parts of two equal terms, and each pair of their operations, if those must be equal too.
     fn tie_parts(&mut self, x: &'a Term, y: &'a Term) -> Option<()> {
-        let mut gap = self.affine_gap(x, y, 1)?;
+        let mut gap = self.affine_gap(x, y, Direction::Forward)?;
         let ops = paired(x, y)?;
         if !x.ops().is_empty() {
-            // A sum of parts that are not negative is zero only if each is.
-            self.zone.reduce(&mut gap)?;
-            let is_alone = x.ops().len() == 1 && gap.support == 0 && gap.constant == 0;
-            let mut gaps = ops.clone().map(|(a, b, factor)| self.least_op_gap(a, b, factor.signum().into(), false));
-            let each_is_zero = is_alone || (gaps.all(|gap| gap >= Some(0)) && self.zone.least(&gap) >= Some(0));
+            // The parts' gaps add up to zero. Each is zero if it is the only one, or if none is negative.
+            self.facts.reduce(&mut gap)?;
+            let is_alone = x.ops().len() == 1 && gap.as_constant() == Some(0);
+            let is_not_negative = |(a, b, factor)| {
+                shows_at_least(self.least_op_gap(a, b, Direction::Forward.under(factor), Effort::Quick), 0)
+            };
+            let each_is_zero =
+                is_alone || (ops.clone().all(is_not_negative) && shows_at_least(self.facts.quick_bound(&gap), 0));
             if !each_is_zero {
                 return None;
             }
         }
         for (a, b, _) in ops {
-            if let (Op::Floor(x, divisor), Op::Floor(y, other)) | (Op::Mod(x, divisor), Op::Mod(y, other)) = (a, b)
-                && divisor == other
-            {
-                let tie = Tie { of_quotients: matches!(a, Op::Floor(..)), divisor, x, y };
-                if self.ties.contains(&Tie { of_quotients: !tie.of_quotients, ..tie }) {
-                    self.tie(x, y);
+            let (tie, other_part) = match (a, b) {
+                (Op::Floor(x, divisor), Op::Floor(y, other)) if divisor == other => {
+                    (Tie { part: Part::Quotient, divisor, x, y }, Part::Remainder)
                 }
-                self.ties.push(tie);
+                (Op::Mod(x, divisor), Op::Mod(y, other)) if divisor == other => {
+                    (Tie { part: Part::Remainder, divisor, x, y }, Part::Quotient)
+                }
+                _ => continue,
+            };
+            // The quotient and the remainder together fix the dividend.
+            if self.ties.contains(&Tie { part: other_part, ..tie }) {
+                self.tie(tie.x, tie.y);
             }
+            self.ties.push(tie);
         }
-        self.zone.assume_zero(&mut gap)
+        self.facts.assume_zero(&mut gap)
     }
 
-    /// A lower bound on `sign · (y - x)`, for the source's `x` and the target's `y`.
-    #[inline]
-    pub fn least_gap(&mut self, x: &Term, y: &Term, sign: i64, thorough: bool) -> Option<i64> {
+    /// A lower bound on the gap from the source's `x` to the target's `y`: the sum of those on its parts.
+    pub(super) fn least_gap(&mut self, x: &Term, y: &Term, direction: Direction, effort: Effort) -> LowerBound {
         if let (Some(x), Some(y)) = (x.as_constant(), y.as_constant()) {
-            return y.to_i64()?.checked_sub(x.to_i64()?)?.checked_mul(sign);
+            return y.to_i64()?.checked_sub(x.to_i64()?)?.checked_mul(direction.sign());
         }
-        let mut gap = self.affine_gap(x, y, sign)?;
-        self.zone.reduce(&mut gap)?;
-        let mut least = self.zone.least(&gap);
-        if thorough && gap.support != 0 && least < Some(0) {
+        let mut gap = self.affine_gap(x, y, direction)?;
+        self.facts.reduce(&mut gap)?;
+        let mut least = self.facts.quick_bound(&gap);
+        if effort == Effort::Thorough && gap.as_constant().is_none() && !shows_at_least(least, 0) {
             self.load_background();
-            least = least.max(self.zone.least_thoroughly(&gap, 0));
+            least = least.max(self.facts.thorough_bound(&gap, 0));
         }
         paired(x, y)?.try_fold(least?, |sum, (a, b, factor)| {
-            let least = self.least_op_gap(a, b, sign * i64::from(factor.signum()), thorough)?;
+            let least = self.least_op_gap(a, b, direction.under(factor), effort)?;
             sum.checked_add(least.checked_mul(factor.to_i64()?.checked_abs()?)?)
         })
     }
 
-    fn least_op_gap(&mut self, a: &Op, b: &Op, sign: i64, thorough: bool) -> Option<i64> {
+    fn least_op_gap(&mut self, a: &Op, b: &Op, direction: Direction, effort: Effort) -> LowerBound {
         match (a, b) {
             (Op::Floor(x, divisor), Op::Floor(y, other)) if divisor == other => {
-                if self.ties.contains(&Tie { of_quotients: true, divisor, x, y }) {
+                if self.ties.contains(&Tie { part: Part::Quotient, divisor, x, y }) {
                     return Some(0);
                 }
-                self.least_gap(x, y, sign, thorough)?.checked_div_euclid(divisor.to_i64()?)
+                // `floor((x + g) / d) >= floor(x / d) + floor(g / d)`. The divisor is positive, so this rounds down.
+                self.least_gap(x, y, direction, effort)?.checked_div_euclid(divisor.to_i64()?)
             }
             (Op::Mod(x, divisor), Op::Mod(y, other)) if divisor == other => {
-                let (size, tie) = (divisor.to_i64()?, Tie { of_quotients: true, divisor, x, y });
-                if self.ties.contains(&tie) {
-                    return self.least_gap(x, y, sign, thorough).max(Some(1 - size));
+                // Both remainders lie from 0 to `size - 1`.
+                let (size, tie) = (divisor.to_i64()?, |part| Tie { part, divisor, x, y });
+                let always = Some(1 - size);
+                if self.ties.contains(&tie(Part::Quotient)) {
+                    // Within one tile, the remainders are as far apart as the dividends.
+                    return self.least_gap(x, y, direction, effort).max(always);
                 }
                 let is_multiple = self.exact_gap(x, y).is_some_and(|gap| gap.checked_rem(size) == Some(0));
-                Some(if is_multiple || self.ties.contains(&Tie { of_quotients: false, ..tie }) { 0 } else { 1 - size })
+                if is_multiple || self.ties.contains(&tie(Part::Remainder)) { Some(0) } else { always }
             }
+            // If every operand gains at least `g`, so do the least and the greatest. One unknown bound leaves none.
             (Op::Min(xs), Op::Min(ys)) | (Op::Max(xs), Op::Max(ys)) if xs.len() == ys.len() => {
-                xs.iter().zip(ys).map(|(x, y)| self.least_gap(x, y, sign, thorough)).min()?
+                xs.iter().zip(ys).map(|(x, y)| self.least_gap(x, y, direction, effort)).min()?
             }
             _ => None,
         }
@@ -190,49 +233,54 @@ impl<'a> Screen<'a> {
 
     /// `y - x`, if both are affine and the equalities fix it.
     pub fn exact_gap(&mut self, x: &Term, y: &Term) -> Option<i64> {
-        let mut gap = self.affine_gap(x, y, 1).filter(|_| x.ops().is_empty() && y.ops().is_empty())?;
-        self.zone.reduce(&mut gap)?;
-        (gap.support == 0).then_some(gap.constant)
+        let mut gap = self.affine_gap(x, y, Direction::Forward).filter(|_| x.ops().is_empty() && y.ops().is_empty())?;
+        self.facts.reduce(&mut gap)?;
+        gap.as_constant()
     }
 
-    /// `sign · (y - x)`, leaving out the operations.
+    /// The gap from the source's `x` to the target's `y`, leaving out the operations.
     #[inline]
-    fn affine_gap(&self, x: &Term, y: &Term, sign: i64) -> Option<Form> {
+    fn affine_gap(&self, x: &Term, y: &Term, direction: Direction) -> Option<Form> {
         let mut form = Form::default();
-        self.add(&mut form, x, 0, -sign)?;
-        self.add(&mut form, y, self.shift, sign)?;
+        self.add(&mut form, x, Side::Source, -direction.sign())?;
+        self.add(&mut form, y, Side::Target, direction.sign())?;
         Some(form)
     }
 
+    /// Adds a multiple of a term's affine part. The lanes are the parameters, the source's counters, then the target's.
     #[inline]
-    fn add(&self, form: &mut Form, term: &Term, shift: usize, sign: i64) -> Option<()> {
-        form.constant = form.constant.checked_add(term.constant().to_i64()?.checked_mul(sign)?)?;
+    fn add(&self, form: &mut Form, term: &Term, side: Side, factor: i64) -> Option<()> {
+        let shift = if side == Side::Target { self.target_shift } else { 0 };
+        form.constant = form.constant.checked_add(term.constant().to_i64()?.checked_mul(factor)?)?;
         term.vars().iter().try_for_each(|(var, coefficient)| {
             let lane = var.index() + if var.index() < self.program.params().len() { 0 } else { shift };
-            form.add_to(lane, coefficient.to_i64()?.checked_mul(sign)?)
+            form.add_to(lane, coefficient.to_i64()?.checked_mul(factor)?)
         })
     }
 
     fn load_background(&mut self) {
         if !std::mem::replace(&mut self.has_background, true) {
-            let [src, dst] = self.statements.map(|at| &self.program.statements()[at].domain);
-            self.zone.background.clear();
-            self.learn(src, 0);
-            self.learn(dst, self.shift);
-            self.learn(self.program.assumption(), 0);
+            self.facts.background.clear();
+            for side in Side::BOTH {
+                self.learn(&self.program.statements()[self.statements[side]].domain, side);
+            }
+            // The assumption has only parameters, which the two sides share.
+            self.learn(self.program.assumption(), Side::Source);
         }
     }
 
     /// Keeps the affine inequalities that a formula plainly implies.
-    fn learn(&mut self, formula: &Formula, shift: usize) {
+    fn learn(&mut self, formula: &Formula, side: Side) {
         match formula {
-            Formula::And(parts) => parts.iter().for_each(|part| self.learn(part, shift)),
-            Formula::Ge(term) | Formula::Eq(term) if term.ops().is_empty() && self.zone.background.len() < 256 => {
+            Formula::And(parts) => parts.iter().for_each(|part| self.learn(part, side)),
+            Formula::Ge(term) | Formula::Eq(term)
+                if term.ops().is_empty() && self.facts.background.len() < MAX_BACKGROUND =>
+            {
                 let signs: &[i64] = if matches!(formula, Formula::Eq(_)) { &[1, -1] } else { &[1] };
                 for sign in signs {
                     let mut form = Form::default();
-                    if self.add(&mut form, term, shift, *sign).is_some() {
-                        self.zone.background.push(form);
+                    if self.add(&mut form, term, side, *sign).is_some() {
+                        self.facts.background.push(form);
                     }
                 }
             }
@@ -242,7 +290,6 @@ impl<'a> Screen<'a> {
 }
 
 /// The operations of two terms side by side, if they have the same coefficients.
-#[inline]
 fn paired<'t>(x: &'t Term, y: &'t Term) -> Option<impl Iterator<Item = (&'t Op, &'t Op, &'t Int)> + Clone> {
     let pairs = x.ops().iter().zip(y.ops());
     let alike = x.ops().len() == y.ops().len() && pairs.clone().all(|((_, p), (_, q))| p == q);
