@@ -10,6 +10,8 @@ use std::sync::Arc;
 
 /// The most counters that a statement may have.
 pub(crate) const MAX_LOOPS: usize = 64;
+/// The most parameters that a program may have.
+const MAX_PARAMS: usize = 1000;
 
 /// A term, a condition or an array element, given as text or already built.
 ///
@@ -190,12 +192,7 @@ struct Parts {
 impl Program {
     /// Starts a program with these parameters, which range over all integers.
     pub fn builder(params: impl IntoIterator<Item = impl Into<String>>) -> ProgramBuilder {
-        let params: Vec<String> = params.into_iter().map(Into::into).collect();
-        let error = Names::new(&params).err().map(|error| Error::Notation { place: "Params".into(), error });
-        ProgramBuilder {
-            error: Error::at_most(1000, "parameters", params.len()).err().or(error),
-            parts: Parts { params, ..Parts::default() },
-        }
+        ProgramBuilder::new(params.into_iter().map(Into::into).collect())
     }
 
     pub(crate) fn of(params: Vec<String>, assumption: Formula, statements: Vec<Statement>) -> Program {
@@ -287,6 +284,14 @@ pub struct ProgramBuilder {
 }
 
 impl ProgramBuilder {
+    fn new(params: Vec<String>) -> ProgramBuilder {
+        let error = Names::new(&params).err().map(|error| Error::Notation { place: "Params".into(), error });
+        ProgramBuilder {
+            error: Error::at_most(MAX_PARAMS, "parameters", params.len()).err().or(error),
+            parts: Parts { params, ..Parts::default() },
+        }
+    }
+
     /// Adds a condition on the parameters.
     pub fn assume(mut self, condition: impl Notation<Formula>) -> Self {
         match condition.read(Visible(&self.parts.params, &[])) {
@@ -297,8 +302,11 @@ impl ProgramBuilder {
     }
 
     /// Starts a statement with these counters.
-    pub fn statement(mut self, name: impl Into<String>, iters: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        let statement = Statement::new(name.into(), iters.into_iter().map(Into::into).collect());
+    pub fn statement(self, name: impl Into<String>, iters: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.start(Statement::new(name.into(), iters.into_iter().map(Into::into).collect()))
+    }
+
+    fn start(mut self, statement: Statement) -> Self {
         self.error = self.error.or(Error::at_most(MAX_LOOPS, "loops around a statement", statement.iters.len()).err());
         self.parts.statements.push(statement);
         self.describe("Iters", |names| Names::new(names.0.iter().chain(names.1)), |_, _| {})
@@ -340,22 +348,30 @@ impl ProgramBuilder {
         read: impl FnOnce(Visible) -> Result<T, omega::Error>,
         set: impl FnOnce(&mut Statement, T),
     ) -> Self {
-        match self.parts.statements.last_mut() {
-            _ if self.error.is_some() => {}
-            None => self.error = Some(Error::invalid(part, "comes before any statement")),
-            Some(statement) => match read(Visible(&self.parts.params, &statement.iters)) {
+        if let Some((params, statement)) = self.current(part) {
+            match read(Visible(params, &statement.iters)) {
                 Ok(value) => set(statement, value),
-                Err(error) => {
-                    self.error =
-                        Some(Error::Notation { place: format!("{part} of statement `{}`", statement.name), error })
-                }
-            },
+                Err(error) => self.error = Some(unreadable(part, statement, error)),
+            }
         }
         self
+    }
+
+    /// The parameters and the statement that a part belongs to, unless there has been an error.
+    fn current(&mut self, part: &str) -> Option<(&[String], &mut Statement)> {
+        if self.parts.statements.is_empty() {
+            self.error.get_or_insert_with(|| Error::invalid(part, "comes before any statement"));
+        }
+        let statement = self.parts.statements.last_mut().filter(|_| self.error.is_none())?;
+        Some((&self.parts.params, statement))
     }
 
     /// The program, or the first error. [`Program::prepare`] checks that its parts fit together.
     pub fn build(self) -> Result<Program, Error> {
         self.error.map_or(Ok(Program(Arc::new(self.parts))), Err)
     }
+}
+
+fn unreadable(part: &str, statement: &Statement, error: omega::Error) -> Error {
+    Error::Notation { place: format!("{part} of statement `{}`", statement.name), error }
 }

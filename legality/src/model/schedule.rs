@@ -64,12 +64,15 @@ impl AffineSchedule {
     }
 
     /// Runs these positions of every key in parallel, counted from 0.
-    pub fn parallel(mut self, positions: impl IntoIterator<Item = usize>) -> Self {
-        let positions: Vec<usize> = positions.into_iter().collect();
+    pub fn parallel(self, positions: impl IntoIterator<Item = usize>) -> Self {
+        self.parallel_everywhere(&Vec::from_iter(positions))
+    }
+
+    fn parallel_everywhere(mut self, positions: &[usize]) -> Self {
         if !positions.is_empty() {
             self.parallel.resize(self.keys.len(), Vec::new());
             for list in &mut self.parallel {
-                list.extend(&positions);
+                list.extend(positions);
             }
         }
         self

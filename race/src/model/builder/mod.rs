@@ -149,7 +149,10 @@ impl Builder {
 
     /// Sets one to three extents, over the parameters.
     pub fn grid(&mut self, extents: impl IntoIterator<Item = impl Into<Term>>) -> &mut Self {
-        let extents: Vec<Term> = extents.into_iter().map(Into::into).collect();
+        self.set_grid(extents.into_iter().map(Into::into).collect())
+    }
+
+    fn set_grid(&mut self, extents: Vec<Term>) -> &mut Self {
         if !(1..=3).contains(&extents.len()) {
             self.fail("Grid", format!("needs one to three extents, but has {}", extents.len()));
         }
@@ -242,7 +245,10 @@ impl Builder {
 
     /// The product of any two terms.
     pub fn product(&mut self, left: impl Into<Term>, right: impl Into<Term>) -> Term {
-        let (left, right) = (left.into(), right.into());
+        self.multiply(left.into(), right.into())
+    }
+
+    fn multiply(&mut self, left: Term, right: Term) -> Term {
         let is_of_params = |term: &Term| {
             self.launch.parts(term.variables()).iter().all(|part| *self.launch.meaning(*part) == Meaning::Param)
         };
@@ -256,7 +262,10 @@ impl Builder {
 
     /// The rounded-down quotient and the remainder. They have a value only where the divisor is positive.
     pub fn division(&mut self, dividend: impl Into<Term>, divisor: impl Into<Term>) -> (Term, Term) {
-        let (dividend, divisor) = (dividend.into(), divisor.into());
+        self.divide(dividend.into(), divisor.into())
+    }
+
+    fn divide(&mut self, dividend: Term, divisor: Term) -> (Term, Term) {
         if let Some(n) = divisor.as_constant()
             && let (Ok(quotient), Ok(remainder)) = (dividend.clone().floor_div(n), dividend.clone().modulo(n))
         {
