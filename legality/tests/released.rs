@@ -4,6 +4,8 @@
 //! item, matches exhaustive enums without a wildcard, and spells out every field of exhaustive structs.
 //! It leaves alone what may change: wording, which of several witnesses is named, and what is undecided.
 
+#![allow(clippy::all, deprecated, reason = "a new lint is no cause to edit it")]
+
 use legality::omega::{self, Formula, Int, Limits, Outcome, Proof, Scope, Solver, Stop, System, Term, Var};
 use legality::{
     Access, Affine, AffineSchedule, Breach, Candidate, Certificate, Certified, Checker, Dependence, Dependences,

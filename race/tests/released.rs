@@ -4,6 +4,8 @@
 //! item, and matches exhaustive enums without a wildcard. It leaves alone what may change: wording, which
 //! of several witnesses is named, and what is undecided.
 
+#![allow(clippy::all, deprecated, reason = "a new lint is no cause to edit it")]
+
 use race::omega::{self, Formula, Int, Limits, Solver, Stop, Term, Var};
 use race::{
     Action, Builder, Check, Doubt, Error, Init, Kind, Launch, Limit, Op, Point, Race, Report, Scope, Semantics, Tensor,
