@@ -44,6 +44,7 @@ pub struct Model(pub(crate) Vec<Int>);
 
 impl Model {
     /// The values, in the order of the variables.
+    #[inline]
     pub fn values(&self) -> &[Int] {
         &self.0
     }

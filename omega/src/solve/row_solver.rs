@@ -5,7 +5,7 @@
 //! but its cost.
 
 use super::Stop;
-use super::engine::{Context, Engine, Halt, Scratch};
+use super::engine::{Context, Engine, Goal, Halt, Scratch};
 #[cfg(feature = "simd")]
 use super::narrow::{Exit, VectorPath};
 use crate::Int;
@@ -39,12 +39,12 @@ impl RowSolver {
             Err(Exit::Empty) => return Ok(None),
             Err(Exit::Unsure) => {}
         }
-        self.on_words::<false>(rows, vars)
+        self.on_words(rows, vars, Goal::Answer)
     }
 
     /// As [`RowSolver::solve`]. If there is no point, the context's record tells why.
     pub fn solve_recording(&mut self, rows: &Rows, vars: usize) -> Answer {
-        self.on_words::<true>(rows, vars)
+        self.on_words(rows, vars, Goal::Record)
     }
 
     /// As [`RowSolver::solve`], but the point has been evaluated.
@@ -60,7 +60,7 @@ impl RowSolver {
         }
         let mut rows = std::mem::take(&mut self.copied);
         dense.copy_to(&mut rows);
-        let answer = match self.on_words::<false>(&rows, dense.vars) {
+        let answer = match self.on_words(&rows, dense.vars, Goal::Answer) {
             Ok(Some(point)) if !rows.all_hold(&point) => Err(Stop::Unverified),
             answer => answer,
         };
@@ -68,18 +68,18 @@ impl RowSolver {
         answer
     }
 
-    fn on_words<const PROVE: bool>(&mut self, rows: &Rows, vars: usize) -> Answer {
+    fn on_words(&mut self, rows: &Rows, vars: usize, goal: Goal) -> Answer {
         let context = &mut self.context;
         context.meter.spend(1)?;
         context.meter.hold(vars.saturating_mul(BYTES_PER_VAR))?;
-        let mut outcome = Engine::<_, PROVE>::run(&mut self.words, context, rows, vars);
+        let mut outcome = Engine::run(&mut self.words, context, rows, vars, goal);
         if matches!(outcome, Err(Halt::Overflow)) {
             debug!("a number overflowed 64 bits: starting again with 128");
-            outcome = Engine::<_, PROVE>::run(&mut self.double_words, context, rows, vars);
+            outcome = Engine::run(&mut self.double_words, context, rows, vars, goal);
         }
         if matches!(outcome, Err(Halt::Overflow)) {
             debug!("a number overflowed 128 bits: starting again with long integers");
-            outcome = Engine::<_, PROVE>::run(&mut self.long, context, rows, vars);
+            outcome = Engine::run(&mut self.long, context, rows, vars, goal);
         }
         match outcome {
             Ok(point) => Ok(Some(point)),

@@ -7,22 +7,29 @@
 //! [`Engine::search`] runs the exact steps (`normalise`, `equality`, `shadow`) until none is left. The
 //! pure test goes on with the dark and grey shadows (`splinter`), and the guarded one with `guard`.
 
-use super::engine::problem::{Problem, Side, is_equality};
-use super::engine::{Context, Engine, OrHalt, Scratch, record::Fact, word::Word};
+use super::engine::problem::{Bound, Problem, is_equality};
+use super::engine::{Context, Engine, Goal, OrHalt, Scratch, record::Fact, word::Word};
 use crate::{Int, system::Rows};
 
-impl<'a, W: Word, const PROVE: bool> Engine<'a, W, PROVE> {
+impl<'a, W: Word> Engine<'a, W> {
     /// A point that satisfies the rows, or `Halt::Empty`.
-    pub fn run(mem: &'a mut Scratch<W>, context: &'a mut Context, rows: &Rows, vars: usize) -> OrHalt<Vec<Int>> {
+    pub fn run(
+        mem: &'a mut Scratch<W>,
+        context: &'a mut Context,
+        rows: &Rows,
+        vars: usize,
+        goal: Goal,
+    ) -> OrHalt<Vec<Int>> {
         mem.terms.clear();
         mem.trail.clear();
         mem.kept.clear();
         mem.values.clear();
         mem.values.resize(vars, W::default());
-        if PROVE {
+        let records = goal == Goal::Record;
+        if records {
             context.record.reset(rows.len());
         }
-        let mut engine = Self { mem, context, depth: 0 };
+        let mut engine = Self { mem, context, records, depth: 0 };
         let mut problem = engine.mem.spare_problems.pop().unwrap_or_default();
         problem.reset(vars);
         let outcome = engine.load(&mut problem, rows).and_then(|()| engine.search(&mut problem, 0));
@@ -39,14 +46,14 @@ impl<'a, W: Word, const PROVE: bool> Engine<'a, W, PROVE> {
             let constant = W::from_int(row.constant)?;
             let mut fact = Fact::new(number);
             let upper = match row.is_equality {
-                true => Some(Side { constant: constant.negated()?, fact: self.sum([(fact, &W::from(-1))]) }),
+                true => Some(Bound { constant: constant.negated()?, fact: self.sum([(fact, &W::from(-1))]) }),
                 false => None,
             };
             // A checker divides sums by their gcd, but not input rows.
-            if PROVE && self.content(start)? != W::from(1) {
+            if self.records && self.content(start)? != W::from(1) {
                 fact = self.sum([(fact, &W::from(1))]);
             }
-            self.add_row(problem, start, [Some(Side { constant, fact }), upper])?;
+            self.add_row(problem, start, [Some(Bound { constant, fact }), upper])?;
         }
         Ok(())
     }

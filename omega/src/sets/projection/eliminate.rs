@@ -150,8 +150,8 @@ impl Elimination<'_> {
         self.solver.spend(8 * vars.len() * self.rows.len())?;
         Ok(vars.into_iter().min_by_key(|var| {
             let [lower, upper] = self.bounds(*var);
-            let steepest = |bounds: &[(Int, &Term)]| bounds.iter().map(|(a, _)| a.clone()).max().unwrap_or(Int::ONE);
-            (steepest(&lower).min(steepest(&upper)), lower.len() * upper.len())
+            let largest = |bounds: &[(Int, &Term)]| bounds.iter().map(|(a, _)| a.clone()).max().unwrap_or(Int::ONE);
+            (largest(&lower).min(largest(&upper)), lower.len() * upper.len())
         }))
     }
 

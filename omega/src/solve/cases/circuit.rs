@@ -9,6 +9,14 @@ use crate::{Formula, Int, Op, Shared, Stop, System, Term, Var, solve::Meter, sys
 use indexmap::{IndexMap, IndexSet};
 use std::ops::Not;
 
+/// The steps that it counts for to hash and store a formula, an operation, and one variable of a term.
+const FORMULA_COST: usize = 16;
+const OP_COST: usize = 32;
+const TERM_COST: usize = 4;
+
+/// About what a gate takes, with its form and its clauses.
+const BYTES_PER_GATE: usize = 256;
+
 /// A gate's output, or its negation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Wire(u32);
@@ -95,8 +103,8 @@ impl Circuit {
     }
 
     pub fn formula(&mut self, formula: &Formula, meter: &mut Meter) -> Result<Wire, Stop> {
-        meter.spend(16)?;
-        meter.hold(self.gates.len() * 256)?;
+        meter.spend(FORMULA_COST)?;
+        meter.hold(self.gates.len() * BYTES_PER_GATE)?;
         Ok(match formula {
             Formula::Const(holds) => Wire::new(0, !holds),
             Formula::Ge(term) => self.comparison(term, meter)?,
@@ -138,7 +146,7 @@ impl Circuit {
 
     /// The term with a variable for each operation.
     pub fn affine(&mut self, term: &Term, meter: &mut Meter) -> Result<Term, Stop> {
-        meter.spend(4 * term.vars().len())?;
+        meter.spend(TERM_COST * term.vars().len())?;
         let mut parts = vec![Term::affine(term.vars().iter().cloned(), term.constant())];
         for (op, factor) in term.ops() {
             parts.push(self.op(op, meter)? * factor);
@@ -150,7 +158,7 @@ impl Circuit {
         if let Some(known) = self.terms.get(op) {
             return Ok(known);
         }
-        meter.spend(32)?;
+        meter.spend(OP_COST)?;
         let value = match &**op {
             Op::Floor(term, divisor) | Op::Mod(term, divisor) => {
                 let term = self.affine(term, meter)?;

@@ -6,7 +6,8 @@
 //! that it could do without, so the list is shortened before the SAT solver learns it.
 
 use super::circuit::{Circuit, Gate, Wire};
-use crate::solve::engine::problem::{LOWER, Side, UPPER};
+use crate::solve::engine::problem::Bound;
+use crate::solve::engine::side::Side::{self, Lower, Upper};
 use crate::solve::engine::{OrHalt, record::Fact, simplex::Tableau, word::Word};
 use crate::solve::row_solver::RowSolver;
 use crate::{Int, Method};
@@ -17,6 +18,10 @@ const MAX_CELLS: usize = 1 << 24;
 /// The further tries at shortening that one successful try earns. Each refuted case earns one.
 const REWARD: usize = 4;
 
+/// The steps that the SAT solver's own work counts for: for each call of the arithmetic, and each wire that it sets.
+const CHECK_COST: usize = 32;
+const WIRE_COST: usize = 8;
+
 pub(super) struct Arithmetic<'a, W> {
     solver: &'a mut RowSolver,
     circuit: &'a Circuit,
@@ -26,7 +31,7 @@ pub(super) struct Arithmetic<'a, W> {
     /// Each form's variable in the tableau. A form has none if no row shares a variable with it.
     slots: Vec<Option<usize>>,
     /// The limits that were replaced.
-    undo: Vec<(usize, usize, Option<Side<W>>)>,
+    undo: Vec<(usize, Side, Option<Bound<W>>)>,
     /// Whether the tableau's point is known to be within all limits.
     repaired: bool,
     /// For each gate, whether it has the same value in every case.
@@ -79,14 +84,14 @@ impl<'a, W: Word> Arithmetic<'a, W> {
     /// Wires are `fixed` if no decision led to them.
     pub fn relax(&mut self, wires: impl Iterator<Item = Wire>, fixed: bool) -> OrHalt<Option<Vec<Wire>>> {
         let meter = &mut self.solver.context.meter;
-        meter.spend(32)?;
+        meter.spend(CHECK_COST)?;
         for wire in wires {
-            meter.spend(8)?;
+            meter.spend(WIRE_COST)?;
             self.fixed[wire.gate()] = fixed;
             let Gate::Atom { form, bound } = &self.circuit.gates[wire.gate()] else { continue };
             let Some(slot) = self.slots[*form].filter(|_| self.needed[wire.index()]) else { continue };
-            let (side, constant) = if wire.is_negated() { (UPPER, bound - 1) } else { (LOWER, -bound) };
-            let limit = Side { constant: W::from_int(&constant)?, fact: Fact::new(wire.index()) };
+            let (side, constant) = if wire.is_negated() { (Upper, bound - 1) } else { (Lower, -bound) };
+            let limit = Bound { constant: W::from_int(&constant)?, fact: Fact::new(wire.index()) };
             if self.tableau.limits(slot)[side].as_ref().is_none_or(|old| limit.constant < old.constant) {
                 self.undo.push((slot, side, self.tableau.tighten(slot, side, limit, meter)?));
                 self.repaired = false;

@@ -6,6 +6,7 @@
 mod halt;
 pub(super) mod problem;
 pub(super) mod record;
+pub(super) mod side;
 pub(super) mod simplex;
 pub(super) mod trail;
 pub(super) mod word;
@@ -15,6 +16,7 @@ pub(super) use halt::{Halt, OrHalt, found};
 use super::{Counts, Meter, Method, Stop};
 use problem::{Problem, Row};
 use record::{Fact, Record};
+use side::Side::{Lower, Upper};
 use trail::Undo;
 use word::Word;
 
@@ -44,14 +46,25 @@ pub(crate) struct Context {
     pub method: Method,
 }
 
-/// One attempt at one problem. With `PROVE` off, all recording is compiled out.
-pub(crate) struct Engine<'a, W, const PROVE: bool> {
+/// What an attempt is to leave behind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Goal {
+    /// A point, or the news that there is none.
+    Answer,
+    /// If there is no point, also a record of why.
+    Record,
+}
+
+/// One attempt at one problem.
+pub(crate) struct Engine<'a, W> {
     pub mem: &'a mut Scratch<W>,
     pub context: &'a mut Context,
+    /// Whether each new inequality is noted in the record. As a type parameter it would double the engine's code.
+    pub records: bool,
     pub depth: usize,
 }
 
-impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
+impl<W: Word> Engine<'_, W> {
     /// Runs `work` on a copy of the problem, then forgets everything but `values` and the record.
     pub fn on_copy<T>(
         &mut self,
@@ -90,13 +103,13 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
     /// Notes a sum of facts.
     #[inline]
     pub fn sum<const N: usize>(&mut self, addends: [(Fact, &W); N]) -> Fact {
-        if PROVE { self.context.record.sum(addends.map(|(fact, by)| (fact, by.to_int()))) } else { Fact::UNKNOWN }
+        if self.records { self.context.record.sum_of_words(&addends) } else { Fact::UNKNOWN }
     }
 
     /// Notes that the fact has no variables and a negative constant.
     #[inline]
     pub fn contradiction(&mut self, fact: Fact) -> Halt {
-        if PROVE {
+        if self.records {
             self.context.record.contradiction = Some(fact);
         }
         Halt::Empty
@@ -110,8 +123,8 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
     /// A row as text, for the log.
     pub fn show(&self, row: &Row<W>) -> String {
         let terms: Vec<_> = self.mem.terms[row.terms.range()].iter().map(|(var, a)| format!("{a}·x{var}")).collect();
-        let lower = row.sides[0].as_ref().map(|side| format!("{} <= ", -side.constant.to_int()));
-        let upper = row.sides[1].as_ref().map(|side| format!(" <= {}", side.constant));
+        let lower = row.sides[Lower].as_ref().map(|side| format!("{} <= ", -side.constant.to_int()));
+        let upper = row.sides[Upper].as_ref().map(|side| format!(" <= {}", side.constant));
         format!("{}{}{}", lower.unwrap_or_default(), terms.join(" + "), upper.unwrap_or_default())
     }
 }

@@ -4,20 +4,18 @@
 //! its upper side `-terms + 7 >= 0`. The constants add up to the row's width, here 7. Width 0 is an
 //! equality, and a negative width a contradiction. A row of one variable is kept as that variable's bounds.
 
-use super::{OrHalt, record::Fact, word::Word};
+use super::{OrHalt, record::Fact, side::Side, word::Word};
 use std::ops::Range;
-
-pub(crate) const LOWER: usize = 0;
-pub(crate) const UPPER: usize = 1;
 
 /// One inequality, `±terms + constant >= 0`, and the fact that proves it.
 #[derive(Clone, Debug)]
-pub(crate) struct Side<W> {
+pub(crate) struct Bound<W> {
     pub constant: W,
     pub fact: Fact,
 }
 
-pub(crate) type Sides<W> = [Option<Side<W>>; 2];
+/// The bound on each [`Side`], if there is one.
+pub(crate) type Sides<W> = [Option<Bound<W>>; 2];
 
 /// The sum of both constants, if there are two.
 #[inline]
@@ -31,12 +29,6 @@ pub(crate) fn width<W: Word>(sides: &Sides<W>) -> OrHalt<Option<W>> {
 #[inline]
 pub(crate) fn is_equality<W: Word>(sides: &Sides<W>) -> bool {
     matches!(width(sides), Ok(Some(width)) if width.is_zero())
-}
-
-/// The side of a row on which a variable with this coefficient is bounded from below.
-#[inline]
-pub(crate) fn lower_side<W: Word>(coefficient: &W) -> usize {
-    usize::from(coefficient.sign() < 0)
 }
 
 /// The value nearest to zero that the bounds allow.
@@ -68,15 +60,19 @@ impl Span {
     }
 }
 
-/// A variable's bit in a row's mask. Past 64 variables bits are shared, so a set bit means "maybe".
+/// The variables that a row's mask tells apart.
+pub(crate) const MASK_BITS: u32 = u64::BITS;
+
+/// A variable's bit in a row's mask. Past [`MASK_BITS`] variables bits are shared, so a set bit means "maybe".
 #[inline]
 pub(crate) fn bit(var: u32) -> u64 {
-    1 << (var % 64)
+    1 << (var % MASK_BITS)
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Row<W> {
     pub terms: Span,
+    /// The [`bit`] of each variable in the terms.
     pub mask: u64,
     pub sides: Sides<W>,
 }
@@ -109,6 +105,12 @@ impl<W: Word> Problem<W> {
     }
 }
 
+/// The steps that a scan of this many rows counts for. It reads little but their masks, so four make a step.
+#[inline]
+pub(crate) fn scan_cost(rows: usize) -> usize {
+    rows / 4
+}
+
 /// Keeps the tighter of each pair of sides, and tells whether anything changed.
 #[inline]
 pub(crate) fn tighten<W: Word>(sides: &mut Sides<W>, offered: Sides<W>) -> bool {
@@ -129,9 +131,9 @@ pub(crate) fn tighten<W: Word>(sides: &mut Sides<W>, offered: Sides<W>) -> bool 
 pub(crate) fn best_case<'a, W: Word>(
     problem: &'a Problem<W>,
     (var, coefficient): &(u32, W),
-    side: usize,
-) -> Option<&'a Side<W>> {
-    problem.bounds[*var as usize][lower_side(coefficient) ^ side ^ 1].as_ref()
+    side: Side,
+) -> Option<&'a Bound<W>> {
+    problem.bounds[*var as usize][side.times(coefficient).opposite()].as_ref()
 }
 
 /// The largest value of the terms (on the lower side) or of their negation (on the upper).
@@ -139,7 +141,7 @@ pub(crate) fn best_case<'a, W: Word>(
 pub(crate) fn reach<'a, W: Word + 'a>(
     problem: &Problem<W>,
     mut terms: impl Iterator<Item = &'a (u32, W)>,
-    side: usize,
+    side: Side,
 ) -> Option<W> {
     terms.try_fold(W::default(), |sum, term| {
         sum.plus_product(&term.1.magnitude().ok()?, &best_case(problem, term, side)?.constant).ok()
@@ -149,9 +151,21 @@ pub(crate) fn reach<'a, W: Word + 'a>(
 /// Whether the bounds alone imply both sides.
 #[inline]
 pub(crate) fn is_implied<W: Word>(problem: &Problem<W>, terms: &[(u32, W)], sides: &Sides<W>) -> bool {
-    (0..2).all(|at| {
-        sides[at]
-            .as_ref()
-            .is_none_or(|side| reach(problem, terms.iter(), 1 - at).is_some_and(|most| most <= side.constant))
+    // `terms + c >= 0` holds throughout if `-terms` reaches `c` at most. A reach that overflows implies nothing.
+    Side::BOTH.into_iter().all(|side| {
+        sides[side].as_ref().is_none_or(|bound| {
+            reach(problem, terms.iter(), side.opposite()).is_some_and(|most| most <= bound.constant)
+        })
     })
+}
+
+/// Whether the terms are sorted by variable, and none is zero.
+pub(crate) fn is_tidy<W: Word>(terms: &[(u32, W)]) -> bool {
+    terms.is_sorted_by(|a, b| a.0 < b.0) && terms.iter().all(|(_, coefficient)| !coefficient.is_zero())
+}
+
+/// Whether the coefficients have no common divisor, and the first is positive.
+pub(crate) fn is_primitive<W: Word>(terms: &[(u32, W)]) -> bool {
+    let gcd = terms.iter().try_fold(W::default(), |gcd, (_, a)| if gcd.is_unit() { Ok(gcd) } else { a.gcd(&gcd) });
+    !gcd.is_ok_and(|gcd| !gcd.is_unit()) && terms.first().is_some_and(|(_, first)| first.sign() > 0)
 }

@@ -3,8 +3,12 @@
 //! From rows 0: `x - 1 >= 0` and 1: `-x >= 0` the engine notes "2 is 0 + 1", and that 2 is a
 //! contradiction. Only the notes that the last contradiction reaches become steps.
 
+use super::word::Word;
 use crate::{Int, Proof, ProofStep};
 use std::{num::NonZeroU32, ops::Range};
+
+/// A fact and its multiplier, apart from the digits of a long one.
+const BYTES_PER_ADDEND: usize = 24;
 
 /// An input row or a note.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,6 +67,12 @@ impl Record {
         self.addends.extend(addends);
         self.bytes += size_of_note(self.addends[start..].iter().map(|(_, factor)| factor));
         self.push(Note::Sum(start..self.addends.len()))
+    }
+
+    /// Stays out of line, so that a search that records nothing pays only for a test.
+    #[inline(never)]
+    pub fn sum_of_words<W: Word>(&mut self, addends: &[(Fact, &W)]) -> Fact {
+        self.sum(addends.iter().map(|(fact, by)| (*fact, by.to_int())))
     }
 
     pub fn assume(&mut self, row: Vec<Int>) -> Fact {
@@ -127,5 +137,5 @@ impl Record {
 }
 
 fn size_of_note<'a>(numbers: impl Iterator<Item = &'a Int>) -> usize {
-    size_of::<Note>() + numbers.map(|n| 24 + n.bits() as usize / 8).sum::<usize>()
+    size_of::<Note>() + numbers.map(|n| BYTES_PER_ADDEND + n.bits() as usize / 8).sum::<usize>()
 }

@@ -8,10 +8,30 @@
 //! the row last changed, and every division is exact, so there are no gcds. Limits are integers, so
 //! only basic variables can have fractional values.
 
-use super::problem::{LOWER, Side, Sides, UPPER, nearest_zero};
+use super::problem::{Bound, Sides, nearest_zero, width};
+use super::side::Side::{self, Lower, Upper};
 use super::{OrHalt, word::Word};
 use crate::solve::Meter;
 use std::cmp::Ordering;
+
+/// How much a column with no limits is preferred. Once basic it never leaves, so that pivot is never undone.
+const FREE_COLUMN_WEIGHT: f64 = 1e9;
+
+/// After this many pivots for each variable, and a few more, the search is taken to be cycling.
+const PIVOTS_PER_VAR: usize = 2;
+const SPARE_PIVOTS: usize = 16;
+
+/// The cells that a pivot updates between two calls of the meter. With long numbers, a whole row could overrun a limit.
+const METERED_CELLS: usize = 32;
+
+/// How a pivot is chosen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Rule {
+    /// The row that is most violated, and its largest entry. It is usually quick, but may cycle.
+    Greedy,
+    /// The first variable that serves. It cannot cycle, so every search ends.
+    Bland,
+}
 
 #[derive(Clone, Copy, Debug)]
 enum Place {
@@ -37,7 +57,7 @@ pub(crate) struct Tableau<W> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Conflict {
     row: usize,
-    side: usize,
+    side: Side,
 }
 
 /// How far a variable can move away from a limit.
@@ -105,19 +125,22 @@ impl<W: Word> Tableau<W> {
     }
 
     /// Puts back a limit that is no tighter than the present one.
-    pub fn loosen(&mut self, var: usize, side: usize, limit: Option<Side<W>>) {
+    pub fn loosen(&mut self, var: usize, side: Side, limit: Option<Bound<W>>) {
         self.limits[var][side] = limit;
     }
 
     /// Replaces a limit, which must not cross the opposite one, and returns the old limit.
-    pub fn tighten(&mut self, var: usize, side: usize, limit: Side<W>, meter: &mut Meter) -> OrHalt<Option<Side<W>>> {
+    pub fn tighten(&mut self, var: usize, side: Side, limit: Bound<W>, meter: &mut Meter) -> OrHalt<Option<Bound<W>>> {
         if let Place::Column(column) = self.place[var] {
+            // A nonbasic variable always stands within its limits.
             let edge = edge(&limit, side)?;
-            if (side == LOWER) == (self.at[column] < edge) {
+            if (side == Lower) == (self.at[column] < edge) {
                 self.move_to(column, edge, meter)?;
             }
         }
-        Ok(self.limits[var][side].replace(limit))
+        let old = self.limits[var][side].replace(limit);
+        debug_assert!(!matches!(width(&self.limits[var]), Ok(Some(width)) if width.sign() < 0), "the limits cross");
+        Ok(old)
     }
 
     fn move_to(&mut self, column: usize, target: W, meter: &mut Meter) -> OrHalt {
@@ -155,25 +178,25 @@ impl<W: Word> Tableau<W> {
 
     /// Whether a column's variable stands short of its limit on this side.
     #[inline]
-    fn can_move(&self, column: usize, side: usize) -> bool {
+    fn can_move(&self, column: usize, side: Side) -> bool {
         self.limits[self.nonbasic[column]][side]
             .as_ref()
             .is_none_or(|limit| edge(limit, side).as_ref() != Ok(&self.at[column]))
     }
 
     /// A column that can move this row towards `side`, and the side towards which it must go itself.
-    /// Bland's rule, the first variable, cannot cycle; the steepest column is usually quicker.
-    fn entering(&self, row: usize, side: usize, bland: bool) -> Option<(usize, usize)> {
+    fn entering(&self, row: usize, side: Side, rule: Rule) -> Option<(usize, Side)> {
         let (entries, _, denominator) = self.row(row);
-        let mut best: Option<(usize, usize, f64)> = None;
+        let mut best: Option<(usize, Side, f64)> = None;
         for (column, entry) in entries.iter().enumerate().filter(|(_, entry)| !entry.is_zero()) {
-            let towards = side ^ usize::from(entry.sign() < 0);
+            let towards = side.times(entry);
             if self.can_move(column, towards) {
                 let var = self.nonbasic[column];
-                let merit = match (bland, &self.limits[var]) {
-                    (true, _) => -(var as f64),
-                    (false, [None, None]) => entry.estimate().over(denominator.estimate()).value().abs() * 1e9,
-                    (false, _) => entry.estimate().over(denominator.estimate()).value().abs(),
+                let slope = || entry.estimate().over(denominator.estimate()).value().abs();
+                let merit = match (rule, &self.limits[var]) {
+                    (Rule::Bland, _) => -(var as f64),
+                    (Rule::Greedy, [None, None]) => slope() * FREE_COLUMN_WEIGHT,
+                    (Rule::Greedy, _) => slope(),
                 };
                 if best.is_none_or(|(_, _, most)| merit > most) {
                     best = Some((column, towards, merit));
@@ -184,29 +207,27 @@ impl<W: Word> Tableau<W> {
     }
 
     /// The row that lies farthest outside its limits, for its length.
-    fn violated(&self, bland: bool, meter: &mut Meter) -> OrHalt<Option<Conflict>> {
-        let signs = [W::from(-1), W::from(1)];
+    fn violated(&self, rule: Rule, meter: &mut Meter) -> OrHalt<Option<Conflict>> {
+        let negated_signs = Side::BOTH.map(|side| W::from(-side.sign()));
         let mut best: Option<(Conflict, f64)> = None;
         meter.spend(self.basic.len() * self.determinant.cost())?;
         for (row, &var) in self.basic.iter().enumerate() {
             let (entries, value, denominator) = self.row(row);
-            for (side, limit) in self.limits[var].iter().enumerate() {
-                let Some(limit) = limit else { continue };
-                if W::compare_products(&limit.constant, denominator, value, &signs[side]).is_ge() {
+            for side in Side::BOTH {
+                let Some(limit) = &self.limits[var][side] else { continue };
+                // Whether a limit holds is decided exactly. Floats only rank those that do not.
+                if W::compare_products(&limit.constant, denominator, value, &negated_signs[side]).is_ge() {
                     continue;
                 }
                 let ratio = |n: &W| n.estimate().over(denominator.estimate()).value();
-                let merit = if bland {
+                let merit = if rule == Rule::Bland {
                     -(var as f64)
                 } else {
                     meter.spend(entries.len() / 4)?;
-                    let gap = limit.constant.estimate().value() + [1.0, -1.0][side] * ratio(value);
-                    gap * gap
-                        / entries
-                            .iter()
-                            .filter(|entry| !entry.is_zero())
-                            .map(|entry| ratio(entry) * ratio(entry))
-                            .sum::<f64>()
+                    let gap = limit.constant.estimate().value() + f64::from(side.sign()) * ratio(value);
+                    let squares =
+                        entries.iter().filter(|entry| !entry.is_zero()).map(|entry| ratio(entry) * ratio(entry));
+                    gap * gap / squares.sum::<f64>()
                 };
                 if best.is_none_or(|(_, most)| merit > most) {
                     best = Some((Conflict { row, side }, merit));
@@ -216,16 +237,17 @@ impl<W: Word> Tableau<W> {
         Ok(best.map(|(conflict, _)| conflict))
     }
 
-    /// The pivots after which only Bland's rule is used.
-    fn patience(&self) -> usize {
-        2 * self.limits.len() + 16
+    /// The rule for the next pivot, after this many.
+    fn rule(&self, pivots: usize) -> Rule {
+        if pivots > PIVOTS_PER_VAR * self.limits.len() + SPARE_PIVOTS { Rule::Bland } else { Rule::Greedy }
     }
 
     /// Moves to a point within all limits, or finds why there is none.
     pub fn repair(&mut self, meter: &mut Meter) -> OrHalt<Option<Conflict>> {
         let mut pivots = 0;
-        while let Some(conflict @ Conflict { row, side }) = self.violated(pivots > self.patience(), meter)? {
-            let Some((column, _)) = self.entering(row, 1 - side, pivots > self.patience()) else {
+        while let Some(conflict @ Conflict { row, side }) = self.violated(self.rule(pivots), meter)? {
+            let Some((column, _)) = self.entering(row, side.opposite(), self.rule(pivots)) else {
+                // Every variable of the row stands at the limit that helps it most, and still it falls short.
                 return Ok(Some(conflict));
             };
             self.pivot(row, side, column, meter)?;
@@ -235,27 +257,27 @@ impl<W: Word> Tableau<W> {
     }
 
     /// The limits that add up to a contradiction, each with its multiplier up to sign.
-    pub fn explain(&self, Conflict { row, side }: Conflict) -> impl Iterator<Item = (&Side<W>, &W)> {
+    pub fn explain(&self, Conflict { row, side }: Conflict) -> impl Iterator<Item = (&Bound<W>, &W)> {
         let (entries, _, denominator) = self.row(row);
         let blocked = entries.iter().zip(&self.nonbasic).filter(|(entry, _)| !entry.is_zero());
-        let blocked = blocked.map(move |(entry, &var)| (var, 1 ^ side ^ usize::from(entry.sign() < 0), entry));
+        let blocked = blocked.map(move |(entry, &var)| (var, side.opposite().times(entry), entry));
         let all = blocked.chain([(self.basic[row], side, denominator)]);
         all.filter_map(|(var, side, multiplier)| Some((self.limits[var][side].as_ref()?, multiplier)))
     }
 
     /// From a point within all limits, pushes a variable as far towards one side as it goes.
     /// A bounded reach is the variable's value there, negated for the lower side.
-    pub fn push(&mut self, var: usize, side: usize, meter: &mut Meter) -> OrHalt<Reach<W>> {
+    pub fn push(&mut self, var: usize, side: Side, meter: &mut Meter) -> OrHalt<Reach<W>> {
         let mut pivots = 0;
         loop {
             let entering = match self.place[var] {
-                Place::Row(row) => self.entering(row, side, pivots > self.patience()),
+                Place::Row(row) => self.entering(row, side, self.rule(pivots)),
                 Place::Column(column) => self.can_move(column, side).then_some((column, side)),
             };
             let Some((column, towards)) = entering else {
                 let (floor, remainder, _) = self.value(var)?;
                 let ceiling = || floor.plus(&remainder.sign().into());
-                return Ok(Reach::Bounded(if side == UPPER { floor.clone() } else { ceiling()?.negated()? }));
+                return Ok(Reach::Bounded(if side == Upper { floor.clone() } else { ceiling()?.negated()? }));
             };
             match (self.blocking(column, towards, meter)?, &self.limits[self.nonbasic[column]][towards]) {
                 (Some(Conflict { row, side }), _) => self.pivot(row, side, column, meter)?,
@@ -267,19 +289,20 @@ impl<W: Word> Tableau<W> {
     }
 
     /// The ratio test: the row that reaches a limit first, if one does before the column itself.
-    fn blocking(&self, column: usize, towards: usize, meter: &mut Meter) -> OrHalt<Option<Conflict>> {
+    fn blocking(&self, column: usize, towards: Side, meter: &mut Meter) -> OrHalt<Option<Conflict>> {
         let own = self.limits[self.nonbasic[column]][towards].as_ref();
         let own = own.map(|limit| edge(limit, towards)?.minus(&self.at[column])?.magnitude()).transpose()?;
         let mut nearest = own.map(|room| (room, W::from(1)));
         let mut blocker: Option<Conflict> = None;
         for (row, &var) in self.basic.iter().enumerate() {
             let (entries, value, denominator) = self.row(row);
-            let side = towards ^ usize::from(entries[column].sign() < 0);
+            let side = towards.times(&entries[column]);
             let Some(limit) = self.limits[var][side].as_ref().filter(|_| !entries[column].is_zero()) else { continue };
             meter.spend(3 * denominator.cost())?;
             let room = edge(limit, side)?.times(denominator)?.minus(value)?.magnitude()?;
             let rate = entries[column].magnitude()?;
             let order = nearest.as_ref().map_or(Ordering::Less, |(r, s)| W::compare_products(&room, s, r, &rate));
+            // Bland's rule needs a tie to go to the first variable.
             if order.is_lt() || (order.is_eq() && blocker.is_some_and(|blocker| var < self.basic[blocker.row])) {
                 (nearest, blocker) = (Some((room, rate)), Some(Conflict { row, side }));
             }
@@ -287,9 +310,9 @@ impl<W: Word> Tableau<W> {
         Ok(blocker)
     }
 
-    fn ray(&self, column: usize, towards: usize) -> OrHalt<Vec<W>> {
+    fn ray(&self, column: usize, towards: Side) -> OrHalt<Vec<W>> {
         let zero = W::default();
-        let scale = if towards == UPPER { self.determinant.clone() } else { self.determinant.negated()? };
+        let scale = if towards == Upper { self.determinant.clone() } else { self.determinant.negated()? };
         let component = |place: &Place| match *place {
             Place::Column(other) => Ok(if other == column { scale.clone() } else { W::default() }),
             Place::Row(row) => {
@@ -303,7 +326,7 @@ impl<W: Word> Tableau<W> {
     }
 
     /// Makes a column's variable basic, and leaves the row's variable at its limit on `side`.
-    fn pivot(&mut self, row: usize, side: usize, column: usize, meter: &mut Meter) -> OrHalt {
+    fn pivot(&mut self, row: usize, side: Side, column: usize, meter: &mut Meter) -> OrHalt {
         let (columns, zero) = (self.nonbasic.len(), W::default());
         let (leaving, entering) = (self.basic[row], self.nonbasic[column]);
         let target = self.limits[leaving][side].as_ref().map_or(Ok(zero.clone()), |limit| edge(limit, side))?;
@@ -325,6 +348,7 @@ impl<W: Word> Tableau<W> {
             }
         }
         let determinant = solved[columns + 1].clone();
+        debug_assert!(determinant.sign() > 0, "denominators are positive");
         meter.hold(self.cells.len() * (size_of::<W>() + determinant.bits() as usize / 128 * 16))?;
         meter.spend(self.basic.len())?;
 
@@ -340,10 +364,11 @@ impl<W: Word> Tableau<W> {
                 divisor = (old.clone(), old.divisor());
             }
             let cost = determinant.cost().max(factor.cost());
-            for (cells, pivots) in cells[..=columns].chunks_mut(32).zip(solved.chunks(32)) {
+            for (cells, pivots) in cells[..=columns].chunks_mut(METERED_CELLS).zip(solved.chunks(METERED_CELLS)) {
                 meter.spend(cells.len() * cost)?;
                 for (cell, pivot) in cells.iter_mut().zip(pivots) {
                     if !pivot.is_zero() || !(unscaled || cell.is_zero()) {
+                        // By Cramer's rule the new cell is a minor of the first tableau, so the division is exact.
                         *cell = W::cross(cell, &determinant, &factor, pivot, &divisor.1)?;
                     }
                 }
@@ -364,6 +389,6 @@ impl<W: Word> Tableau<W> {
 
 /// The value at which a variable meets its limit.
 #[inline]
-fn edge<W: Word>(limit: &Side<W>, side: usize) -> OrHalt<W> {
-    if side == LOWER { limit.constant.negated() } else { Ok(limit.constant.clone()) }
+fn edge<W: Word>(limit: &Bound<W>, side: Side) -> OrHalt<W> {
+    if side == Lower { limit.constant.negated() } else { Ok(limit.constant.clone()) }
 }

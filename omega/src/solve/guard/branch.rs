@@ -5,10 +5,16 @@
 //! again it does not, and the search asks for a lattice reduction of the piece that it is in.
 
 use crate::Int;
-use crate::solve::engine::problem::{LOWER, Problem, Side, UPPER, width};
+use crate::solve::engine::problem::{Bound, Problem, width};
+use crate::solve::engine::side::Side::{self, Lower, Upper};
 use crate::solve::engine::simplex::{Conflict, Tableau};
 use crate::solve::engine::{Engine, Halt, OrHalt, found, record::Fact, word::Word};
 use log::debug;
+
+/// The splits of one variable, on the way to one case, that mark a basis as poor. A trial gives up early, since the
+/// first reduction is cheap and usually helps. A reduced basis gets longer, since a further one pays less often.
+const TRIAL_SPLITS: u32 = 3;
+const FULL_SPLITS: u32 = 12;
 
 /// How long to branch in the present basis.
 #[derive(Clone, Copy, Debug)]
@@ -23,8 +29,8 @@ impl Patience {
     /// How often one variable may be split on the way to one case.
     fn splits(self) -> u32 {
         match self {
-            Patience::Trial { .. } => 3,
-            Patience::Full { .. } => 12,
+            Patience::Trial { .. } => TRIAL_SPLITS,
+            Patience::Full { .. } => FULL_SPLITS,
         }
     }
 }
@@ -33,13 +39,13 @@ impl Patience {
 struct Case<W> {
     unknown: usize,
     /// The limit that this case set, and what stood there before.
-    side: usize,
-    replaced: Option<Side<W>>,
+    side: Side,
+    replaced: Option<Bound<W>>,
     /// Whether the other case has been refuted.
     is_last: bool,
 }
 
-impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
+impl<W: Word> Engine<'_, W> {
     /// Runs `work` on the relaxation. Its unknown `k` is `vars[k]`, and the problem's rows follow them.
     pub(super) fn on_relaxation<T>(
         &mut self,
@@ -71,7 +77,7 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
     }
 
     fn refutation(&mut self, tableau: &Tableau<W>, conflict: Conflict) -> Halt {
-        if !PROVE {
+        if !self.records {
             return Halt::Empty;
         }
         let gcd = tableau
@@ -91,40 +97,40 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
         tableau: &mut Tableau<W>,
         mut patience: Patience,
     ) -> OrHalt<bool> {
-        if self.round(problem, vars, tableau)? {
+        if self.cube_test(problem, vars, tableau)? {
             return Ok(true);
         }
         let mut path: Vec<Case<W>> = Vec::new();
         let mut splits = vec![0; vars.len()];
-        let mut forms: Vec<Option<Vec<Int>>> = vec![None; if PROVE { vars.len() } else { 0 }];
+        let mut forms: Vec<Option<Vec<Int>>> = vec![None; if self.records { vars.len() } else { 0 }];
         loop {
             if found(self.repair(tableau))?.is_some() {
                 let Some((unknown, side, constant)) = fractional(tableau, vars.len())? else {
                     return self.take_point(problem, vars, tableau).map(|()| true);
                 };
-                let worn = splits[unknown] >= patience.splits();
+                let is_poor_basis = splits[unknown] >= patience.splits();
                 match &mut patience {
-                    Patience::Trial { cases } if worn || *cases == 0 => {
+                    Patience::Trial { cases } if is_poor_basis || *cases == 0 => {
                         path.into_iter().rev().for_each(|case| tableau.loosen(case.unknown, case.side, case.replaced));
                         return Ok(false);
                     }
                     Patience::Trial { cases } => *cases -= 1,
                     Patience::Full { .. } => {}
                 }
-                if let (true, Patience::Full { reductions }) = (worn, patience) {
+                if let (true, Patience::Full { reductions }) = (is_poor_basis, patience) {
                     if found(self.search_piece(problem, vars, tableau, reductions))?.is_some() {
                         return Ok(true);
                     }
                 } else {
                     self.context.counts.branches += 1;
                     let mut fact = Fact::UNKNOWN;
-                    if PROVE {
+                    if self.records {
                         self.context.meter.hold(self.context.record.bytes)?;
                         let form =
                             forms[unknown].get_or_insert_with(|| self.original_form(&[(vars[unknown], 1.into())]));
                         fact = self.assume(form, side, &constant);
                     }
-                    let replaced = tableau.tighten(unknown, side, Side { constant, fact }, &mut self.context.meter)?;
+                    let replaced = tableau.tighten(unknown, side, Bound { constant, fact }, &mut self.context.meter)?;
                     path.push(Case { unknown, side, replaced, is_last: false });
                     splits[unknown] += 1;
                     continue;
@@ -140,10 +146,11 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
             let refuted = tableau.limits(unknown)[side].clone();
             tableau.loosen(unknown, side, replaced);
             if let (false, Some(refuted)) = (is_last, refuted) {
+                // Over the integers, `t + c >= 0` fails just where `-t - c - 1 >= 0`. So the two cases miss no point.
                 let negation =
-                    Side { constant: W::from(-1).minus(&refuted.constant)?, fact: self.refute(refuted.fact) };
-                let replaced = tableau.tighten(unknown, 1 - side, negation, &mut self.context.meter)?;
-                path.push(Case { unknown, side: 1 - side, replaced, is_last: true });
+                    Bound { constant: W::from(-1).minus(&refuted.constant)?, fact: self.refute(refuted.fact) };
+                let replaced = tableau.tighten(unknown, side.opposite(), negation, &mut self.context.meter)?;
+                path.push(Case { unknown, side: side.opposite(), replaced, is_last: true });
                 return Ok(());
             }
             splits[unknown] -= 1;
@@ -171,7 +178,7 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
 
     /// The cube test: rounding moves a row by half the sum of its coefficients at most, so a
     /// rational point with that much to spare in every row rounds to a model.
-    fn round(&mut self, problem: &Problem<W>, vars: &[u32], tableau: &mut Tableau<W>) -> OrHalt<bool> {
+    fn cube_test(&mut self, problem: &Problem<W>, vars: &[u32], tableau: &mut Tableau<W>) -> OrHalt<bool> {
         let mut margins = Vec::new();
         for row in &problem.rows {
             let sum = self.mem.terms[row.terms.range()]
@@ -180,17 +187,22 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
             if width(&row.sides)?.is_some_and(|width| width < sum) {
                 return Ok(false);
             }
+            // Rounding the margin down is safe: the row then ends above -1, and is an integer.
             margins.push(sum.over(&2.into()));
         }
         if fractional(tableau, vars.len())?.is_none() {
             return Ok(false);
         }
         let sides = || {
-            problem.rows.iter().enumerate().flat_map(|(at, row)| (0..2).map(move |side| (at, side, &row.sides[side])))
+            problem
+                .rows
+                .iter()
+                .enumerate()
+                .flat_map(|(at, row)| Side::BOTH.map(move |side| (at, side, &row.sides[side])))
         };
         for (at, side, limit) in sides() {
             if let Some(limit) = limit {
-                let inner = Side { constant: limit.constant.minus(&margins[at])?, fact: Fact::UNKNOWN };
+                let inner = Bound { constant: limit.constant.minus(&margins[at])?, fact: Fact::UNKNOWN };
                 tableau.tighten(vars.len() + at, side, inner, &mut self.context.meter)?;
             }
         }
@@ -204,12 +216,12 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
 }
 
 /// The last unknown with a fractional value, and the limit that moves it to the nearer integer.
-fn fractional<W: Word>(tableau: &Tableau<W>, unknowns: usize) -> OrHalt<Option<(usize, usize, W)>> {
+fn fractional<W: Word>(tableau: &Tableau<W>, unknowns: usize) -> OrHalt<Option<(usize, Side, W)>> {
     for unknown in (0..unknowns).rev() {
         let (floor, remainder, denominator) = tableau.value(unknown)?;
         if !remainder.is_zero() {
             let down = remainder < denominator.minus(&remainder)?;
-            return Ok(Some(if down { (unknown, UPPER, floor) } else { (unknown, LOWER, W::from(-1).minus(&floor)?) }));
+            return Ok(Some(if down { (unknown, Upper, floor) } else { (unknown, Lower, W::from(-1).minus(&floor)?) }));
         }
     }
     Ok(None)

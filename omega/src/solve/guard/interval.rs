@@ -4,25 +4,27 @@
 //! This tightens bounds, takes flattened subscripts apart digit by digit, and drops rows that say nothing.
 //! An overflow here only skips the guard.
 
-use crate::solve::engine::problem::{Problem, Row, Side, Sides, best_case, is_implied, reach, width};
+use crate::solve::engine::problem::{Bound, Problem, Row, Sides, best_case, is_implied, reach, width};
+use crate::solve::engine::side::Side;
 use crate::solve::engine::{Engine, OrHalt, record::Fact, word::Word};
 use log::debug;
 
-impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
+impl<W: Word> Engine<'_, W> {
     /// What a row says of the terms that `keep` accepts, when the others are at their bounds.
     /// The facts are noted only if `note` is set.
     fn relax(&mut self, problem: &Problem<W>, row: &Row<W>, keep: impl Fn(&(u32, W)) -> bool, note: bool) -> Sides<W> {
         let others = || self.mem.terms[row.terms.range()].iter().filter(|term| !keep(term));
-        [0, 1].map(|at| {
-            let side = row.sides[at].as_ref()?;
-            let constant = reach(problem, others(), at)?.plus(&side.constant).ok()?;
+        Side::BOTH.map(|side| {
+            let bound = row.sides[side].as_ref()?;
+            // The other terms add no more than their reach, so the kept ones must make up the rest.
+            let constant = reach(problem, others(), side)?.plus(&bound.constant).ok()?;
             let mut fact = Fact::UNKNOWN;
-            if PROVE && note {
+            if self.records && note {
                 let bounds =
-                    others().filter_map(|term| Some((best_case(problem, term, at)?.fact, term.1.to_int().abs())));
-                fact = self.context.record.sum(bounds.chain([(side.fact, 1.into())]));
+                    others().filter_map(|term| Some((best_case(problem, term, side)?.fact, term.1.to_int().abs())));
+                fact = self.context.record.sum(bounds.chain([(bound.fact, 1.into())]));
             }
-            Some(Side { constant, fact })
+            Some(Bound { constant, fact })
         })
     }
 
@@ -65,6 +67,7 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
             let mut large = self.mem.terms[row.terms.range()].iter().filter(|term| is_large(term));
             let gcd = large.try_fold(W::default(), |gcd, (_, a)| a.gcd(&gcd))?;
             let smaller = self.mem.terms[row.terms.range()].iter().any(|term| !is_large(term));
+            // The large terms are a multiple of their gcd, and these sides leave one multiple at most.
             if smaller && lower.constant.over(&gcd).plus(&upper.constant.over(&gcd)).is_ok_and(|room| room.sign() <= 0)
             {
                 return Ok(Some(radix));

@@ -37,12 +37,31 @@ pub(super) struct Lattice<W> {
     pub moves: Vec<Move<W>>,
     ranges: Vec<Estimate>,
     /// Each row's value at the origin, counted from the middle of its range: at first, and now.
-    offsets: [Vec<W>; 2],
+    first_offsets: Vec<W>,
+    offsets: Vec<W>,
     prefix: Vec<Reduced>,
 }
 
 /// Lovász's constant: a swap must shorten a column at least this much.
 const SHRINK: f64 = 0.99;
+
+/// A multiple no larger than this is not taken. It lies above one half, so that rounding errors cannot add and
+/// subtract the same column by turns.
+const SIZE_REDUCED: f64 = 0.51;
+
+/// The leading bits of a multiple that are taken from a float, which has 53.
+const TRUSTED_BITS: i32 = 50;
+
+/// A column is shortened in a few passes, and one more for so many of its bits. A pass removes far more unless
+/// rounding errors lead it astray, and then stopping costs only quality.
+const SPARE_PASSES: u64 = 4;
+const BITS_PER_PASS: u64 = 8;
+
+/// The swaps that are allowed for each pair of columns and each bit of the weighted entries.
+const SWAPS_PER_BIT: u64 = 8;
+
+/// The most bits in the mantissa of a word's estimate.
+const MANTISSA_BITS: u64 = 128;
 
 impl<W: Word> Lattice<W> {
     pub fn new<'a>(columns: Vec<Vec<W>>, ranges: impl Iterator<Item = &'a [W; 2]>) -> OrHalt<Self>
@@ -55,20 +74,29 @@ impl<W: Word> Lattice<W> {
             offsets.push(lower.minus(upper)?.over(&2.into()));
         }
         let (order, prefix) = ((0..columns.len()).collect(), vec![Reduced::default(); columns.len() + 1]);
-        Ok(Lattice { columns, order, moves: Vec::new(), ranges: sizes, offsets: [offsets.clone(), offsets], prefix })
+        Ok(Lattice {
+            columns,
+            order,
+            moves: Vec::new(),
+            ranges: sizes,
+            first_offsets: offsets.clone(),
+            offsets,
+            prefix,
+        })
     }
 
     /// How much moving the origin added to a row.
     pub fn shift(&self, row: usize) -> OrHalt<W> {
-        self.offsets[1][row].minus(&self.offsets[0][row])
+        self.offsets[row].minus(&self.first_offsets[row])
     }
 
     /// Reduces the columns, then moves the origin to a lattice point near the middle (Babai's method).
     pub fn reduce(&mut self, meter: &mut Meter) -> OrHalt {
         let bits = self.columns.iter().flatten().map(W::bits).max().unwrap_or(0) + self.ranges.len() as u64;
-        let spread = self.ranges.iter().map(|range| u64::from(range.exponent.unsigned_abs()) + 128).max().unwrap_or(0);
+        let spread =
+            self.ranges.iter().map(|range| u64::from(range.exponent.unsigned_abs()) + MANTISSA_BITS).max().unwrap_or(0);
         // Exact arithmetic would end well within this; rounding errors must not loop for ever.
-        let mut swaps = 8 * (self.order.len() as u64).pow(2) * (bits + spread);
+        let mut swaps = SWAPS_PER_BIT * (self.order.len() as u64).pow(2) * (bits + spread);
         let mut k = 0;
         while k < self.order.len() {
             self.shorten(k, Some(self.order[k]), meter)?;
@@ -101,12 +129,12 @@ impl<W: Word> Lattice<W> {
     }
 
     /// Takes from a column, or from the origin, the nearest multiples of the first `k` columns.
-    /// Floats give some 50 bits of each multiple, so long numbers need several passes.
+    /// Floats give [`TRUSTED_BITS`] of each multiple, so long numbers need several passes.
     fn shorten(&mut self, k: usize, column: Option<usize>, meter: &mut Meter) -> OrHalt {
-        let mut exact = std::mem::take(column.map_or(&mut self.offsets[1], |column| &mut self.columns[column]));
+        let mut exact = std::mem::take(column.map_or(&mut self.offsets, |column| &mut self.columns[column]));
         let (done, [this, ..]) = self.prefix.split_at_mut(k) else { return Ok(()) };
         let sketch = &mut this.sketch;
-        for _ in 0..4 + exact.iter().map(W::bits).max().unwrap_or(0) / 8 {
+        for _ in 0..SPARE_PASSES + exact.iter().map(W::bits).max().unwrap_or(0) / BITS_PER_PASS {
             sketch.draw(&exact, &self.ranges);
             meter.spend((k + 1) * exact.len() / 2)?;
             let mut moved = false;
@@ -127,7 +155,7 @@ impl<W: Word> Lattice<W> {
             }
         }
         sketch.draw(&exact, &self.ranges);
-        *column.map_or(&mut self.offsets[1], |column| &mut self.columns[column]) = exact;
+        *column.map_or(&mut self.offsets, |column| &mut self.columns[column]) = exact;
         Ok(())
     }
 }
@@ -144,11 +172,10 @@ impl Sketch {
 
 /// An integer near `x`, unless that is 0, and the same integer on the scale of `x`'s mantissa.
 fn nearest<W: Word>(x: Estimate) -> OrHalt<Option<(W, f64)>> {
-    if !x.mantissa.is_normal() || x.value().abs() <= 0.51 {
+    if !x.mantissa.is_normal() || x.value().abs() <= SIZE_REDUCED {
         return Ok(None);
     }
-    let bits = (x.mantissa.to_bits() >> 52 & 0x7ff) as i32 - 1023 + x.exponent;
-    let zeros = (bits - 50).max(0);
+    let zeros = (x.log2() - TRUSTED_BITS).max(0);
     let leading = Estimate { exponent: x.exponent - zeros, ..x }.value().round();
     let mut integer = crate::Int::from(leading as i64);
     if zeros > 0 {

@@ -7,14 +7,16 @@
 
 use super::lattice::{Lattice, Move};
 use crate::solve::engine::problem::{Problem, Row, Span, width};
+use crate::solve::engine::side::Side;
 use crate::solve::engine::simplex::{Reach, Tableau};
 use crate::solve::engine::{Engine, OrHalt, trail::Undo, word::Word};
 use log::debug;
 
 /// A row, with the range of its terms as the constants of a lower and an upper side.
+/// The range only steers the reduction: the row goes back with its own sides.
 pub(super) type Measured<W> = (Row<W>, [W; 2]);
 
-impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
+impl<W: Word> Engine<'_, W> {
     /// Takes all rows and bounds out of the problem, in the tableau's order.
     fn take_all(&mut self, problem: &mut Problem<W>, vars: &[u32]) -> Vec<Option<Row<W>>> {
         let bounds: Vec<_> = vars.iter().map(|var| self.take_bounds(problem, *var)).collect();
@@ -41,9 +43,9 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
         let mut measured = Vec::new();
         for at in 0..rows.len() {
             let mut range = [W::default(), W::default()];
-            for (side, reach) in range.iter_mut().enumerate() {
+            for side in Side::BOTH {
                 let Some(row) = &rows[at] else { break };
-                *reach = match &row.sides[side] {
+                range[side] = match &row.sides[side] {
                     Some(limit) if !thorough || width(&row.sides)?.is_none() => limit.constant.clone(),
                     _ => match tableau.push(at, side, &mut self.context.meter)? {
                         Reach::Bounded(reach) => reach,
@@ -56,6 +58,8 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
         Ok(measured)
     }
 
+    /// Drops the rows that change along a ray. The ray breaks no limit, so each of them has one side, which it raises.
+    /// From any point of the other rows, enough whole steps along it meet them all.
     fn drop_along(&mut self, ray: &[W], vars: &[u32], rows: &mut [Option<Row<W>>], tableau: &mut Tableau<W>) -> OrHalt {
         let mut step = vec![W::default(); self.mem.values.len()];
         vars.iter().zip(ray).for_each(|(var, amount)| step[*var as usize] = amount.clone());
@@ -67,7 +71,7 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
                 terms.iter().try_fold(W::default(), |rate, (var, a)| rate.plus_product(a, &step[*var as usize]))?;
             self.spend(terms.len() * rate.cost())?;
             if !rate.is_zero() {
-                (0..2).for_each(|side| tableau.loosen(at, side, None));
+                Side::BOTH.into_iter().for_each(|side| tableau.loosen(at, side, None));
                 self.mem.kept.extend(slot.take());
             }
         }
@@ -98,6 +102,7 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
             |var: &u32| rows.iter().map(|(row, _)| self.coefficient(row, *var).cloned().unwrap_or_default()).collect();
         let mut lattice = Lattice::new(vars.iter().map(column).collect(), rows.iter().map(|(_, range)| range))?;
         lattice.reduce(&mut self.context.meter)?;
+        // Each move can be undone in integers, so the points before and after correspond one to one.
         for step in lattice.moves.drain(..) {
             let undo = match step {
                 Move { column: Some(column), along, times } => {

@@ -1,25 +1,37 @@
 //! The Omega test's cheap steps on 16-bit vectors, for the small systems that compilers ask about.
 //!
 //! With at most 32 variables a row is one or two vectors, and a bit mask tells where it is positive, negative or
-//! steep. For `i' = i + 1, 0 <= i - 8t <= 7, 0 <= i' - 8t' <= 7, t > t'`: the equality is solved first, each
+//! beyond ±1. For `i' = i + 1, 0 <= i - 8t <= 7, 0 <= i' - 8t' <= 7, t > t'`: the equality is solved first, each
 //! inequality is written once in what is left, and variables are projected until `t' >= t` meets `t > t'`.
 //!
 //! Only real shadows are taken, so "no" is final, and a point counts if it lifts. A number that might not
 //! fit, or a point that does not lift, is [`Exit::Unsure`]: the general engine then starts afresh.
 
 mod project;
+mod sides;
 mod source;
 mod substitute;
 
+use super::engine::side::Side::{Lower, Upper};
 use super::{Counts, Method, engine::Context};
-use crate::int::lanes::{Lanes, MAX_LANES, Shape, bits};
+use crate::int::lanes::{Lanes, MAX_LANES, PER_VECTOR, Shape, bits};
 use log::debug;
-use project::Ballot;
+use project::Occurrences;
+use sides::{OPEN, Sides, divide, middle, nearest_zero, shifted, swapped, width};
 use source::Source;
 use std::{hint::select_unpredictable, ops::Range};
 
 /// The most rows at one time, so that a set of them is one word.
 const MAX_ROWS: usize = 64;
+
+/// The most rows that are read. Most are bounds or parallel, and take no place; far more would hardly fit.
+const MAX_INPUT_ROWS: usize = 4 * MAX_ROWS;
+
+/// The steps that an attempt counts for, for each row and variable. It is short, so it is charged once, beforehand.
+const COST: usize = 4;
+
+/// The slots of the hash table that finds parallel rows: one for each row.
+const SLOTS: usize = MAX_ROWS;
 
 /// The most rows that one projection may pair. Past it, the general engine's guards cost less.
 const MAX_PAIRED: usize = 16;
@@ -37,42 +49,43 @@ const SINGLES: [u32; MAX_LANES] = {
     masks
 };
 
-/// The constant of a side that is not there.
-const OPEN: i64 = i64::MAX;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Exit {
+    /// There is no integer point.
     Empty,
+    /// The general engine must decide.
     Unsure,
 }
 
 type OrExit<T = ()> = Result<T, Exit>;
 
-/// `form + sides[0] >= 0` and `-form + sides[1] >= 0`.
+/// `form + sides[Lower] >= 0` and `-form + sides[Upper] >= 0`.
 #[derive(Clone, Copy, Debug)]
 struct Row<const N: usize> {
     form: Lanes<N>,
     shape: Shape,
-    sides: [i64; 2],
+    sides: Sides,
 }
 
 /// The memory for systems of up to 16 variables, and of up to 32.
 #[derive(Debug, Default)]
-pub(crate) struct VectorPath(Option<Box<Narrow<1>>>, Option<Box<Narrow<2>>>);
+pub(crate) struct VectorPath {
+    one_vector: Option<Box<Narrow<1>>>,
+    two_vectors: Option<Box<Narrow<2>>>,
+}
 
 impl VectorPath {
-    #[inline]
     pub fn run(&mut self, rows: &impl Source, vars: usize, context: &mut Context) -> OrExit<&[i64]> {
         if context.method != Method::Guarded || vars > MAX_LANES {
             return Err(Exit::Unsure);
         }
         // A limit that is reached here is reached again by the general engine, which reports it.
-        if rows.len() > 4 * MAX_ROWS || context.meter.spend(4 * (rows.len() + vars)).is_err() {
+        if rows.len() > MAX_INPUT_ROWS || context.meter.spend(COST * (rows.len() + vars)).is_err() {
             return Err(Exit::Unsure);
         }
         let point = match vars {
-            ..=16 => self.0.get_or_insert_default().run(rows, &mut context.counts),
-            _ => self.1.get_or_insert_default().run(rows, &mut context.counts),
+            ..=PER_VECTOR => self.one_vector.get_or_insert_default().run(rows, &mut context.counts),
+            _ => self.two_vectors.get_or_insert_default().run(rows, &mut context.counts),
         };
         if point == Err(Exit::Unsure) {
             debug!("16-bit vectors do not settle it: going on with 64 bits");
@@ -89,15 +102,15 @@ struct Narrow<const N: usize> {
     users: [u32; MAX_LANES],
     /// The variables whose images are not simply their own lanes.
     moved: u32,
-    bounds: [[i64; 2]; MAX_LANES],
+    bounds: [Sides; MAX_LANES],
     /// The lanes with a lower bound, and with an upper one.
     bounded: [u32; 2],
     rows: [Row<N>; MAX_ROWS],
-    ballots: [Ballot; MAX_ROWS],
+    occurrences: [Occurrences; MAX_ROWS],
     /// The places in `rows` that hold one.
     alive: u64,
     /// Where a row of a given shape was last put. A stale entry only misses a parallel row.
-    slots: [u8; 64],
+    slots: [u8; SLOTS],
     /// The rows that projections have consumed.
     spent: Vec<Row<N>>,
     /// Each projected lane, with the spent rows that bounded it.
@@ -107,71 +120,38 @@ struct Narrow<const N: usize> {
 
 impl<const N: usize> Default for Narrow<N> {
     fn default() -> Self {
-        let (images, users, bounds) =
-            (std::array::from_fn(|lane| (*Lanes::unit(lane), 0)), [0; MAX_LANES], [[OPEN; 2]; MAX_LANES]);
-        let rows = [Row { form: Lanes::ZERO, shape: Shape::default(), sides: [OPEN; 2] }; MAX_ROWS];
-        Narrow {
-            images,
-            users,
-            moved: 0,
-            bounds,
-            bounded: [0; 2],
-            rows,
-            ballots: [Ballot::default(); MAX_ROWS],
-            alive: 0,
-            slots: [0; 64],
-            spent: Vec::new(),
-            trail: Vec::new(),
-            point: [0; MAX_LANES],
+        const NO_SHAPE: Shape = Shape { positive: 0, negative: 0, non_unit: 0 };
+        const {
+            Narrow {
+                images: [(Lanes::ZERO, 0); MAX_LANES],
+                users: SINGLES,
+                // So the first run sets every image.
+                moved: u32::MAX,
+                bounds: [[OPEN; 2]; MAX_LANES],
+                bounded: [0; 2],
+                rows: [Row { form: Lanes::ZERO, shape: NO_SHAPE, sides: [OPEN; 2] }; MAX_ROWS],
+                occurrences: [Occurrences::NONE; MAX_ROWS],
+                alive: 0,
+                slots: [0; SLOTS],
+                spent: Vec::new(),
+                trail: Vec::new(),
+                point: [0; MAX_LANES],
+            }
         }
     }
 }
 
+/// The constant, if it is below [`MAX_CONSTANT`] in size. Every stored one has passed here, so no sum wraps.
 #[inline]
 fn fit(constant: i64) -> OrExit<i64> {
     if constant.unsigned_abs() < MAX_CONSTANT as u64 { Ok(constant) } else { Err(Exit::Unsure) }
 }
 
 #[inline(always)]
-fn fit_sides(sides: [i64; 2]) -> OrExit<[i64; 2]> {
+fn fit_sides(sides: Sides) -> OrExit<Sides> {
     let [lower, upper] = sides.map(|side| select_unpredictable(side == OPEN, 0, side).unsigned_abs());
+    // The limit is a power of two, so both are below it just if their union is.
     fit((lower | upper) as i64).and(Ok(sides))
-}
-
-/// The sides of `form`, given those of `form + by`.
-#[inline(always)]
-fn shifted([lower, upper]: [i64; 2], by: i64) -> [i64; 2] {
-    let moved = |side: i64, by: i64| select_unpredictable(side == OPEN, OPEN, side.wrapping_add(by));
-    [moved(lower, by), moved(upper, -by)]
-}
-
-#[inline(always)]
-fn swapped([lower, upper]: [i64; 2], is_swapped: bool) -> [i64; 2] {
-    [select_unpredictable(is_swapped, upper, lower), select_unpredictable(is_swapped, lower, upper)]
-}
-
-/// Floor division of a side's constant by a positive number.
-#[inline]
-fn divide(side: i64, divisor: i64) -> i64 {
-    if side == OPEN { OPEN } else { side.div_euclid(divisor) }
-}
-
-/// The sum of both constants. It is negative if they cross, and very large if one is open.
-#[inline]
-fn width([lower, upper]: [i64; 2]) -> i64 {
-    lower.saturating_add(upper)
-}
-
-#[inline]
-fn nearest_zero([lower, upper]: [i64; 2]) -> i64 {
-    (-lower).max(0).min(upper)
-}
-
-/// A real shadow is thinnest at its edges, so a point that does not lift there may do so further in.
-fn middle(range @ [lower, upper]: [i64; 2]) -> i64 {
-    let value = nearest_zero(range);
-    let room = (width(range) / 2).min(64);
-    value.max(room - lower).min(upper - room)
 }
 
 impl<const N: usize> Narrow<N> {
@@ -181,11 +161,16 @@ impl<const N: usize> Narrow<N> {
             self.images[var % MAX_LANES] = (*Lanes::unit(var), 0);
         }
         self.users = SINGLES;
-        self.bounds[..16 * N].fill([OPEN; 2]);
+        self.bounds[..PER_VECTOR * N].fill([OPEN; 2]);
         (self.bounded, self.moved, self.alive) = ([0; 2], 0, 0);
         self.spent.clear();
         self.trail.clear();
         self.load(rows, counts)?;
+        self.search(counts)
+    }
+
+    /// Projects until no row is left, and lifts a point back to the caller's variables.
+    fn search(&mut self, counts: &mut Counts) -> OrExit<&[i64; MAX_LANES]> {
         while self.alive != 0 {
             self.project_one(counts)?;
         }
@@ -200,43 +185,49 @@ impl<const N: usize> Narrow<N> {
 
     /// Normalises a row, and keeps it as a bound, as tighter sides of a parallel row, or as a new row.
     #[inline(always)]
-    fn add_row(&mut self, mut form: Lanes<N>, mut sides: [i64; 2]) -> OrExit {
+    fn add_row(&mut self, mut form: Lanes<N>, mut sides: Sides) -> OrExit {
+        debug_assert!(fit_sides(sides).is_ok());
         let mut shape = form.shape();
+        // A lane of ±1 makes the gcd 1.
         if shape.support() == shape.non_unit {
             if shape.non_unit == 0 {
-                return if sides[0].min(sides[1]) < 0 { contradiction() } else { Ok(()) };
+                return if sides[Lower].min(sides[Upper]) < 0 { contradiction() } else { Ok(()) };
             }
             let gcd;
             (form, gcd) = form.primitive(shape.non_unit);
             if gcd > 1 {
-                (shape, sides) = (form.shape(), [divide(sides[0], gcd), divide(sides[1], gcd)]);
+                // The form is an integer at every point, so rounding the constants down loses none.
+                (shape, sides) = (form.shape(), [divide(sides[Lower], gcd), divide(sides[Upper], gcd)]);
             }
         }
         let (support, lead) = (shape.support(), shape.support().trailing_zeros() as usize);
-        let is_turned = shape.negative >> lead & 1 == 1;
-        let sides = swapped(sides, is_turned);
-        if support & (support - 1) == 0 {
+        // With the first lane positive, parallel rows have equal forms.
+        let is_negated = has(shape.negative, lead);
+        let sides = swapped(sides, is_negated);
+        let is_bound = support & (support - 1) == 0;
+        if is_bound {
+            debug_assert_eq!(form.lane(lead).abs(), 1);
             return self.add_bounds(lead, sides);
         }
-        let (form, shape) = (form.negated_if(is_turned), shape.negated_if(is_turned));
-        let slot = &mut self.slots[hash(shape) % 64];
+        let (form, shape) = (form.negated_if(is_negated), shape.negated_if(is_negated));
+        let slot = &mut self.slots[slot_of(shape)];
         let known = usize::from(*slot) % MAX_ROWS;
-        if self.alive >> known & 1 == 1 && self.rows[known].form == form {
+        if has(self.alive, known) && self.rows[known].form == form {
             tighten(&mut self.rows[known].sides, sides)?;
-            self.ballots[known] = self.rows[known].ballot();
+            self.occurrences[known] = self.rows[known].occurrences();
             return Ok(());
         }
         let free = self.alive.trailing_ones() as usize;
         *slot = free as u8;
         let row = Row { form: form.measured(), shape, sides };
         *self.rows.get_mut(free).ok_or(Exit::Unsure)? = row;
-        self.ballots[free] = row.ballot();
+        self.occurrences[free] = row.occurrences();
         self.alive |= 1 << free;
         if width(sides) < 0 { contradiction() } else { Ok(()) }
     }
 
     #[inline(always)]
-    fn add_bounds(&mut self, lane: usize, sides: [i64; 2]) -> OrExit {
+    fn add_bounds(&mut self, lane: usize, sides: Sides) -> OrExit {
         for (bounded, side) in self.bounded.iter_mut().zip(sides) {
             *bounded |= u32::from(side != OPEN) << lane;
         }
@@ -244,9 +235,9 @@ impl<const N: usize> Narrow<N> {
     }
 
     /// Gives each lane a value in its range, the projected ones in reverse.
-    fn lift(&self, choose: impl Fn([i64; 2]) -> i64) -> OrExit<[i64; MAX_LANES]> {
+    fn lift(&self, choose: impl Fn(Sides) -> i64) -> OrExit<[i64; MAX_LANES]> {
         let mut values = [0; MAX_LANES];
-        for (value, bounds) in values.iter_mut().zip(&self.bounds[..16 * N]) {
+        for (value, bounds) in values.iter_mut().zip(&self.bounds[..PER_VECTOR * N]) {
             *value = choose(*bounds);
         }
         for &(lane, ref rows) in self.trail.iter().rev() {
@@ -258,9 +249,10 @@ impl<const N: usize> Narrow<N> {
                 if rate.abs() > 1 {
                     (lower, upper) = (divide(lower, rate.abs()), divide(upper, rate.abs()));
                 }
-                range = [range[0].min(lower), range[1].min(upper)];
+                range = [range[Lower].min(lower), range[Upper].min(upper)];
             }
             if width(range) < 0 {
+                // Another point of the shadow might lift, so this refutes nothing.
                 debug!("the point of the real shadow of x{lane} does not lift");
                 return Err(Exit::Unsure);
             }
@@ -271,8 +263,8 @@ impl<const N: usize> Narrow<N> {
 }
 
 #[inline(always)]
-fn tighten(sides: &mut [i64; 2], offered: [i64; 2]) -> OrExit {
-    *sides = [sides[0].min(offered[0]), sides[1].min(offered[1])];
+fn tighten(sides: &mut Sides, offered: Sides) -> OrExit {
+    *sides = [sides[Lower].min(offered[Lower]), sides[Upper].min(offered[Upper])];
     if width(*sides) < 0 { contradiction() } else { Ok(()) }
 }
 
@@ -282,9 +274,17 @@ fn contradiction() -> OrExit {
     Err(Exit::Empty)
 }
 
+/// Fibonacci hashing: the top bits of a product with 2^64 over the golden ratio.
 #[inline(always)]
-fn hash(shape: Shape) -> usize {
-    ((u64::from(shape.positive) << 32 | u64::from(shape.negative)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58) as usize
+fn slot_of(shape: Shape) -> usize {
+    let signs = u64::from(shape.positive) << MAX_LANES | u64::from(shape.negative);
+    (signs.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - SLOTS.ilog2())) as usize
+}
+
+/// Whether a set of lanes or of rows has this member.
+#[inline(always)]
+fn has(set: impl Into<u64>, member: usize) -> bool {
+    set.into() >> member & 1 == 1
 }
 
 /// The constant plus these lanes at a point, whose values are no larger than constants may be.

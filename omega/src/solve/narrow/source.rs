@@ -3,9 +3,8 @@
 //! Either way the dense row `[0, 3, 0, -1, 7]` is read as the terms `(1, 3), (3, -1)` and the constant 7.
 
 use crate::Int;
-use crate::int::lanes::bits;
+use crate::int::lanes::{PER_VECTOR, bits};
 use crate::system::{Dense, RowView, Rows};
-use std::array::from_fn;
 use wide::i16x16;
 
 pub(crate) trait Source {
@@ -69,9 +68,16 @@ struct DenseLine<'a> {
 /// Which of the 16 cells from `start` on are not zero. Reading past a row's end saves a loop over its length.
 #[inline(always)]
 fn support(cells: &[i64], start: usize) -> u32 {
-    let first = start.min(cells.len().saturating_sub(16));
-    let mask = match cells[first..].first_chunk::<16>() {
-        Some(window) => i16x16::from_array(from_fn(|at| -i16::from(window[at] != 0))).to_bitmask(),
+    let first = start.min(cells.len().saturating_sub(PER_VECTOR));
+    let mask = match cells[first..].first_chunk::<PER_VECTOR>() {
+        Some(window) => {
+            // A loop, since `array::from_fn` stays a call when it lands in another codegen unit.
+            let mut lanes = [0; PER_VECTOR];
+            for at in 0..PER_VECTOR {
+                lanes[at] = -i16::from(window[at] != 0);
+            }
+            i16x16::from_array(lanes).to_bitmask()
+        }
         None => cells.iter().rev().fold(0, |mask, cell| 2 * mask + u32::from(*cell != 0)),
     };
     mask >> (start - first)
@@ -102,7 +108,7 @@ impl<'a> Iterator for DenseLines<'a> {
     fn next(&mut self) -> Option<DenseLine<'a>> {
         let DenseLines { cells, vars, start } = *self;
         let row = cells.get(start..start + vars + 1)?;
-        let high = if vars > 16 { support(cells, start + 16) << 16 } else { 0 };
+        let high = if vars > PER_VECTOR { support(cells, start + PER_VECTOR) << PER_VECTOR } else { 0 };
         self.start += vars + 1;
         Some(DenseLine { row, support: (support(cells, start) | high) & ((1_u64 << vars) - 1) as u32 })
     }

@@ -5,18 +5,18 @@
 //! Pugh's modulus is one larger; this one at least halves the coefficients each time, and is a plain
 //! unimodular change of variables, so a proof needs no step for it.
 
-use crate::solve::engine::problem::{Problem, Row, Span, is_equality, width};
+use crate::solve::engine::problem::{Problem, Row, Span, is_equality, scan_cost, width};
+use crate::solve::engine::side::Side::{self, Lower, Upper};
 use crate::solve::engine::{Engine, OrHalt, trail::Undo, word::Word};
 use log::debug;
 
-impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
+impl<W: Word> Engine<'_, W> {
     /// The shortest equality, since it fills in the other rows least.
-    #[inline]
     pub fn easiest_equality(&mut self, problem: &mut Problem<W>) -> OrHalt<Option<usize>> {
         if !problem.has_equality {
             return Ok(None);
         }
-        self.spend(problem.rows.len() / 4)?;
+        self.spend(scan_cost(problem.rows.len()))?;
         let mut best: Option<(usize, usize)> = None;
         for (at, row) in problem.rows.iter().enumerate().filter(|(_, row)| is_equality(&row.sides)) {
             if row.terms.len() == 2 {
@@ -39,6 +39,7 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
             if let Some((var, _)) = units.min_by_key(|(var, _)| span_of(*var)) {
                 return self.substitute(problem, equality, *var);
             }
+            // The coefficients have no common divisor, so, as in Euclid's algorithm, one of them comes down to ±1.
             equality.terms = self.mod_hat(problem, equality.terms)?;
         }
     }
@@ -83,6 +84,7 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
     /// Removes a variable whose coefficient in the equality is ±1.
     pub fn substitute(&mut self, problem: &mut Problem<W>, equality: Row<W>, var: u32) -> OrHalt {
         debug!("substitute for x{var}, from the equality {}", self.show(&equality));
+        debug_assert!(is_equality(&equality.sides) && self.coefficient(&equality, var).is_some_and(W::is_unit));
         let positive = self.coefficient(&equality, var).is_some_and(|pivot| pivot.sign() > 0);
         let first = self.mem.kept.len();
         self.take_rows(problem, var)?;
@@ -92,10 +94,12 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
         {
             let coefficient = self.coefficient(&row, var).cloned().unwrap_or_default();
             let factor = if positive { coefficient.negated()? } else { coefficient };
-            let (size, turned) = (factor.magnitude()?, usize::from(factor.sign() < 0));
+            let size = factor.magnitude()?;
+            // Both sides of an equality are 0 at every point, so adding a multiple of one changes no row's meaning.
+            let added = |side: Side| &equality.sides[side.times(&factor)];
             let start = self.combine(&one, row.terms, &factor, equality.terms)?;
-            let lower = self.add_sides(&one, &row.sides[0], &size, &equality.sides[turned])?;
-            let upper = self.add_sides(&one, &row.sides[1], &size, &equality.sides[1 - turned])?;
+            let lower = self.add_sides(&one, &row.sides[Lower], &size, added(Lower))?;
+            let upper = self.add_sides(&one, &row.sides[Upper], &size, added(Upper))?;
             self.add_row(problem, start, [lower, upper])?;
         }
         self.mem.kept.push(equality);

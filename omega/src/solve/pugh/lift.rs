@@ -3,12 +3,13 @@
 //! If `y` was projected out of `x <= 2y <= x + 3` and the shadow's point is `x = 5`, then `y` may be
 //! 3 or 4. It gets 3, the value nearest zero, so that models and witnesses read well.
 
-use crate::solve::engine::problem::{Problem, Side, Span, lower_side, nearest_zero, tighten};
+use crate::solve::engine::problem::{Bound, Problem, Sides, Span, nearest_zero, tighten};
+use crate::solve::engine::side::Side::{self, Lower, Upper};
 use crate::solve::engine::{Engine, OrHalt, record::Fact, trail::Undo, word::Word};
 use crate::{Int, Stop};
 use std::ops::Range;
 
-impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
+impl<W: Word> Engine<'_, W> {
     /// Gives every variable a value within its bounds.
     pub fn settle(&mut self, problem: &Problem<W>) -> OrHalt {
         for (value, bounds) in self.mem.values.iter_mut().zip(&problem.bounds) {
@@ -52,7 +53,7 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
         Ok(sum)
     }
 
-    #[inline]
+    /// The value nearest zero that these rows of `kept` leave for a variable, at the values of the others.
     fn choose(&mut self, var: u32, rows: Range<usize>) -> OrHalt<Option<W>> {
         self.mem.values[var as usize] = W::default();
         let mut bounds = [None, None];
@@ -61,7 +62,9 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
             let row = &self.mem.kept[at];
             let coefficient = self.coefficient(row, var).cloned().unwrap_or_default();
             let mut offered = scaled_slack(&row.sides, &rest, &coefficient.magnitude()?)?;
-            offered.rotate_left(lower_side(&coefficient));
+            if coefficient.sign() < 0 {
+                offered.reverse();
+            }
             tighten(&mut bounds, offered);
         }
         if let [Some(lower), Some(upper)] = &bounds
@@ -72,6 +75,7 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
         nearest_zero(&bounds).map(Some)
     }
 
+    /// Moves the point along the ray until these rows of `kept` hold. Each has one side, which the ray raises.
     fn slide(&mut self, ray: Span, rows: Range<usize>) -> OrHalt {
         let mut distance = W::default();
         for at in rows {
@@ -92,7 +96,7 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
         Ok(())
     }
 
-    /// Today's terms as a row over the caller's variables, with its constant last.
+    /// The present terms as a row over the caller's variables, with its constant last.
     pub fn original_form(&self, terms: &[(u32, W)]) -> Vec<Int> {
         let constant = self.mem.values.len();
         let mut form = vec![Int::ZERO; constant + 1];
@@ -115,8 +119,8 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
     }
 
     /// Opens a case in which one side of an [original form](Self::original_form) has this constant.
-    pub fn assume(&mut self, form: &[Int], side: usize, constant: &W) -> Fact {
-        let mut row: Vec<Int> = form.iter().map(|a| if side == 0 { a.clone() } else { -a }).collect();
+    pub fn assume(&mut self, form: &[Int], side: Side, constant: &W) -> Fact {
+        let mut row: Vec<Int> = form.iter().map(|a| if side == Lower { a.clone() } else { -a }).collect();
         if let Some(last) = row.last_mut() {
             *last += constant.to_int();
         }
@@ -125,16 +129,16 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
 
     /// Closes a case with the latest contradiction.
     pub fn refute(&mut self, assumption: Fact) -> Fact {
-        if PROVE { self.context.record.refute(assumption) } else { Fact::UNKNOWN }
+        if self.records { self.context.record.refute(assumption) } else { Fact::UNKNOWN }
     }
 }
 
 /// How many whole steps of size `rate` each side has to spare, where the terms have this value.
 #[inline]
-fn scaled_slack<W: Word>(sides: &[Option<Side<W>>; 2], value: &W, rate: &W) -> OrHalt<[Option<Side<W>>; 2]> {
-    let spare = |slack: W| Some(Side { constant: slack.over(rate), fact: Fact::UNKNOWN });
+fn scaled_slack<W: Word>(sides: &Sides<W>, value: &W, rate: &W) -> OrHalt<Sides<W>> {
+    let spare = |slack: W| Some(Bound { constant: slack.over(rate), fact: Fact::UNKNOWN });
     Ok([
-        if let Some(lower) = &sides[0] { spare(lower.constant.plus(value)?) } else { None },
-        if let Some(upper) = &sides[1] { spare(upper.constant.minus(value)?) } else { None },
+        if let Some(lower) = &sides[Lower] { spare(lower.constant.plus(value)?) } else { None },
+        if let Some(upper) = &sides[Upper] { spare(upper.constant.minus(value)?) } else { None },
     ])
 }

@@ -11,4 +11,4 @@ mod normalise;
 mod shadow;
 mod splinter;
 
-pub(super) use shadow::Shade;
+pub(super) use shadow::Shadow;

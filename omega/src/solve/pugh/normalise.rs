@@ -3,16 +3,17 @@
 //! `3 <= 4x + 6y <= 5` is divided by 2 and rounded inwards, to `2 <= 2x + 3y <= 2`: an equality. With
 //! 3 in place of 5 the sides would cross, which is the gcd test. Of parallel rows the tightest sides stay.
 
-use crate::solve::engine::problem::{Problem, Row, Side, Sides, Span, bit, tighten, width};
+use crate::solve::engine::problem::{
+    Bound, MASK_BITS, Problem, Row, Sides, Span, bit, is_primitive, is_tidy, scan_cost, tighten, width,
+};
 use crate::solve::engine::{Engine, OrHalt, word::Word};
 use log::debug;
 
 /// How many of the latest rows are searched for a parallel one. Missing one costs only time.
 const PARALLEL_WINDOW: usize = 512;
 
-impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
+impl<W: Word> Engine<'_, W> {
     /// The gcd of the coefficients at the end of the arena.
-    #[inline]
     pub fn content(&mut self, start: usize) -> OrHalt<W> {
         let terms = &self.mem.terms[start..];
         if terms.iter().any(|(_, coefficient)| coefficient.is_unit()) {
@@ -30,22 +31,23 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
     }
 
     /// Adds the row whose terms run from `start` to the end of the arena.
-    #[inline]
     pub fn add_row(&mut self, problem: &mut Problem<W>, start: usize, mut sides: Sides<W>) -> OrHalt {
         if start == self.mem.terms.len() {
             return self.constant_row(&sides);
         }
+        debug_assert!(is_tidy(&self.mem.terms[start..]));
         let gcd = self.content(start)?;
         let terms = &mut self.mem.terms[start..];
         if !gcd.is_unit() {
             terms.iter_mut().for_each(|(_, coefficient)| *coefficient = coefficient.over(&gcd));
+            // The terms are an integer at every point, so rounding the constants down loses none.
             sides.iter_mut().flatten().for_each(|side| side.constant = side.constant.over(&gcd));
         }
         if terms[0].1.sign() < 0 {
             for (_, coefficient) in terms.iter_mut() {
                 *coefficient = coefficient.negated()?;
             }
-            sides.swap(0, 1);
+            sides.reverse();
         }
         if let [(var, _)] = *terms {
             self.mem.terms.pop();
@@ -76,20 +78,19 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
     fn add_primitive_row(&mut self, problem: &mut Problem<W>, start: usize, sides: Sides<W>) -> OrHalt {
         let arena = &self.mem.terms;
         let terms = &arena[start..];
+        debug_assert!(terms.len() > 1 && is_primitive(terms));
         let mask = terms.iter().fold(0, |mask, (var, _)| mask | bit(*var));
         let cost = terms.iter().map(|(_, coefficient)| coefficient.cost()).sum::<usize>();
         let bytes = arena.len() * size_of::<(u32, W)>() + problem.rows.len() * size_of::<Row<W>>();
         self.context
             .meter
-            .hold(bytes * terms[0].1.cost().isqrt() + if PROVE { self.context.record.bytes } else { 0 })?;
+            .hold(bytes * terms[0].1.cost().isqrt() + if self.records { self.context.record.bytes } else { 0 })?;
         let window = problem.rows.len().saturating_sub(PARALLEL_WINDOW);
-        self.context.meter.spend(cost + (problem.rows.len() - window) / 4)?;
+        self.context.meter.spend(cost + scan_cost(problem.rows.len() - window))?;
 
-        let mut recent = problem.rows[window..].iter().rev();
-        let parallel = recent.position(|row| row.mask == mask && arena[row.terms.range()] == *terms);
-        let at = if let Some(back) = parallel {
+        let at = if let Some(offset) = find_parallel(&problem.rows[window..], arena, terms, mask) {
             self.mem.terms.truncate(start);
-            let at = problem.rows.len() - 1 - back;
+            let at = window + offset;
             tighten(&mut problem.rows[at].sides, sides);
             at
         } else {
@@ -106,6 +107,7 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
     pub fn sides_meet(&mut self, sides: &Sides<W>) -> OrHalt<bool> {
         let [Some(lower), Some(upper)] = sides else { return Ok(false) };
         // Far-apart bounds may overflow their sum, and that is no reason to widen the words.
+        // A sum overflows only if both constants have its sign.
         let sign = match width(sides) {
             Ok(Some(width)) => width.sign(),
             _ => lower.constant.sign(),
@@ -120,7 +122,6 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
     }
 
     /// Writes `p·first + q·second` at the end of the arena, and returns where it starts.
-    #[inline]
     pub fn combine(&mut self, p: &W, first: Span, q: &W, second: Span) -> OrHalt<usize> {
         let terms = &mut self.mem.terms;
         let start = terms.len();
@@ -153,13 +154,14 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
     pub fn add_sides(
         &mut self,
         p: &W,
-        first: &Option<Side<W>>,
+        first: &Option<Bound<W>>,
         q: &W,
-        second: &Option<Side<W>>,
-    ) -> OrHalt<Option<Side<W>>> {
+        second: &Option<Bound<W>>,
+    ) -> OrHalt<Option<Bound<W>>> {
         let (Some(first), Some(second)) = (first, second) else { return Ok(None) };
+        debug_assert!(p.sign() > 0 && q.sign() > 0, "only positive multiples of inequalities may be added");
         let constant = p.times(&first.constant)?.plus_product(q, &second.constant)?;
-        Ok(Some(Side { constant, fact: self.sum([(first.fact, p), (second.fact, q)]) }))
+        Ok(Some(Bound { constant, fact: self.sum([(first.fact, p), (second.fact, q)]) }))
     }
 
     /// Takes a variable's bounds out of the problem, as a row.
@@ -175,10 +177,9 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
     }
 
     /// Moves the rows that mention a variable, then its bounds, to the end of `kept`.
-    #[inline]
     pub fn take_rows(&mut self, problem: &mut Problem<W>, var: u32) -> OrHalt {
-        self.spend(1 + problem.rows.len() / 4)?;
-        let exact_masks = problem.bounds.len() <= 64;
+        self.spend(1 + scan_cost(problem.rows.len()))?;
+        let exact_masks = problem.bounds.len() <= MASK_BITS as usize;
         for at in (0..problem.rows.len()).rev() {
             let row = &problem.rows[at];
             if row.mask & bit(var) != 0 && (exact_masks || self.coefficient(row, var).is_some()) {
@@ -190,4 +191,10 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
         }
         Ok(())
     }
+}
+
+/// The last of the rows that has these terms. Out of line, its loop over the masks keeps to registers.
+#[inline(never)]
+fn find_parallel<W: Word>(rows: &[Row<W>], arena: &[(u32, W)], terms: &[(u32, W)], mask: u64) -> Option<usize> {
+    rows.iter().rposition(|row| row.mask == mask && arena[row.terms.range()] == *terms)
 }

@@ -4,46 +4,55 @@
 //! none. So any solution lies in the grey shadow between them, where `y` hugs one of its lower bounds:
 //! `13y = 27 - 11x + i` for a small `i`, and likewise for the other. Each such equality is a splinter.
 
-use super::shadow::Shade;
-use crate::solve::engine::problem::{Problem, Row, Side, bit, lower_side, width};
+use super::shadow::Shadow;
+use crate::solve::engine::problem::{Bound, Problem, Row, bit, width};
+use crate::solve::engine::side::Side;
 use crate::solve::engine::{Engine, Halt, OrHalt, found, record::Fact, word::Word};
 use log::debug;
 
-/// Splinters along the lower (`side` 0) or upper bounds of a variable.
+/// Splinters along the bounds on one side of a variable.
 struct Plan<W> {
     var: u32,
-    side: usize,
+    side: Side,
     /// The largest coefficient on the opposite bounds.
-    steepest: W,
+    largest_opposite: W,
 }
 
 impl<W: Word> Plan<W> {
     /// The side of the row that this plan hugs, and how many splinters lie along it.
-    fn splinters(&self, coefficient: &W, row: &Row<W>) -> OrHalt<Option<(usize, W)>> {
-        let side = lower_side(coefficient) ^ self.side;
+    ///
+    /// Completeness rests on this count. A point outside the dark shadow has bounds `β <= b·z` and `a·z <= α` with
+    /// `b·α - a·β <= ab - a - b`. Then `a·(b·z - β) <= b·α - a·β`, so the slack `b·z - β` is at most
+    /// `(ab - a - b) / a`. That grows with `a`, whose largest value is `m`. Counted from 0, the slack has
+    /// `floor((mb - b) / m)` values.
+    fn splinters(&self, coefficient: &W, row: &Row<W>) -> OrHalt<Option<(Side, W)>> {
+        let side = self.side.times(coefficient);
         if row.sides[side].is_none() {
             return Ok(None);
         }
-        let (m, b) = (&self.steepest, coefficient.magnitude()?);
+        let (m, b) = (&self.largest_opposite, coefficient.magnitude()?);
         Ok(Some((side, m.times(&b)?.minus(&b)?.over(m))))
     }
 }
 
-impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
+impl<W: Word> Engine<'_, W> {
+    /// Decides the problem by the real, dark and grey shadows of one variable.
     pub fn shadows(&mut self, problem: &mut Problem<W>, reductions: usize) -> OrHalt {
         let plan = self.fewest_splinters(problem)?;
         let var = plan.var;
         debug!("real shadow of x{var}");
         self.context.counts.real_shadows += 1;
-        if self.search_shadow(problem, var, Shade::Real, reductions)? {
+        // The real shadow holds the projection of every point. If it is empty so is the problem, and `?` says so.
+        if self.search_shadow(problem, var, Shadow::Real, reductions)? {
             return Ok(());
         }
         debug!("dark shadow of x{var}: the point of its real shadow did not lift");
         self.context.counts.dark_shadows += 1;
-        if found(self.search_shadow(problem, var, Shade::Dark, reductions))? == Some(true) {
+        if found(self.search_shadow(problem, var, Shadow::Dark, reductions))? == Some(true) {
             return Ok(());
         }
         debug!("grey shadow of x{var}: its dark shadow is empty");
+        // The variable's own bounds have the coefficient 1, and so no splinters.
         for at in 0..problem.rows.len() {
             let row = &problem.rows[at];
             if let Some(coefficient) = self.coefficient(row, var)
@@ -53,20 +62,20 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
                 return Ok(());
             }
         }
-        if !PROVE {
+        if !self.records {
             return Err(Halt::Empty);
         }
         // The splinters raised each bound so far that the real shadow lies within the empty dark one.
-        self.search_shadow(problem, var, Shade::Real, reductions)?;
+        self.search_shadow(problem, var, Shadow::Real, reductions)?;
         Err(crate::Stop::Unverified.into())
     }
 
     /// Finds a point of the shadow, and tells whether it lifts.
-    fn search_shadow(&mut self, problem: &Problem<W>, var: u32, shade: Shade, reductions: usize) -> OrHalt<bool> {
-        self.on_copy(problem, |engine, shadow| {
+    fn search_shadow(&mut self, problem: &Problem<W>, var: u32, shadow: Shadow, reductions: usize) -> OrHalt<bool> {
+        self.on_copy(problem, |engine, copy| {
             let mark = engine.mem.trail.len();
-            engine.project(shadow, var, shade)?;
-            engine.search(shadow, reductions)?;
+            engine.project(copy, var, shadow)?;
+            engine.search(copy, reductions)?;
             engine.lift(mark)
         })
     }
@@ -76,7 +85,7 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
         &mut self,
         problem: &mut Problem<W>,
         at: usize,
-        side: usize,
+        side: Side,
         mut count: W,
         reductions: usize,
     ) -> OrHalt<bool> {
@@ -88,19 +97,20 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
             self.context.counts.splinters += 1;
             let constant = hugged.constant.negated()?;
             let mut fact = Fact::UNKNOWN;
-            if PROVE {
+            if self.records {
                 let form = self.original_form(&self.mem.terms[row.terms.range()]);
-                fact = self.assume(&form, 1 - side, &constant);
+                fact = self.assume(&form, side.opposite(), &constant);
             }
             let outcome = self.on_copy(problem, |engine, splinter| {
-                splinter.rows[at].sides[1 - side] = Some(Side { constant, fact });
+                splinter.rows[at].sides[side.opposite()] = Some(Bound { constant, fact });
                 splinter.has_equality = true;
                 engine.search(splinter, reductions)
             });
             if found(outcome)?.is_some() {
                 return Ok(true);
             }
-            let raised = Side { constant: hugged.constant.minus(&1.into())?, fact: self.refute(fact) };
+            // No point has a slack of 0 on this side, so every point has 1 or more.
+            let raised = Bound { constant: hugged.constant.minus(&1.into())?, fact: self.refute(fact) };
             problem.rows[at].sides[side] = Some(raised);
             problem.has_equality |= self.sides_meet(&problem.rows[at].sides)?;
             count = count.minus(&1.into())?;
@@ -108,17 +118,18 @@ impl<W: Word, const PROVE: bool> Engine<'_, W, PROVE> {
         Ok(false)
     }
 
+    /// Any variable and side would be complete. This picks those with the fewest splinters and new rows.
     fn fewest_splinters(&mut self, problem: &Problem<W>) -> OrHalt<Plan<W>> {
         let mut best: Option<(f64, Plan<W>)> = None;
         for var in 0..problem.bounds.len() as u32 {
             let survey = self.survey(problem, var)?;
             let rows = problem.rows.iter().filter(|row| row.mask & bit(var) != 0);
             let rows: Vec<_> = rows.filter_map(|row| Some((self.coefficient(row, var)?, row))).collect();
-            for side in (0..2).filter(|_| !rows.is_empty()) {
-                let mut plan = Plan { var, side, steepest: W::from(1) };
+            for side in Side::BOTH.into_iter().filter(|_| !rows.is_empty()) {
+                let mut plan = Plan { var, side, largest_opposite: W::from(1) };
                 for (coefficient, row) in &rows {
-                    if row.sides[lower_side(*coefficient) ^ side ^ 1].is_some() {
-                        plan.steepest = plan.steepest.max(coefficient.magnitude()?);
+                    if row.sides[side.opposite().times(*coefficient)].is_some() {
+                        plan.largest_opposite = plan.largest_opposite.max(coefficient.magnitude()?);
                     }
                 }
                 let mut cost = survey.growth() as f64;

@@ -10,6 +10,13 @@ use crate::{Int, Stop, int::gcd_of_words};
 use num_traits::ToPrimitive;
 use std::{cmp::Ordering, fmt};
 
+/// An `f64` is a sign, an exponent with this bias, and this many bits of fraction.
+const EXPONENT_BIAS: i32 = f64::MAX_EXP - 1;
+const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+
+/// Leaves room in an `f64` for a mantissa that is a ratio of 128-bit numbers.
+const MAX_EXPONENT: i32 = 700;
+
 /// About `mantissa · 2^exponent`. Estimates choose among exact steps, and never decide an answer.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Estimate {
@@ -25,7 +32,14 @@ impl Estimate {
     /// The nearest float, saturating well inside the range of `f64`.
     #[inline]
     pub fn value(self) -> f64 {
-        self.mantissa * f64::from_bits(((self.exponent.clamp(-700, 700) + 1023) as u64) << 52)
+        let exponent = self.exponent.clamp(-MAX_EXPONENT, MAX_EXPONENT);
+        self.mantissa * f64::from_bits(((exponent + EXPONENT_BIAS) as u64) << FRACTION_BITS)
+    }
+
+    /// The logarithm of the size to base 2, rounded down, for a mantissa that is a normal float.
+    #[inline]
+    pub fn log2(self) -> i32 {
+        (self.mantissa.abs().to_bits() >> FRACTION_BITS) as i32 - EXPONENT_BIAS + self.exponent
     }
 }
 
@@ -154,6 +168,7 @@ impl Word for i64 {
     fn cross(a: &i64, b: &i64, c: &i64, d: &i64, divisor: &i64) -> OrHalt<i64> {
         // Products lie in (-2^126, 2^126], so their difference fits.
         let n = i128::from(*a) * i128::from(*b) - i128::from(*c) * i128::from(*d);
+        debug_assert!(n % i128::from(*divisor) == 0, "the division is exact");
         match i64::try_from(n) {
             Ok(n) if *divisor == 1 => Ok(n),
             Ok(n) => Ok(n / divisor),
@@ -194,9 +209,19 @@ impl Word for i128 {
 /// Past this length one gcd or product would take long enough to overrun a time limit.
 const MAX_BITS: u64 = 1 << 18;
 
+/// The steps that it counts for to put a number on the heap.
+const ALLOCATION_COST: usize = 16;
+
 #[inline]
 fn held(n: Int) -> OrHalt<Int> {
     if n.bits() > MAX_BITS { Err(Halt::Stop(Stop::Digits)) } else { Ok(n) }
+}
+
+/// [`Word::cross`], where some number does not fit a word.
+fn long_cross(a: &Int, b: &Int, c: &Int, d: &Int, divisor: &Int) -> OrHalt<Int> {
+    let n = &*a.big() * &*b.big() - &*c.big() * &*d.big();
+    debug_assert!((&n % &*divisor.big()).bits() == 0, "the division is exact");
+    held(Int::from_big(n / &*divisor.big()))
 }
 
 impl Word for Int {
@@ -244,7 +269,6 @@ impl Word for Int {
         Ok(Int::gcd(self, other))
     }
 
-    #[inline]
     fn estimate(&self) -> Estimate {
         if let Some(n) = self.to_i64() {
             return n.estimate();
@@ -272,14 +296,15 @@ impl Word for Int {
         {
             return Ok(n.into());
         }
-        held(Int::from_big((&*a.big() * &*b.big() - &*c.big() * &*d.big()) / &*divisor.big()))
+        long_cross(a, b, c, d, divisor)
     }
 
     #[inline]
     fn cost(&self) -> usize {
         match self.to_i64() {
             Some(_) => 1,
-            None => 16 + (self.bits() as usize / 64).pow(2),
+            // A product takes time that is quadratic in the words.
+            None => ALLOCATION_COST + (self.bits() as usize / 64).pow(2),
         }
     }
 }
