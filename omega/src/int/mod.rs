@@ -75,6 +75,7 @@ impl Int {
     }
 
     /// The absolute value.
+    #[inline]
     pub fn abs(&self) -> Int {
         if self.signum() < 0 { -self } else { self.clone() }
     }
@@ -132,6 +133,7 @@ impl Int {
 pub(crate) use gcd::of_words as gcd_of_words;
 
 impl Default for Int {
+    #[inline]
     fn default() -> Int {
         Int::ZERO
     }

@@ -12,6 +12,9 @@ pub(crate) use rows::{RowView, Rows};
 use crate::{Error, Formula, Int, Term, Var};
 use rows::RowsMark;
 
+/// How deep conjunctions are taken apart into rows. Deeper ones are shared, and their trees can be vast.
+const FLATTENED_DEPTH: usize = 3;
+
 /// Constraints over integer variables, which are unbounded unless a constraint bounds them.
 ///
 /// ```
@@ -108,8 +111,9 @@ impl System {
                 let terms = term.vars().iter().map(|(var, coefficient)| (var.0, coefficient.clone()));
                 self.rows.push(terms, term.constant().clone(), matches!(formula, Formula::Eq(_)));
             }
-            // Deeper conjunctions are shared ones, whose trees can be vast.
-            Formula::And(parts) if depth < 3 => parts.iter().for_each(|part| self.flatten(part, depth + 1)),
+            Formula::And(parts) if depth < FLATTENED_DEPTH => {
+                parts.iter().for_each(|part| self.flatten(part, depth + 1))
+            }
             _ => self.conditions.push(formula.clone()),
         }
     }
@@ -194,6 +198,7 @@ impl System {
     }
 
     /// Removes every variable, constraint and scope, and keeps the memory for reuse.
+    #[inline]
     pub fn clear(&mut self) {
         self.marks.clear();
         self.pop();

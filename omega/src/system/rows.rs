@@ -45,13 +45,17 @@ struct Entry {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Rows {
     terms: Vec<(u32, Int)>,
-    /// The inequalities, then the equalities.
-    entries: [Vec<Entry>; 2],
+    equalities: Vec<Entry>,
+    inequalities: Vec<Entry>,
 }
 
 /// The sizes of [`Rows`] at one time.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct RowsMark([usize; 3]);
+pub(crate) struct RowsMark {
+    terms: usize,
+    equalities: usize,
+    inequalities: usize,
+}
 
 impl Rows {
     /// The terms are sorted by variable, and none is zero.
@@ -59,7 +63,7 @@ impl Rows {
     pub fn push(&mut self, terms: impl Iterator<Item = (u32, Int)>, constant: Int, is_equality: bool) {
         let start = self.terms.len();
         terms.for_each(|term| self.terms.push(term));
-        self.entries[usize::from(is_equality)].push(Entry { start, end: self.terms.len(), constant });
+        self.close(start, constant, is_equality);
     }
 
     /// As [`Rows::push`], for one coefficient for each variable.
@@ -79,7 +83,7 @@ impl Rows {
                 mask &= mask - 1;
             }
         }
-        self.entries[usize::from(is_equality)].push(Entry { start, end: self.terms.len(), constant });
+        self.close(start, constant, is_equality);
     }
 
     /// As [`Rows::push`], for terms in any order.
@@ -87,6 +91,11 @@ impl Rows {
     pub fn push_untidy(&mut self, terms: impl Iterator<Item = (u32, Int)>, constant: Int, is_equality: bool) {
         let start = self.terms.len();
         self.terms.extend(terms);
+        self.close_untidy(start, constant, is_equality);
+    }
+
+    /// Makes a row of the terms from `start` on. It is not generic, so that callers share one copy of the sort.
+    fn close_untidy(&mut self, start: usize, constant: Int, is_equality: bool) {
         let terms = &mut self.terms[start..];
         terms.sort_unstable_by_key(|(var, _)| *var);
         let mut kept = 0;
@@ -99,15 +108,23 @@ impl Rows {
             }
         }
         self.terms.truncate(start + kept);
-        self.entries[usize::from(is_equality)].push(Entry { start, end: start + kept, constant });
+        self.close(start, constant, is_equality);
     }
 
+    /// Makes a row of the terms from `start` on, which are in order.
+    #[inline]
+    fn close(&mut self, start: usize, constant: Int, is_equality: bool) {
+        let entries = if is_equality { &mut self.equalities } else { &mut self.inequalities };
+        entries.push(Entry { start, end: self.terms.len(), constant });
+    }
+
+    #[inline]
     pub fn len(&self) -> usize {
-        self.entries[0].len() + self.entries[1].len()
+        self.inequalities.len() + self.equalities.len()
     }
 
     pub fn equalities(&self) -> usize {
-        self.entries[1].len()
+        self.equalities.len()
     }
 
     #[inline]
@@ -118,8 +135,8 @@ impl Rows {
     /// The equalities, or the inequalities.
     #[inline]
     pub fn of_kind(&self, is_equality: bool) -> impl Iterator<Item = RowView<'_>> {
-        let entries = self.entries[usize::from(is_equality)].iter();
-        entries.map(move |Entry { start, end, constant }| RowView {
+        let entries = if is_equality { &self.equalities } else { &self.inequalities };
+        entries.iter().map(move |Entry { start, end, constant }| RowView {
             terms: &self.terms[*start..*end],
             constant,
             is_equality,
@@ -131,13 +148,15 @@ impl Rows {
         self.iter().all(|row| row.holds(point))
     }
 
+    #[inline]
     pub fn mark(&self) -> RowsMark {
-        RowsMark([self.terms.len(), self.entries[0].len(), self.entries[1].len()])
+        RowsMark { terms: self.terms.len(), equalities: self.equalities.len(), inequalities: self.inequalities.len() }
     }
 
-    pub fn rewind(&mut self, RowsMark([terms, inequalities, equalities]): RowsMark) {
+    #[inline]
+    pub fn rewind(&mut self, RowsMark { terms, equalities, inequalities }: RowsMark) {
         self.terms.truncate(terms);
-        self.entries[0].truncate(inequalities);
-        self.entries[1].truncate(equalities);
+        self.inequalities.truncate(inequalities);
+        self.equalities.truncate(equalities);
     }
 }

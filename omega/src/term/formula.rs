@@ -97,6 +97,11 @@ impl Formula {
     }
 
     fn join(parts: impl IntoIterator<Item = Formula>, conjunction: bool) -> Formula {
+        Formula::join_each(&mut parts.into_iter(), conjunction)
+    }
+
+    /// Not generic, since each of the many callers has an iterator of its own type.
+    fn join_each(parts: &mut dyn Iterator<Item = Formula>, conjunction: bool) -> Formula {
         let wrap = if conjunction { Formula::And } else { Formula::Or };
         let mut list = Vec::new();
         for part in parts {

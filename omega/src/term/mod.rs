@@ -18,6 +18,9 @@ pub use shared::Shared;
 
 use crate::{Error, Int};
 
+/// The most operations among which like ones are gathered, which takes quadratic time.
+const MAX_GATHERED: usize = 64;
+
 /// An integer variable: a position in its [`System`](crate::System).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Var(pub(crate) u32);
@@ -222,7 +225,7 @@ impl Term {
             self.vars.retain(|(_, coefficient)| !coefficient.is_zero());
         }
         // Like operations that stay apart are harmless, so a long sum is not searched.
-        if (2..=64).contains(&self.ops.len()) {
+        if (2..=MAX_GATHERED).contains(&self.ops.len()) {
             for (op, coefficient) in std::mem::take(&mut self.ops) {
                 match self.ops.iter_mut().find(|(other, _)| *other == op && *op != Op::TooDeep) {
                     Some((_, sum)) => *sum += coefficient,

@@ -13,6 +13,7 @@ impl From<Var> for Term {
 }
 
 impl From<&Var> for Term {
+    #[inline]
     fn from(var: &Var) -> Term {
         Term::from(*var)
     }
@@ -37,6 +38,11 @@ macro_rules! constants {
 constants!(i32 i64 i128 u32 u64 usize Int &Int);
 
 impl Term {
+    fn plus(mut self, other: Term) -> Term {
+        self.absorb(other);
+        self.tidied()
+    }
+
     fn absorb(&mut self, mut other: Term) {
         if self.vars.is_empty() {
             std::mem::swap(&mut self.vars, &mut other.vars);
@@ -69,9 +75,7 @@ macro_rules! operators {
         impl<T: Into<Term>> Add<T> for $Left {
             type Output = Term;
             fn add(self, other: T) -> Term {
-                let mut sum = Term::from(self);
-                sum.absorb(other.into());
-                sum.tidied()
+                Term::from(self).plus(other.into())
             }
         }
 

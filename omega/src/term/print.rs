@@ -9,7 +9,7 @@ use std::fmt::{self, Display, Formatter};
 impl Term {
     /// The term as text, with variable `k` called `names[k]`. A variable with no name is `_k`.
     pub fn named<'a, S: AsRef<str>>(&'a self, names: &'a [S]) -> impl Display + 'a {
-        fmt::from_fn(move |f| Printer { f, names }.term(self))
+        fmt::from_fn(move |f| Printer { f, names: &names }.term(self))
     }
 
     /// The parts with positive coefficients, and the rest negated. A lone side gets no constant.
@@ -29,23 +29,34 @@ impl Term {
 impl Formula {
     /// The formula as text. See [`Term::named`].
     pub fn named<'a, S: AsRef<str>>(&'a self, names: &'a [S]) -> impl Display + 'a {
-        fmt::from_fn(move |f| Printer { f, names }.formula(self))
+        fmt::from_fn(move |f| Printer { f, names: &names }.formula(self))
     }
 }
 
-struct Printer<'a, 'f, S> {
-    f: &'a mut Formatter<'f>,
-    names: &'a [S],
+/// A list of names of any type, so that the printer is compiled once.
+trait NameList {
+    fn name(&self, index: usize) -> Option<&str>;
 }
 
-impl<S: AsRef<str>> Printer<'_, '_, S> {
+impl<S: AsRef<str>> NameList for &[S] {
+    fn name(&self, index: usize) -> Option<&str> {
+        self.get(index).map(AsRef::as_ref)
+    }
+}
+
+struct Printer<'a, 'f> {
+    f: &'a mut Formatter<'f>,
+    names: &'a dyn NameList,
+}
+
+impl Printer<'_, '_> {
     fn term(&mut self, term: &Term) -> fmt::Result {
         let mut first = true;
         for (var, coefficient) in &term.vars {
             if let Some(size) = self.sign(coefficient, &mut first)? {
                 write!(self.f, "{size}")?;
             }
-            match self.names.get(var.index()).map(AsRef::as_ref).filter(|name| !name.is_empty()) {
+            match self.names.name(var.index()).filter(|name| !name.is_empty()) {
                 Some(name) => self.f.write_str(name)?,
                 None => write!(self.f, "_{}", var.0)?,
             }

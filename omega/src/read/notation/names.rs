@@ -42,7 +42,10 @@ impl Names {
 
     /// Adds a name for the next variable.
     pub fn push(&mut self, name: impl Into<String>) -> Result<Var, Error> {
-        let name = name.into();
+        self.push_string(name.into())
+    }
+
+    fn push_string(&mut self, name: String) -> Result<Var, Error> {
         let fault = match () {
             () if !is_name(&name) => "must be letters, digits and underscores, and not start with a digit",
             () if is_keyword(&name) => "is a word of the notation",
@@ -69,8 +72,12 @@ impl Names {
     /// assert_eq!(message, "unknown key `Wirte`; did you mean `Write`?");
     /// ```
     pub fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+        Names::suggest(kind, name, &mut known.into_iter())
+    }
+
+    fn suggest(kind: &str, name: &str, known: &mut dyn Iterator<Item = &str>) -> String {
         let name: String = name.chars().take(80).collect();
-        let known: Vec<&str> = known.into_iter().filter(|other| other.len() <= 320).collect();
+        let known: Vec<&str> = known.filter(|other| other.len() <= 320).collect();
         let distance = |other: &str| strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase());
         let length = name.chars().count();
         let nearest = known.iter().map(|other| (distance(other), other)).min_by_key(|(distance, _)| *distance);
