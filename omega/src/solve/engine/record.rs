@@ -70,6 +70,7 @@ impl Record {
     }
 
     /// Stays out of line, so that a search that records nothing pays only for a test.
+    #[cold]
     #[inline(never)]
     pub fn sum_of_words<W: Word>(&mut self, addends: &[(Fact, &W)]) -> Fact {
         self.sum(addends.iter().map(|(fact, by)| (*fact, by.to_int())))

@@ -88,7 +88,8 @@ impl<W: Word> Engine<'_, W> {
         let window = problem.rows.len().saturating_sub(PARALLEL_WINDOW);
         self.context.meter.spend(cost + scan_cost(problem.rows.len() - window))?;
 
-        let at = if let Some(offset) = find_parallel(&problem.rows[window..], arena, terms, mask) {
+        let is_parallel = |row: &Row<W>| row.mask == mask && arena[row.terms.range()] == *terms;
+        let at = if let Some(offset) = problem.rows[window..].iter().rposition(is_parallel) {
             self.mem.terms.truncate(start);
             let at = window + offset;
             tighten(&mut problem.rows[at].sides, sides);
@@ -191,10 +192,4 @@ impl<W: Word> Engine<'_, W> {
         }
         Ok(())
     }
-}
-
-/// The last of the rows that has these terms. Out of line, its loop over the masks keeps to registers.
-#[inline(never)]
-fn find_parallel<W: Word>(rows: &[Row<W>], arena: &[(u32, W)], terms: &[(u32, W)], mask: u64) -> Option<usize> {
-    rows.iter().rposition(|row| row.mask == mask && arena[row.terms.range()] == *terms)
 }

@@ -17,7 +17,7 @@ pub(crate) enum Shadow {
     Dark,
 }
 
-/// How many rows bound a variable from below, how many from above, and how many of those do both.
+/// How many rows bound a variable from below only, from above only, and from both sides.
 #[derive(Clone, Copy, Debug, Default)]
 struct Tally {
     lower: usize,
@@ -28,17 +28,19 @@ struct Tally {
 impl Tally {
     #[inline]
     fn add(&mut self, from_below: bool, from_above: bool) {
-        self.lower += usize::from(from_below);
-        self.upper += usize::from(from_above);
-        self.both += usize::from(from_below && from_above);
+        match (from_below, from_above) {
+            (true, false) => self.lower += 1,
+            (false, true) => self.upper += 1,
+            (true, true) => self.both += 1,
+            (false, false) => {}
+        }
     }
 
     /// The pairs of different rows in which one bounds from below and the other from above.
     #[inline]
     fn pairs(self) -> usize {
         let Tally { lower, upper, both } = self;
-        // The product counts each two-sided row with itself, and each pair of them twice.
-        lower * upper - both * (both + 1) / 2
+        lower * upper + both * (lower + upper) + both * both.saturating_sub(1) / 2
     }
 }
 
