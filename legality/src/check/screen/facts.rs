@@ -35,6 +35,13 @@ const THOROUGH: Allowance = Allowance { sums: 48, detours: 2 };
 /// For contradicting an inequality of the domains. They are many, and seldom the cause.
 const GLANCE: Allowance = Allowance { sums: 4, detours: 0 };
 
+/// The most inequalities that are taken from the domains and the assumption. Each step of a thorough bound scans them.
+const MAX_BACKGROUND: usize = 256;
+
+/// The forms that a list first has room for. They are aligned for vectors, and such memory is slow to get and cannot
+/// grow in place.
+const FIRST_CAPACITY: usize = 16;
+
 #[derive(Debug, Default)]
 pub(super) struct Facts {
     /// In echelon form: each has 0 in the pivots of those before it.
@@ -44,7 +51,7 @@ pub(super) struct Facts {
     /// The few inequalities that relate the two instances, which quick bounds use.
     relating: Vec<Form>,
     /// The inequalities of the two domains and of the assumption.
-    pub background: Vec<Form>,
+    background: Vec<Form>,
     /// If `is_reduced_fresh`, the relating inequalities and then the background, reduced, without the constant ones.
     reduced: Vec<Form>,
     is_reduced_fresh: bool,
@@ -60,11 +67,11 @@ struct Equality {
 }
 
 impl Equality {
-    /// A form of the same value, with 0 in the pivot. A unit is its own inverse, so nothing is divided.
+    /// Makes the pivot 0 in a form, and keeps its value. A unit is its own inverse, so nothing is divided.
     #[inline]
-    fn eliminate(&self, form: &Form) -> Option<Form> {
+    fn eliminate(&self, form: &mut Form) -> Option<()> {
         debug_assert_eq!(self.form.lane(self.pivot).abs(), 1);
-        form.minus(form.lane(self.pivot) * self.form.lane(self.pivot), &self.form)
+        form.subtract(form.lane(self.pivot) * self.form.lane(self.pivot), &self.form)
     }
 }
 
@@ -93,14 +100,32 @@ impl Facts {
         self.is_reduced_fresh = false;
     }
 
-    /// Substitutes for every pivot. One pass is enough, since no equality brings back the pivot of an earlier one.
+    pub fn clear_background(&mut self) {
+        self.background.clear();
+        self.is_reduced_fresh = false;
+    }
+
+    /// Adds an inequality to the background, if there is room.
+    pub fn add_background(&mut self, form: Form) {
+        if self.background.len() < MAX_BACKGROUND {
+            push(&mut self.background, form);
+        }
+    }
+
+    /// Substitutes for every pivot. Most forms have none.
+    #[inline]
     pub fn reduce(&self, form: &mut Form) -> Option<()> {
+        if form.support() & self.pivots == 0 { Some(()) } else { self.substitute(form) }
+    }
+
+    /// One pass is enough, since no equality brings back the pivot of an earlier one.
+    fn substitute(&self, form: &mut Form) -> Option<()> {
         for equality in &self.equalities {
-            if form.support() & self.pivots == 0 {
-                break;
-            }
-            if form.lane(equality.pivot) != 0 {
-                *form = equality.eliminate(form)?;
+            if form.support() & 1 << equality.pivot != 0 {
+                equality.eliminate(form)?;
+                if form.support() & self.pivots == 0 {
+                    break;
+                }
             }
         }
         debug_assert_eq!(form.support() & self.pivots, 0);
@@ -125,9 +150,11 @@ impl Facts {
         let equality = Equality { pivot, form: *form };
         // Only an inequality with the same lanes can become a constant. Older pivots in it are left to `is_empty`.
         for inequality in self.relating.iter().filter(|inequality| inequality.support() == form.support()) {
-            self.is_plainly_empty |= is_negative(&equality.eliminate(inequality)?);
+            let mut rest = *inequality;
+            equality.eliminate(&mut rest)?;
+            self.is_plainly_empty |= rest.as_constant().is_some_and(|value| value < 0);
         }
-        self.equalities.push(equality);
+        push(&mut self.equalities, equality);
         self.pivots |= 1 << pivot;
         self.is_reduced_fresh = false;
         Some(())
@@ -137,17 +164,19 @@ impl Facts {
         self.reduce(form)?;
         match form.as_constant() {
             Some(value) => self.is_plainly_empty |= value < 0,
-            None => self.relating.push(*form),
+            None => push(&mut self.relating, *form),
         }
         self.is_reduced_fresh = false;
         Some(())
     }
 
     /// A lower bound on a reduced form, from at most one of the relating inequalities.
+    #[inline]
     pub fn quick_bound(&self, form: &Form) -> LowerBound {
-        if let Some(value) = form.as_constant() {
-            return Some(value);
-        }
+        form.as_constant().or_else(|| self.bound_by_one(form))
+    }
+
+    fn bound_by_one(&self, form: &Form) -> LowerBound {
         let bound = |inequality: &Form| {
             let mut inequality = *inequality;
             self.reduce(&mut inequality)?;
@@ -156,7 +185,10 @@ impl Facts {
             }
             cancel_lead(form, &inequality)?.as_constant()
         };
-        self.relating.iter().filter_map(bound).max()
+        // Reducing changes an inequality only if it has a pivot.
+        let may_fit =
+            |inequality: &&Form| inequality.support() == form.support() || inequality.support() & self.pivots != 0;
+        self.relating.iter().filter(may_fit).filter_map(bound).max()
     }
 
     /// A lower bound on a reduced form, from a few of all the inequalities. It stops at one that is `enough`.
@@ -212,6 +244,7 @@ impl Facts {
         }
         let mut reduced = std::mem::take(&mut self.reduced);
         reduced.clear();
+        reduced.reserve(self.relating.len() + self.background.len());
         for mut inequality in self.relating.iter().chain(&self.background).copied() {
             if self.reduce(&mut inequality).is_some() {
                 match inequality.as_constant() {
@@ -224,8 +257,11 @@ impl Facts {
     }
 }
 
-fn is_negative(form: &Form) -> bool {
-    form.as_constant().is_some_and(|value| value < 0)
+fn push<T>(list: &mut Vec<T>, item: T) {
+    if list.capacity() == 0 {
+        list.reserve(FIRST_CAPACITY);
+    }
+    list.push(item);
 }
 
 /// The form minus the multiple of an inequality that cancels its lead, if that multiple is whole and positive. What is
@@ -239,5 +275,10 @@ fn cancel_lead(form: &Form, inequality: &Form) -> Option<Form> {
         _ if wanted % offered == 0 => wanted / offered,
         _ => return None,
     };
-    if times > 0 { form.minus(times, inequality) } else { None }
+    if times <= 0 {
+        return None;
+    }
+    let mut rest = *form;
+    rest.subtract(times, inequality)?;
+    Some(rest)
 }

@@ -46,18 +46,23 @@ impl Form {
 
     #[inline]
     pub fn add_to(&mut self, lane: usize, amount: i64) -> Option<()> {
+        debug_assert!(amount != 0, "a term keeps no summand of 0");
         self.lanes.add_to(lane, amount)?;
-        let others = self.support & !(1 << lane);
-        self.support = others | u32::from(self.lane(lane) != 0) << lane;
+        // A lane that was zero cannot have cancelled, and nearly all were.
+        let bit = 1 << lane;
+        if self.support & bit == 0 || self.lane(lane) == 0 {
+            self.support ^= bit;
+        }
         Some(())
     }
 
-    /// `self - times·other`, where `times` is no larger in size than a lane can be.
+    /// Subtracts `times·other`, where `times` is no larger in size than a lane can be. After `None` the form is of no use.
     #[inline]
-    pub fn minus(&self, times: i64, other: &Form) -> Option<Form> {
-        let constant = self.constant.checked_sub(times.checked_mul(other.constant)?)?;
-        let lanes = self.lanes.plus_multiple(-times, &other.lanes)?;
-        Some(Form { lanes, constant, support: lanes.shape().support() })
+    pub fn subtract(&mut self, times: i64, other: &Form) -> Option<()> {
+        self.constant = self.constant.checked_sub(times.checked_mul(other.constant)?)?;
+        self.lanes = self.lanes.plus_multiple(-times, &other.lanes)?;
+        self.support = self.lanes.shape().support();
+        Some(())
     }
 
     #[inline]

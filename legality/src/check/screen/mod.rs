@@ -20,11 +20,9 @@ use facts::{Facts, LowerBound};
 use form::Form;
 use omega::{Formula, Int, Op, Term};
 
-/// The most inequalities that are taken from the domains and the assumption. Each step of a thorough bound scans them.
-const MAX_BACKGROUND: usize = 256;
-
 pub(crate) struct Screen<'a> {
     program: &'a Program,
+    params: usize,
     facts: Facts,
     /// The source's and the target's statement.
     statements: [usize; 2],
@@ -67,8 +65,8 @@ pub(crate) struct Mark {
 
 impl<'a> Screen<'a> {
     pub fn new(program: &'a Program) -> Screen<'a> {
-        let facts = Facts::default();
-        Screen { program, facts, statements: [0; 2], target_shift: 0, has_background: false, ties: Vec::new() }
+        let (params, facts) = (program.params().len(), Facts::default());
+        Screen { program, params, facts, statements: [0; 2], target_shift: 0, has_background: false, ties: Vec::new() }
     }
 
     /// Starts afresh, with any instances of two statements.
@@ -122,7 +120,8 @@ impl<'a> Screen<'a> {
 
     /// Assumes that the gap from the source's `x` to the target's `y` is at least 1 in this direction.
     pub fn ordered(&mut self, x: &Term, y: &Term, direction: Direction) -> Option<()> {
-        let mut gap = self.affine_gap(x, y, direction)?;
+        let mut gap = Form::default();
+        self.add_gap(&mut gap, x, y, direction)?;
         match (x.ops(), y.ops()) {
             // Two constants are not compared. Past the end of the orders both are 0, and the statements' places decide.
             ([], []) if x.vars().is_empty() && y.vars().is_empty() => None,
@@ -151,8 +150,8 @@ impl<'a> Screen<'a> {
 
     /// Ties the affine parts of two equal terms, and each pair of their operations, if those must be equal too.
     fn tie_parts(&mut self, x: &'a Term, y: &'a Term) -> Option<()> {
-        let mut gap = self.affine_gap(x, y, Direction::Forward)?;
-        let ops = paired(x, y)?;
+        let (ops, mut gap) = (paired(x, y)?, Form::default());
+        self.add_gap(&mut gap, x, y, Direction::Forward)?;
         if !x.ops().is_empty() {
             // The parts' gaps add up to zero. Each is zero if it is the only one, or if none is negative.
             self.facts.reduce(&mut gap)?;
@@ -190,7 +189,8 @@ impl<'a> Screen<'a> {
         if let (Some(x), Some(y)) = (x.as_constant(), y.as_constant()) {
             return y.to_i64()?.checked_sub(x.to_i64()?)?.checked_mul(direction.sign());
         }
-        let mut gap = self.affine_gap(x, y, direction)?;
+        let mut gap = Form::default();
+        self.add_gap(&mut gap, x, y, direction)?;
         self.facts.reduce(&mut gap)?;
         let mut least = self.facts.quick_bound(&gap);
         if effort == Effort::Thorough && gap.as_constant().is_none() && !shows_at_least(least, 0) {
@@ -233,18 +233,27 @@ impl<'a> Screen<'a> {
 
     /// `y - x`, if both are affine and the equalities fix it.
     pub fn exact_gap(&mut self, x: &Term, y: &Term) -> Option<i64> {
-        let mut gap = self.affine_gap(x, y, Direction::Forward).filter(|_| x.ops().is_empty() && y.ops().is_empty())?;
+        if !(x.ops().is_empty() && y.ops().is_empty()) {
+            return None;
+        }
+        let mut gap = Form::default();
+        self.add_gap(&mut gap, x, y, Direction::Forward)?;
         self.facts.reduce(&mut gap)?;
         gap.as_constant()
     }
 
-    /// The gap from the source's `x` to the target's `y`, leaving out the operations.
-    #[inline]
-    fn affine_gap(&self, x: &Term, y: &Term, direction: Direction) -> Option<Form> {
-        let mut form = Form::default();
-        self.add(&mut form, x, Side::Source, -direction.sign())?;
-        self.add(&mut form, y, Side::Target, direction.sign())?;
-        Some(form)
+    /// Adds the gap from the source's `x` to the target's `y`, leaving out the operations. A form is too large to return
+    /// cheaply.
+    #[inline(always)]
+    fn add_gap(&self, form: &mut Form, x: &Term, y: &Term, direction: Direction) -> Option<()> {
+        // A tile or a remainder has nothing but its operation.
+        let is_zero = |term: &Term| term.vars().is_empty() && term.constant().to_i64() == Some(0);
+        if is_zero(x) && is_zero(y) { Some(()) } else { self.add_both(form, x, y, direction) }
+    }
+
+    fn add_both(&self, form: &mut Form, x: &Term, y: &Term, direction: Direction) -> Option<()> {
+        self.add(form, x, Side::Source, -direction.sign())?;
+        self.add(form, y, Side::Target, direction.sign())
     }
 
     /// Adds a multiple of a term's affine part. The lanes are the parameters, the source's counters, then the target's.
@@ -253,14 +262,14 @@ impl<'a> Screen<'a> {
         let shift = if side == Side::Target { self.target_shift } else { 0 };
         form.constant = form.constant.checked_add(term.constant().to_i64()?.checked_mul(factor)?)?;
         term.vars().iter().try_for_each(|(var, coefficient)| {
-            let lane = var.index() + if var.index() < self.program.params().len() { 0 } else { shift };
+            let lane = var.index() + if var.index() < self.params { 0 } else { shift };
             form.add_to(lane, coefficient.to_i64()?.checked_mul(factor)?)
         })
     }
 
     fn load_background(&mut self) {
         if !std::mem::replace(&mut self.has_background, true) {
-            self.facts.background.clear();
+            self.facts.clear_background();
             for side in Side::BOTH {
                 self.learn(&self.program.statements()[self.statements[side]].domain, side);
             }
@@ -273,14 +282,12 @@ impl<'a> Screen<'a> {
     fn learn(&mut self, formula: &Formula, side: Side) {
         match formula {
             Formula::And(parts) => parts.iter().for_each(|part| self.learn(part, side)),
-            Formula::Ge(term) | Formula::Eq(term)
-                if term.ops().is_empty() && self.facts.background.len() < MAX_BACKGROUND =>
-            {
+            Formula::Ge(term) | Formula::Eq(term) if term.ops().is_empty() => {
                 let signs: &[i64] = if matches!(formula, Formula::Eq(_)) { &[1, -1] } else { &[1] };
                 for sign in signs {
                     let mut form = Form::default();
                     if self.add(&mut form, term, side, *sign).is_some() {
-                        self.facts.background.push(form);
+                        self.facts.add_background(form);
                     }
                 }
             }
