@@ -18,6 +18,7 @@
 
 mod builder;
 mod channel;
+mod commands;
 mod elaborate;
 mod operator;
 mod query;

@@ -8,7 +8,6 @@
 //! too, since a name may refer to one, and their definitions rule out no point.
 
 use super::builder::{Builder, Sort, Value};
-use super::elaborate::{Elaborator, Mode, distinct_names, labels};
 use super::operator::is_built_in;
 use super::syntax::{Expr, Kind, Tree};
 use crate::{Error, Formula, Names, System, Var};
@@ -202,42 +201,12 @@ impl Stack {
         Ok(())
     }
 
-    pub fn define_constant(&mut self, name: Expr<'_>, sort: Expr<'_>, body: Expr<'_>) -> Result<(), Error> {
-        let mut elaborator = Elaborator::new(self, Mode::Build);
-        let value = elaborator.definition(body, self.sort(sort)?)?;
-        let mut additions = elaborator.finish();
-        let name = self.new_name(name, |name| additions.symbols.contains_key(name))?;
-        additions.symbols.insert(name.into(), Symbol::Defined(value));
-        self.add(additions);
-        Ok(())
+    pub fn add_function(&mut self, name: &str, parameters: Vec<(String, Sort)>, result: Sort, definition: Tree) {
+        self.symbols.insert(name.into(), Symbol::Function(Function { parameters, result, definition }));
     }
 
-    pub fn define_function(&mut self, command: &Tree) -> Result<(), Error> {
-        let [_, name, list, sort, body] = command.root().exactly("(define-fun name ((name sort) …) sort term)")?;
-        let pairs = distinct_names(list, "(name sort)")?;
-        if pairs.is_empty() {
-            return self.define_constant(name, sort, body);
-        }
-        let (name, result) = (self.new_name(name, |_| false)?, self.sort(sort)?);
-        let (mut elaborator, mut parameters) = (Elaborator::new(self, Mode::Check), Vec::new());
-        for (parameter, sort) in pairs {
-            let sort = self.sort(sort)?;
-            elaborator.bind(parameter, Value::sample(sort));
-            parameters.push((parameter.into(), sort));
-        }
-        elaborator.definition(body, result)?;
-        self.symbols
-            .insert(name.into(), Symbol::Function(Function { parameters, result, definition: command.clone() }));
-        Ok(())
-    }
-
-    pub fn assert(&mut self, term: Expr<'_>) -> Result<(), Error> {
-        let mut elaborator = Elaborator::new(self, Mode::Build);
-        let formula = elaborator.formula(term)?;
-        let name = labels(term)?.first().map(|name| name.symbol().map(String::from)).transpose()?;
-        self.add(elaborator.finish());
-        self.assertions.push(Assertion { formula, name, text: term.text().into() });
-        Ok(())
+    pub fn add_assertion(&mut self, assertion: Assertion) {
+        self.assertions.push(assertion);
     }
 
     pub fn push(&mut self, command: Expr<'_>) -> Result<(), Error> {
