@@ -27,7 +27,9 @@ from pysmt.typing import INT, REAL
 
 def omega(*flags, **options):
     command = [sys.argv[1], "solve", "--input", "smt2", *flags, "-"]
-    reset_env().factory.add_generic_solver("omega", command, [QF_LIA])
+    environment = reset_env()
+    environment.enable_infix_notation = True
+    environment.factory.add_generic_solver("omega", command, [QF_LIA])
     return Solver(name="omega", logic=QF_LIA, **options)
 
 

@@ -105,3 +105,40 @@ fn a_batch_needs_one_result_for_each_problem() {
     assert_eq!(verify(&problem.repeat(2), &result).status, 2);
     assert_eq!(verify(&problem, &result.repeat(2)).status, 2);
 }
+
+const FENCED: &str = r#"{"Grid":[3],"Tensors":{"x":{}},"Ops":[{"Name":"w","Op":"store","At":"x[pid0]"},{"Op":"fence"},{"Name":"r","Op":"load","At":"x[0]"}]}"#;
+
+#[test]
+fn a_race_is_checked_at_its_own_values() {
+    let result = run(&["race", "-"], FENCED).result();
+    let with = |pointer: &str, value: Value| {
+        let mut result = result.clone();
+        *result.pointer_mut(pointer).unwrap() = value;
+        verify(FENCED, &result.to_string()).status
+    };
+    assert_eq!([0, 1, 2].map(|reader| with("/Races/0/SecondAt/Pid/0", json!(reader))), [1, 0, 0]);
+    assert_eq!([with("/Races/0/Params", json!({"typo": 1})), with("/Races", json!([]))], [1, 1]);
+}
+
+#[test]
+fn a_race_verdict_holds_only_within_its_limits() {
+    let launch = r#"{"Params":["N"],"Grid":[2],"Lanes":{"i":4},"Launch":{"N":4},"Tensors":{"x":{}},"Ops":[{"Name":"w","Op":"store","At":"x[N*pid0+i]","Lanes":["i"]}]}"#;
+    let status = |launch: &str, rest: &str| verify(launch, &format!(r#"{{"Race":false,"Races":[]{rest}}}"#)).status;
+    assert_eq!(status(launch, r#","Limits":["Launch"]"#), 0);
+    assert_eq!(status(launch, r#","Limits":["Launch"],"Undecided":[["w","w"]]"#), 1);
+    assert_eq!(status(launch, ""), 1);
+    assert_eq!(status(&launch.replace(r#""Grid""#, r#""LaunchOnly":true,"Grid""#), ""), 3);
+}
+
+#[test]
+fn a_claim_from_another_kind_of_result_does_not_pass_unread() {
+    let done = verify(&problem("nest-witness"), r#"{"Legal":false,"Bands":[[0,1]]}"#);
+    assert!(done.status == 3 && done.stdout.contains("`Bands`"), "{done:?}");
+}
+
+#[test]
+fn a_projection_may_keep_a_variable_that_looks_like_a_stand_in() {
+    let problem = r#"{"Vars":["_1","y"],"Constraints":["0 <= _1 <= 5","y >= 100"]}"#;
+    let status = |set: &str| verify(problem, &json!({"Projection": set}).to_string()).status;
+    assert_eq!([status("{ [_1] : 0 <= _1 <= 5 }"), status("{ [_1] : _1 >= 100 }")], [0, 1]);
+}

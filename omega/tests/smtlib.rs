@@ -75,7 +75,10 @@ fn commands_get_the_standard_replies() {
         ("(assert false) (push 0) (pop 0) (check-sat) (reset-assertions) (check-sat) (get-model)", "unsat sat (\n)"),
         ("(push 1) (define-sort I () Int) (declare-const z I) (pop 1) (declare-const z Bool) (check-sat)", "sat"),
         ("(assert (=> p (< x x))) (check-sat p q) (get-unsat-core) (check-sat q)", "unsat (p) sat"),
-        ("(assert (= x 2)) (model-del k!1) (model-add x () Int 7) (check-sat) (get-value (x))", "sat ((x 2))"),
+        (
+            "(assert (= x 2)) (model-del k!1) (pb2bv-model-converter) (model-add x () Int 7) (check-sat) (get-value (x))",
+            "sat ((x 2))",
+        ),
         ("(assert p) (get-info :all-statistics)", "(:names 4 :assertions 1)"),
         (
             "(declare-const if Int) (define-fun rem ((a Int) (b Int)) Int (+ a b)) (assert (= if (rem 7 3)))

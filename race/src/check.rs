@@ -7,8 +7,8 @@
 use crate::decide::{Asker, Precheck};
 use crate::encode::{Event, Fences, Question, Subject};
 use crate::model::{Action, Doubt, Error, Launch, Op};
-use crate::report::{self, Limit, Race, Report, Verdict};
-use omega::{Int, Solver};
+use crate::report::{self, Limit, Point, Race, Report, Verdict};
+use omega::{Int, Solver, Var};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
@@ -125,7 +125,42 @@ impl<'a> Check<'a> {
         })
     }
 
-    fn attempt(&mut self, fixed: Option<&[Int]>, solver: &mut Solver) -> Report {
+    /// The race at just these values, if there is one. It completes [`Launch::confirm`], by asking for an execution
+    /// in which the two accesses have their results and nothing orders them.
+    pub fn reproduce(
+        mut self,
+        params: &[(String, Int)],
+        points: &[Point; 2],
+        solver: &mut Solver,
+    ) -> Result<Option<Race>, Doubt> {
+        let launch = self.launch;
+        let pins = points.each_ref().map(|point| {
+            let named = [params, &point.lanes, &point.loops, &point.results].concat().into_iter();
+            let var = |name: &str| launch.vars().find(|(_, it)| it.name == name).map(|(var, _)| var);
+            let pids = (0..3).map(Var::at).zip(point.pid.clone()).map(Some);
+            named.map(|(name, value)| Some((var(&name)?, value))).chain(pids).collect::<Option<Vec<_>>>()
+        });
+        let ([Some(first), Some(second)], [Ok(x), Ok(y)]) = (pins, points.each_ref().map(|it| launch.find(&it.op)))
+        else {
+            return Ok(None);
+        };
+        let question = Question { ops: [x, y], is_within: points[0].pid == points[1].pid };
+        solver.question(|solver| {
+            let mut asker = self.asker(None, solver);
+            if let Some(doubt) = asker.unsupported() {
+                return Err(doubt);
+            } else if x > y || !asker.is_worth_asking(question, &mut self.fences) {
+                return Ok(None);
+            }
+            let found = asker.race(question, [&first, &second], self.copies, &mut self.fences)?;
+            Ok(found.map(|found| report::race(found, &asker.classes, &mut self.fences)).transpose()?)
+        })
+    }
+
+    fn asker<'s, 'l>(&self, fixed: Option<&'l [Int]>, solver: &'s mut Solver) -> Asker<'s, 'l>
+    where
+        'a: 'l,
+    {
         let launch = self.launch;
         let mut asker = Asker {
             subject: Subject { launch, fixed },
@@ -135,6 +170,11 @@ impl<'a> Check<'a> {
             table_facts: self.table_facts,
         };
         asker.classes = (0..launch.ops.len()).map(|op| asker.classify(op)).collect();
+        asker
+    }
+
+    fn attempt(&mut self, fixed: Option<&[Int]>, solver: &mut Solver) -> Report {
+        let (launch, mut asker) = (self.launch, self.asker(fixed, solver));
         let writes_in_loop = launch.ops.iter().any(|op| op.action != Action::Load && !op.loops.is_empty());
         let limits = [
             (writes_in_loop, Limit::Iterations),
@@ -271,7 +311,7 @@ fn first_race(
 ) -> Result<Option<Race>, Doubt> {
     let mut verdict = Ok(None);
     for question in questions {
-        match asker.race(*question, copies, fences) {
+        match asker.race(*question, [&[]; 2], copies, fences) {
             Ok(None) => {}
             Ok(Some(found)) => match report::race(found, &asker.classes, fences) {
                 Ok(race) => return Ok(Some(race)),

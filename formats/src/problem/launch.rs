@@ -199,15 +199,17 @@ impl LaunchFile {
             ensure!(seconds > 0.0, "QueryTimeout: expected a number of seconds above zero");
             check = check.query_time(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));
         }
-        let Some(given) = &self.launch else {
+        let Some(values) = self.values(launch)? else {
             return if self.launch_only { bail!("`LaunchOnly` needs `Launch`") } else { Ok(check) };
         };
-        let values = given
-            .select(launch.params())
-            .map_err(|cause| anyhow!("Launch: {cause}"))?
-            .into_iter()
-            .map(|value| &value.0);
         Ok(if self.launch_only { check.only_at(values) } else { check.at(values) }?)
+    }
+
+    /// The values of `Launch`, in the order of the parameters.
+    pub fn values(&self, launch: &Launch) -> Result<Option<Vec<omega::Int>>> {
+        let given = self.launch.as_ref().map(|given| given.select(launch.params()));
+        let values = given.transpose().map_err(|cause| anyhow!("Launch: {cause}"))?;
+        Ok(values.map(|values| values.into_iter().map(|number| number.0.clone()).collect()))
     }
 }
 

@@ -125,7 +125,7 @@ impl RacesFile {
 }
 
 impl RaceFile {
-    fn of(race: &Race) -> RaceFile {
+    pub fn of(race: &Race) -> RaceFile {
         let point = |it: &Point| PointFile {
             pid: it.pid.clone().map(Number),
             lanes: pairs(&it.lanes),

@@ -7,6 +7,10 @@ use anyhow::{Context, Result};
 use omega::Stop;
 use serde::Deserialize;
 
+/// The keys that claim something in one kind of result or another.
+const CLAIMS: &str = "Status Model Optimum Proof Core Projection Holds Counterexample Legal Witness Witnesses Suggestion \
+    Conditions Brute Proofs Results Directions Dependences Loops Bands Race Races Feasible";
+
 /// Why a claim is not verified.
 pub enum Fault {
     /// It is false.
@@ -54,7 +58,12 @@ impl<'a> Audit<'a> {
     pub fn read<'t, T: Deserialize<'t>>(&mut self, result: &'t str) -> Result<T> {
         let mut unknown = Vec::new();
         let parsed = json::parse_open(result, &mut unknown).context("the result")?;
-        unknown.iter().for_each(|key| self.remark(key, true));
+        for key in unknown {
+            match CLAIMS.split_whitespace().find(|claim| claim.eq_ignore_ascii_case(&key)) {
+                Some(claim) => _ = self.holds(claim, Err(Fault::Open("it belongs to another kind of result".into()))),
+                None => self.remark(&key, true),
+            }
+        }
         Ok(parsed)
     }
 

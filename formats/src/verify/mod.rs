@@ -41,6 +41,8 @@ struct Marks {
     results: bool,
     #[serde(default, deserialize_with = "is_present")]
     directions: bool,
+    #[serde(default, deserialize_with = "is_present")]
+    holds: bool,
 }
 any_case!(open Marks);
 
@@ -80,6 +82,9 @@ fn audit(problem: &str, notation: Notation, result: &str, worker: &mut Worker) -
         Notation::Smt2 => bail!("`verify` reads problems in JSON or isl's notation; `convert` makes those"),
     };
     let answered: Marks = json::parse(result).context("the result")?;
+    if answered.holds && !answered.status && !answered.projection && asked.vars {
+        bail!("a result of `implies` or `equivalent` is about two problems, and `verify` takes one; ask again instead");
+    }
     let mut audit = Audit::new(asked.name, options);
     solver.question(|solver| {
         if asked.vars && answered.projection && !answered.status {

@@ -2,7 +2,7 @@
 
 use super::audit::{Audit, Claim, Fault, refuted, require};
 use crate::problem::launch::LaunchFile;
-use crate::result::races::{RaceFile, RacesFile};
+use crate::result::races::{RaceFile, RacesFile, reason as reason_of};
 use anyhow::Result;
 use omega::Solver;
 use race::Launch;
@@ -14,14 +14,29 @@ pub fn races(file: &LaunchFile, result: &str, solver: &mut Solver, audit: &mut A
     let launch = file.builder()?.build()?;
     let RacesFile { _version, name, race, feasible, races, undecided, limits, reason, stats } = audit.read(result)?;
     audit.heading(name, reason.is_some(), stats.is_some());
-    audit.remark("Undecided", !undecided.is_empty());
     audit.remark("Explanation", races.iter().flatten().any(|race| !race.explanation.is_empty()));
-    audit.summary = if race == Some(true) { "the launch can race" } else { "the launch is race-free" }.into();
+    let limits = limits.unwrap_or_default();
+    let verdict = if race == Some(true) { "the launch can race" } else { "the launch is race-free" };
+    audit.summary = match &limits[..] {
+        [] => verdict.into(),
+        limits => format!("{verdict}, within its limits: {}", limits.join(", ")),
+    };
+    if !undecided.is_empty() {
+        let are_known = undecided.iter().flatten().try_for_each(|name| launch.find(name).map(drop).map_err(refuted));
+        audit
+            .certified("Undecided", are_known.and(require(race != Some(false), "a race-free launch has no open pair")));
+    }
     for race in races.iter().flatten() {
         audit.certified("Races", collides(&launch, race));
     }
 
-    let truth = RacesFile::of(&file.check(&launch)?.run(solver), audit.options);
+    // A verdict is checked as far as it claims to hold.
+    let has = |word: &str| limits.iter().any(|it| it == word);
+    let mut check = file.check(&launch)?.copies(if has("TwoInstances") { 2 } else { 3 });
+    if let Some(values) = file.values(&launch)?.filter(|_| has("Launch")) {
+        check = check.only_at(values)?;
+    }
+    let truth = RacesFile::of(&check.run(solver), audit.options);
     let open = || Fault::Open(truth.reason.clone().unwrap_or("the second check left it open".into()));
     let agrees =
         |stated: bool, found: Option<bool>| require(stated == found.ok_or_else(open)?, format!("it is {}", !stated));
@@ -34,10 +49,16 @@ pub fn races(file: &LaunchFile, result: &str, solver: &mut Solver, audit: &mut A
     }
     let found = truth.races.as_deref().unwrap_or_default();
     for stated in races.iter().flatten() {
-        let claim = match found.iter().find(|race| race.pair() == stated.pair()) {
-            Some(race) => matches(stated, race),
-            None if truth.race.is_none() || truth.undecided.contains(&stated.pair()) => Err(open()),
-            None => Err(refuted(format!("`{}` and `{}` do not race in this order", stated.first, stated.second))),
+        let (params, points) = stated.claim();
+        let claim = match found.iter().find(|race| race.claim() == stated.claim()) {
+            Some(race) => matches(stated, race, true),
+            None => match file.check(&launch)?.reproduce(&params, &points, solver) {
+                Ok(Some(race)) => matches(stated, &RaceFile::of(&race), false),
+                Ok(None) => {
+                    Err(refuted(format!("`{}` and `{}` do not race at these values", stated.first, stated.second)))
+                }
+                Err(doubt) => Err(Fault::Open(reason_of(&doubt, audit.options))),
+            },
         };
         audit.recomputed("Races", claim);
     }
@@ -46,10 +67,10 @@ pub fn races(file: &LaunchFile, result: &str, solver: &mut Solver, audit: &mut A
         let is_listed = |pair| stated.iter().any(|race| race.pair() == pair) || undecided.contains(&pair);
         let missing = found.iter().find(|race| !is_listed(race.pair()));
         let claim = missing.map_or(Ok(()), |it| Err(refuted(format!("`{}` and `{}` race too", it.first, it.second))));
-        audit.recomputed("Races", claim);
+        audit.recomputed("Races", claim.and(require(race == Some(!stated.is_empty()), "it does not fit `Race`")));
     }
-    if let (Some(_), Some(stated)) = (race, &limits) {
-        audit.recomputed("Limits", covers(stated, truth.limits.as_deref().unwrap_or_default()));
+    if race.is_some() {
+        audit.recomputed("Limits", covers(&limits, truth.limits.as_deref().unwrap_or_default()));
     }
     Ok(())
 }
@@ -60,13 +81,13 @@ fn collides(launch: &Launch, race: &RaceFile) -> Claim {
     require(race.verified != Some(false), "a `Verified` is wrong")
 }
 
-/// Compares two witnesses for one pair of operations.
-fn matches(stated: &RaceFile, found: &RaceFile) -> Claim {
+/// Compares two witnesses at the same values. Unless they are the very same, their executions may differ elsewhere.
+fn matches(stated: &RaceFile, found: &RaceFile, is_same: bool) -> Claim {
     require(stated.kind == found.kind, format!("a `Kind` should be {}", found.kind))?;
     require(stated.tensor == found.tensor, format!("a `Tensor` should be `{}`", found.tensor))?;
     match stated.definite {
         Some(_) if stated.definite == found.definite => Ok(()),
-        Some(_) if stated.claim() == found.claim() => Err(refuted("a `Definite` is wrong")),
+        Some(_) if is_same => Err(refuted("a `Definite` is wrong")),
         Some(true) => Err(Fault::Open("the second check found only a race that is not definite".into())),
         Some(false) | None => Ok(()),
     }
@@ -84,6 +105,7 @@ fn covers(stated: &[String], needed: &[String]) -> Claim {
         Some(word) if word == "Launch" => {
             Err(Fault::Open("the second check covered only the values of `Launch`".into()))
         }
+        Some(word) if word == "TwoInstances" => Err(Fault::Open("the second check covered only two instances".into())),
         Some(word) => Err(refuted(format!("`{word}` is missing"))),
         None => Ok(()),
     }

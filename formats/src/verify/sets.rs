@@ -127,11 +127,12 @@ fn is_best(
 pub fn projection(set: &Set, result: &str, solver: &mut Solver, audit: &mut Audit) -> Result<()> {
     let ProjectResult { _version, name, projection, reason, stats } = audit.read(result)?;
     audit.heading(name, reason.is_some(), stats.is_some());
-    audit.summary = "the set is the exact projection".into();
     match projection {
         None => audit.undecided(),
         Some(text) => {
             let stated = Set::parse(&text, Notation::Isl).context("the result: Projection")?;
+            let kept = Vec::from_iter(stated.named().map(|(_, name)| name)).join(", ");
+            audit.summary = format!("the set is the exact projection onto [{kept}]");
             audit.recomputed("Projection", is_shadow(set, &stated, solver));
         }
     }
@@ -143,12 +144,15 @@ fn is_shadow(set: &Set, stated: &Set, solver: &mut Solver) -> Claim {
     let mut counterparts = vec![Var::at(0); stated.system.var_count()];
     for (var, name) in stated.named() {
         // A name that isl would not read is written as `_k`, for variable `k`.
-        let stand_in = name.strip_prefix('_').and_then(|at| at.parse().ok()).filter(|at| *at < set.system.var_count());
-        let found = stand_in.map(Var::at).or(own.get(name).copied());
+        let stand_in = name
+            .strip_prefix('_')
+            .and_then(|at| at.trim_end_matches('_').parse().ok())
+            .filter(|at| *at < set.system.var_count());
+        let found = own.get(name).copied().or(stand_in.map(Var::at));
         counterparts[var.index()] = found.ok_or_else(|| refuted(format!("the problem has no `{name}`")))?;
     }
     let kept: Vec<Var> = stated.named().map(|(var, _)| counterparts[var.index()]).collect();
-    require(BTreeSet::from_iter(&kept).len() == kept.len(), "it has a variable twice")?;
+    require(BTreeSet::from_iter(kept.iter().map(|var| var.index())).len() == kept.len(), "it has a variable twice")?;
     let stated = stated.closed(solver)?.substitute(|var| counterparts[var.index()].into());
     let shadow = solver.project(&set.system, &kept)?;
     match solver.equivalent(&stated, &shadow) {

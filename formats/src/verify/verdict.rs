@@ -8,7 +8,7 @@ use crate::result::verdict::{METHOD, RefutationFile, VerdictFile, VerdictList, W
 use anyhow::Result;
 use legality::{Candidate, Checker, Prepared, Program, Rejection, Verdict};
 use omega::{Formula, Names, Solver, System, Validity};
-use std::collections::BTreeSet;
+use rustc_hash::FxHashSet;
 
 pub fn verdicts(problem: &Problem, result: &str, solver: &mut Solver, audit: &mut Audit) -> Result<()> {
     let prepared = problem.subject.program()?.prepare_with(solver)?;
@@ -136,7 +136,15 @@ impl<'a> Case<'a> {
             audit.recomputed("Suggestion", self.allows(suggestion));
         }
         if let Some(stated) = &conditions {
-            audit.recomputed("Conditions", self.is_legal_exactly_when(stated));
+            audit.recomputed(
+                "Conditions",
+                self.is_legal_exactly_when(stated).map_err(|fault| match fault {
+                    Fault::False(why) => {
+                        refuted(format!("{why}; if it was found under `--assume`, give the same here"))
+                    }
+                    open => open,
+                }),
+            );
         }
         if let Some(stated) = brute {
             audit.recomputed("Brute", self.brute_force_gives(stated, audit.options));
@@ -154,7 +162,7 @@ impl<'a> Case<'a> {
 
     fn lists_every_pair(&mut self, stated: &[WitnessFile]) -> Claim {
         let listed = stated.iter().map(|witness| self.confirm(witness).map(|truth| truth.pair()));
-        let (listed, plan) = (listed.collect::<Result<BTreeSet<_>, _>>()?, self.plan);
+        let (listed, plan) = (listed.collect::<Result<FxHashSet<_>, _>>()?, self.plan);
         let found = self.checker().witnesses(plan).map_err(refuted)??;
         let mut pairs = found.iter().map(|witness| WitnessFile::of(witness, self.is_nest).pair());
         pairs.find(|pair| !listed.contains(pair)).map_or(Ok(()), |pair| Err(refuted(format!("it lacks {pair}"))))

@@ -2,7 +2,7 @@
 
 use crate::encode::{Class, Encoding, Event, Fences, Question, Subject, Tables, Variant, require_execution, variants};
 use crate::model::{Action, Doubt};
-use omega::{Formula, Model, Solver, Stop, Var};
+use omega::{Formula, Int, Model, Solver, Stop, Var};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -64,8 +64,14 @@ impl<'l> Asker<'_, 'l> {
         }
     }
 
-    /// A race in an execution of at most this many copies.
-    pub fn race(&mut self, question: Question, copies: usize, fences: &mut Fences) -> Result<Option<Found<'l>>, Doubt> {
+    /// A race in an execution of at most this many copies, at which each event's symbols have the pinned values.
+    pub fn race(
+        &mut self,
+        question: Question,
+        pins: [&[(Var, Int)]; 2],
+        copies: usize,
+        fences: &mut Fences,
+    ) -> Result<Option<Found<'l>>, Doubt> {
         let (launch, classes, mut encoding) = (self.subject.launch, self.classes.clone(), self.encoding());
         let (events, conflict) = question.conflict(&mut encoding);
         if conflict == false.into() {
@@ -79,6 +85,10 @@ impl<'l> Asker<'_, 'l> {
             for var in (0..3).map(Var::at).chain(op.lanes.iter().chain(&op.loops).copied()) {
                 encoding.symbol(view, var);
             }
+        }
+        for (Event { view, .. }, pins) in events.into_iter().zip(pins) {
+            let values = Formula::all(pins.iter().map(|(var, value)| encoding.symbol(view, *var).equals(value)));
+            encoding.system.require(values);
         }
         let found = self.timed(|solver| {
             let order = require_execution(&mut encoding, &classes, fences, solver)?;

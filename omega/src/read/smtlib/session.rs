@@ -135,6 +135,7 @@ impl Session {
             "check-sat" | "check-sat-assuming" => return self.check(tree, decide),
             // Z3's notes on how to turn a model into one of the problem before its tactics. They assert nothing.
             "model-add" | "model-del" => return Ok(Reply::Success),
+            note if note.ends_with("-model-converter") => return Ok(Reply::Success),
             "set-logic" => return self.settings.set_logic(operand("name")?),
             "set-option" => {
                 let [_, key, value] = command.exactly("(set-option :keyword value)")?;
