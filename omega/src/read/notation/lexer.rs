@@ -14,25 +14,30 @@ pub(crate) enum Token<'a> {
 const KEYWORDS: [&str; 6] = ["and", "or", "not", "mod", "true", "false"];
 const ISL_KEYWORDS: [&str; 2] = ["exists", "implies"];
 
-/// Other spellings. Like [`SIGNS`], longer ones come first.
-const SYNONYMS: [(&str, &str); 12] = [
-    ("&&", "and"),
-    ("/\\", "and"),
-    ("||", "or"),
-    ("\\/", "or"),
-    ("==", "="),
-    ("≤", "<="),
-    ("≥", ">="),
-    ("≠", "!="),
-    ("−", "-"),
-    ("%", "mod"),
-    ("&", "and"),
-    ("|", "or"),
-];
-const SIGNS: [&str; 24] = [
-    "<=", ">=", "!=", "->", "//", "<", ">", "=", "+", "-", "*", "/", "(", ")", "[", "]", "{", "}", ",", ";", ":", "?",
-    "!", "^",
-];
+/// The sign that a text starts with, in its usual spelling, and how many bytes it takes there.
+fn sign(text: &str, is_isl: bool) -> Option<(&'static str, usize)> {
+    const ALONE: &str = "<>=+-*/()[]{},;:?";
+    Some(match *text.as_bytes() {
+        [b'<', b'=', ..] => ("<=", 2),
+        [b'>', b'=', ..] => (">=", 2),
+        [b'!', b'=', ..] => ("!=", 2),
+        [b'=', b'=', ..] => ("=", 2),
+        [b'-', b'>', ..] => ("->", 2),
+        [b'/', b'/', ..] => ("//", 2),
+        [b'&', b'&', ..] | [b'/', b'\\', ..] => ("and", 2),
+        [b'|', b'|', ..] | [b'\\', b'/', ..] => ("or", 2),
+        [b'!', ..] => ("not", 1),
+        [b'%', ..] => ("mod", 1),
+        [b'&', ..] if is_isl => ("and", 1),
+        [b'|', ..] if is_isl => ("or", 1),
+        [b'^', ..] if is_isl => ("^", 1),
+        [first, ..] if let Some(at) = ALONE.bytes().position(|it| it == first) => (&ALONE[at..=at], 1),
+        _ => {
+            let mut wide = [("≤", "<="), ("≥", ">="), ("≠", "!="), ("−", "-")].into_iter();
+            wide.find_map(|(spelling, sign)| text.starts_with(spelling).then_some((sign, spelling.len())))?
+        }
+    })
+}
 
 /// Letters of any script, with their combining marks; not mathematical signs or punctuation.
 fn is_letter(c: char) -> bool {
@@ -75,24 +80,24 @@ impl<'a> Lexer<'a> {
             rest = rest.trim_start_matches(|c| c != '\n').trim_start();
         }
         self.start = self.text.len() - rest.len();
-        let run = |belongs: fn(char) -> bool| &rest[..rest.find(|c| !belongs(c)).unwrap_or(rest.len())];
-        let (spelling, token) = match rest.chars().next() {
-            None => ("", Token::End),
-            Some('0'..='9') => (run(|c| c.is_ascii_digit()), Token::Number(run(|c| c.is_ascii_digit()))),
-            Some(c) if is_letter(c) => (run(continues_name), self.word(run(continues_name))),
+        let (token, length) = match rest.chars().next() {
+            None => (Token::End, 0),
+            Some('0'..='9') => {
+                let length = rest.bytes().take_while(u8::is_ascii_digit).count();
+                (Token::Number(&rest[..length]), length)
+            }
+            Some(c) if is_letter(c) => {
+                let length = rest.find(|c| !continues_name(c)).unwrap_or(rest.len());
+                (self.word(&rest[..length]), length)
+            }
             Some(c) => {
-                let mut signs =
-                    SYNONYMS.into_iter().chain(SIGNS.map(|sign| (sign, if sign == "!" { "not" } else { sign })));
-                let found = signs.find(|(spelling, _)| {
-                    rest.starts_with(spelling) && (self.is_isl || !matches!(*spelling, "&" | "|" | "^"))
-                });
                 let hint = if c == '.' { "; numbers are integers" } else { "" };
-                let (spelling, sign) =
-                    found.ok_or_else(|| self.error(self.start, format!("unexpected {c:?}{hint}")))?;
-                (spelling, Token::Sign(sign))
+                let (sign, length) =
+                    sign(rest, self.is_isl).ok_or_else(|| self.error(self.start, format!("unexpected {c:?}{hint}")))?;
+                (Token::Sign(sign), length)
             }
         };
-        (self.token, self.end) = (token, self.start + spelling.len());
+        (self.token, self.end) = (token, self.start + length);
         Ok(())
     }
 
