@@ -18,7 +18,8 @@ pub struct Source {
 }
 
 pub fn kind(path: &Path, options: &Options) -> Input {
-    let by_extension = || Input::from_str(path.extension()?.to_str()?, true).ok();
+    let by_extension =
+        || Input::from_str(path.extension()?.to_str()?, true).ok().or(c::is_cpp(path).then_some(Input::C));
     options.input.or(options.batch.then_some(Input::Jsonl)).or_else(by_extension).unwrap_or(Input::Json)
 }
 

@@ -140,7 +140,7 @@ fn several_files_and_sarif() {
     let project =
         Project::new(&[("good.c", good), ("b ad.c", bad), ("unclear.c", unclear), ("none.c", "int x;".into())]);
     let none = project.run(&["check", "none.c"]);
-    assert!(none.status == 0 && none.stdout.contains("no OpenMP loop directives"), "{none:?}");
+    assert!(none.status == 0 && none.stdout.contains("no OpenMP constructs"), "{none:?}");
     assert_eq!(project.run(&["check", "good.c", "unclear.c", "none.c"]).status, 3);
 
     let run = project.run(&["check", "good.c", "b ad.c", "unclear.c", "--format", "sarif"]);
@@ -166,4 +166,19 @@ fn an_extracted_program_is_legal_under_its_own_order() {
     let inexact = "void f(int *a) {\n#pragma scop\na[a[0]] = 1;\n#pragma endscop\n}";
     let run = Project::new(&[("main.c", inexact)]).run(&["extract", "main.c"]);
     assert!(run.status == 3 && run.stderr.contains("`a[a[0]]` is inexact"), "{run:?}");
+}
+
+#[test]
+fn a_flag_that_the_preprocessor_rejects_is_named_in_a_legal_verdict() {
+    let database = r#"[{"directory": ".", "file": "main.c", "command": "cc -mno-such-target -DSTEP=1 -c main.c"}]"#;
+    let run =
+        Project::new(&[("main.c", SHIFT), ("compile_commands.json", database)]).run(&["check", "main.c", "-p", "."]);
+    assert!(run.status == 0 && run.stdout.contains("`-mno-such-target`, which the preprocessor rejects"), "{run:?}");
+}
+
+#[test]
+fn a_fault_with_no_pair_has_a_rule_and_no_witness() {
+    let project = Project::new(&[("main.c", SHIFT.replace("simd", "simd private(a)").replace("STEP", "0"))]);
+    let entry = &project.run(&["check", "main.c", "--format", "json"]).result()["Results"][0];
+    assert_eq!(json!([entry["Legal"], entry["Rule"], entry["Witness"]]), json!([false, "uninitialised", null]));
 }

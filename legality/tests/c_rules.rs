@@ -2,32 +2,57 @@
 //!
 //! A row is the body of a function whose parameters are in `HEAD`. In it, `` `simd` `` stands for a line
 //! `#pragma omp simd`, and `FOR(i)` for `for (int i = 0; i < n; i++)`. The verdicts are a letter for each
-//! finding: `y` legal, `n` illegal, `?` undecided.
+//! construct that has a verdict of its own: `y` legal, `f` free of races, `?` undecided, `n` a race or a
+//! reordering, or else the rule: `u`ninitialised, `l`ost-value, re`d`uction, simd-`t`emporary, `s`chedule.
 
 #![cfg(feature = "c")]
 
-use legality::c::{Finding, Judgement, Source};
+use legality::c::{Construct, Judgement, Rule, Ruling, Source};
 use omega::Solver;
 
 const HEAD: &str = "enum { ONE = 1, TWO, FOUR = TWO << 1 }; const int EIGHT = 8; int size; double total; void g(); \
-    struct point { double x; }; void *malloc(unsigned long); \
+    struct point { double x, y; }; void *malloc(unsigned long); double sqrt(double), fmin(double, double); \
+    float fmaxf(float, float); int abs(int), omp_get_thread_num(void), omp_get_num_threads(void); \
     void f(int n, int m, unsigned u, double *a, double *b, int *c, double A[n][n], double **R, double s, double t)";
 
-fn findings(body: &str, assumed: &[String]) -> Vec<Finding> {
+/// What follows `%%` goes after the function.
+fn source(row: &str) -> String {
     let with_loop = |text: String, i| text.replace(&format!("FOR({i})"), &format!("for (int {i} = 0; {i} < n; {i}++)"));
-    let body = ["i", "j", "k"].into_iter().fold(body.to_owned(), with_loop);
+    let row = ["i", "j", "k"].into_iter().fold(row.to_owned(), with_loop);
     let piece = |(at, text): (usize, &str)| if at % 2 == 1 { format!("\n#pragma omp {text}\n") } else { text.into() };
-    let body: String = body.split('`').enumerate().map(piece).collect();
-    Source::new(&format!("{HEAD} {{ {body} }}")).check(assumed, &mut Solver::default()).unwrap()
+    let row: String = row.split('`').enumerate().map(piece).collect();
+    let (body, after) = row.split_once("%%").unwrap_or((&row, ""));
+    format!("{HEAD} {{ {body} }} {after}")
 }
 
-fn letters(findings: &[Finding]) -> String {
-    let letter = |finding: &Finding| match finding.judgement {
-        Judgement::Legal(_) => 'y',
-        Judgement::Illegal(_) => 'n',
-        Judgement::Unknown(_) => '?',
+fn findings(row: &str, assumed: &[String]) -> Vec<Construct> {
+    let mut all = Source::new(&source(row)).constructs(assumed, &mut Solver::default()).unwrap();
+    all.retain(|it| !it.is_derived);
+    all
+}
+
+fn letters(findings: &[Construct]) -> String {
+    let letter = |finding: &Construct| match &finding.ruling {
+        Ruling::Legal(_) => 'y',
+        Ruling::RaceFree(_) => 'f',
+        Ruling::Illegal(faults) => match faults[0].rule {
+            Rule::Uninitialised => 'u',
+            Rule::LostValue => 'l',
+            Rule::Reduction => 'd',
+            Rule::SimdTemporary => 't',
+            Rule::Schedule => 's',
+            _ => 'n',
+        },
+        _ => '?',
     };
     findings.iter().map(letter).collect()
+}
+
+fn assumptions(body: &str) -> String {
+    match findings(body, &[]).remove(0).ruling {
+        Ruling::Legal(list) => list.join("; "),
+        other => panic!("{other:?}"),
+    }
 }
 
 /// Each line of the table has the verdicts, a space, and the body.
@@ -36,8 +61,8 @@ fn assert_verdicts(table: &str) {
     let rows = table.lines().filter_map(|row| row.trim().split_once(' '));
     let wrong = rows.filter_map(|(expected, body)| {
         let found = findings(body, &[]);
-        let obstacles = found.iter().filter_map(|it| match &it.judgement {
-            Judgement::Unknown(obstacle) => Some(&obstacle.cause),
+        let obstacles = found.iter().filter_map(|it| match &it.ruling {
+            Ruling::Undecided(obstacles) => Some(&obstacles[0].cause),
             _ => None,
         });
         let actual = letters(&found);
@@ -59,8 +84,8 @@ fn shapes_of_loops() {
         ? `parallel for` for (int i = 0; i < n; i += m) a[i] = 0;
         ? `parallel for` for (int i = 1; i < n; i *= 2) a[i] = 0;
         ? `parallel for` for (int i = 0; i < n; i--) a[i] = 0;
-        ? `parallel for` for (int i = 0; i < n * m; i++) a[i] = 0;
-        ? `parallel for` for (int i = 0; i < c[0]; i++) a[i] = 0;
+        y `parallel for` for (int i = 0; i < n * m; i++) a[i] = 0;
+        y `parallel for` for (int i = 0; i < c[0]; i++) a[i] = 0;
         y `reverse` for (int i = 5; i < 3; i++) a[i] = a[i - 1];",
     );
 }
@@ -78,9 +103,9 @@ fn constants_aliases_and_parameters() {
         n int h = n; n++; `parallel for` FOR(i) a[i] = a[i + h];
         n int h = n; g(&h); `parallel for` FOR(i) a[i] = a[i + h];
         n int h = size; g(); `parallel for` for (int i = 0; i < size; i++) a[i] = a[i + h];
-        n int *p = 0; FOR(k) { int h = m; if (k) p[0]++; `parallel for` for (int i = 0; i < m; i++) a[i] = a[i + h]; } p = &m;
+        n int *p = c; FOR(k) { int h = m; p[0]++; `parallel for` for (int i = 0; i < m; i++) a[i] = a[i + h]; p = &m; }
         y `parallel for` FOR(i) { int next = 2 * i + 1; a[next] = a[2 * i]; }
-        ? `parallel for` FOR(i) { unsigned char low = i; a[low] = 0; }
+        n `parallel for` FOR(i) { unsigned char low = i; a[low] = 0; }
         y `parallel for` for (int i = 0; i < 256; i++) a[(unsigned char)i] = 0;
         ? `parallel for` FOR(i) a[(int)(i * 0.5)] = 0;
         ? `parallel for` FOR(i) a[(int)((double)i / 2)] = 0;
@@ -110,11 +135,11 @@ fn what_surrounds_a_nest() {
         "y if (m >= n) { `parallel for` FOR(i) a[i] = a[i + m]; }
         y if (m < n) g(); else { `parallel for` FOR(i) a[i] = a[i + m]; m = 0; }
         n if (m >= n) { m = 1; `parallel for` FOR(i) a[i] = a[i + m]; }
-        n if (m >= n) while (s) { `parallel for` FOR(i) a[i] = a[i + m]; m = 1; }
+        ? if (m >= n) while (s) { `parallel for` FOR(i) a[i] = a[i + m]; m = 1; }
         n goto in; if (m >= n) { in: `parallel for` FOR(i) a[i] = a[i + m]; }
-        n if (m >= n) { again: `parallel for` FOR(i) a[i] = a[i + m]; m = 1; goto again; }
+        ? if (m >= n) { again: `parallel for` FOR(i) a[i] = a[i + m]; m = 1; goto again; }
         y if (!n) goto out; `parallel for` FOR(i) a[i] = 0; out: ;
-        n if (m < n) return; `parallel for` FOR(i) a[i] = a[i + m];
+        y if (m < n) return; `parallel for` FOR(i) a[i] = a[i + m];
         y FOR(k) `parallel for` for (int i = k + 1; i < n; i++) a[i] -= a[k];
         n FOR(k) { k++; `parallel for` for (int i = 0; i < 2; i++) if (k == n) a[0] = i; }
         y ({ if (a && n) ; else g(); }); `parallel for` FOR(i) a[i] = 0;
@@ -131,14 +156,14 @@ fn memory() {
         n `parallel for` FOR(i) { static int calls; calls++; }
         y `parallel for` FOR(i) FOR(j) R[i][j] = R[i][j + 1];
         y g(&A[0]); `parallel for` FOR(i) A[i][0] = 0;
-        ? g(&R[0]); `parallel for` FOR(i) R[i][0] = 0;
+        y g(&R[0]); `parallel for` FOR(i) R[i][0] = 0;
         ? R[1] = R[0]; `parallel for` FOR(i) R[i][0] = 0;
-        ? double *p = a + 1; `parallel for` FOR(i) a[i] = p[i];
+        n double *p = a + 1; `parallel for` FOR(i) a[i] = p[i];
         ? `parallel for` FOR(i) a[i] = b[i]; b = a + 1;
-        ? `parallel for` FOR(i) { double *row = A[i]; row[0] = 0; }
+        y `parallel for` FOR(i) { double *row = A[i]; row[0] = 0; }
         y double *p = (double *)malloc(8 * n); `parallel for` FOR(i) p[i] = a[i + 1];
         y double *p = a + 1; `parallel for reduction(+:s)` FOR(i) s += p[i];
-        ? double *p = a + 1; `parallel for reduction(+:total)` FOR(i) total += p[i];",
+        y double *p = a + 1; `parallel for reduction(+:total)` FOR(i) total += p[i];",
     );
 }
 
@@ -158,7 +183,8 @@ fn flat_subscripts() {
         y FOR(k) `parallel for` FOR(j) a[k * n + j] = a[(k - 1) * n + j];",
     );
     let found = findings("`parallel for` FOR(i) FOR(j) a[(i + 2) * n + j] = a[(i + 1) * n + j];", &[]);
-    let Judgement::Illegal(conflict) = &found[0].judgement else { panic!("{found:?}") };
+    let Ruling::Illegal(faults) = &found[0].ruling else { panic!("{found:?}") };
+    let conflict = faults[0].conflict.as_ref().unwrap();
     let (split, n) = (&conflict.witness.element, &conflict.witness.params[0]);
     assert_eq!(conflict.element, [&split[0] * n + &split[1]]);
 }
@@ -179,12 +205,185 @@ fn inexact_accesses_never_make_a_directive_illegal() {
 }
 
 #[test]
-fn constructs_that_are_out_of_scope() {
-    let statements = "g(); while(s); do;while(s); break; continue; goto*a; return; switch(n); __asm__(\"\"); i++; n--; \
-        *a=0; c[i]=&s!=0; a[i]=p.x; a[i]=v; a[i]=modf(s,b); a[i]=({1;}); a=b;";
+fn what_is_not_modelled_is_undecided() {
+    let statements =
+        "g(); break; goto*a; return; __asm__(\"\"); i++; n--; a[i]=v; a[i]=modf(s,b); a[i]=_Generic(s,default:1);";
     for statement in statements.split_whitespace() {
-        assert_verdicts(&format!("? struct point p; volatile int v; `parallel for` FOR(i) {{ {statement} }}"));
+        assert_verdicts(&format!("? volatile int v; `parallel for` FOR(i) {{ {statement} }}"));
     }
+    assert_verdicts(
+        "? `task` s = 1;
+        ? `taskwait` ;
+        ? `barrier` ;
+        ? `critical` s += 1;
+        ? `parallel num_threads(m++)` ;
+        ? `metadirective when(user={condition(1)}: parallel)` s = 1;
+        n `parallel for` FOR(i) { s = a[i]; g(); }",
+    );
+}
+
+#[test]
+fn regions() {
+    assert_verdicts(
+        "n `parallel` s = 1;
+        y `parallel` { double own = s; own++; }
+        y `parallel num_threads(1)` s = 1;
+        f `parallel` a[omp_get_thread_num()] = 1;
+        n `parallel` a[omp_get_thread_num() / 2] = 1;
+        f `parallel` { `atomic` m++; }
+        f `parallel reduction(+:s)` s += 1;
+        yyy `parallel` { `for` FOR(i) a[i] = 0; `for` FOR(i) b[i] = a[n - 1 - i]; }
+        yn `parallel` { `for nowait` FOR(i) a[i] = 0; `for` FOR(i) b[i] = a[n - 1 - i]; }
+        ys `parallel` { `for nowait` FOR(i) a[i] = 0; `for` FOR(i) b[i] = a[i]; }
+        yyy `parallel` { `for schedule(static) nowait` FOR(i) a[i] = 0; `for schedule(static)` FOR(i) b[i] = a[i]; }
+        yn `parallel` { `for schedule(static, 2) nowait` FOR(i) a[i] = 0; `for schedule(static, 3)` FOR(i) b[i] = a[i]; }
+        yyy `parallel` { `for nowait` FOR(i) a[i] = 0; `barrier` `for` FOR(i) b[i] = a[0]; }
+        yyy `parallel` { `single` s = 1; `for` FOR(i) a[i] = s; }
+        yn `parallel` { `masked` s = 1; `for` FOR(i) a[i] = s; }
+        yyy `parallel` FOR(k) { `for` FOR(i) a[i] = b[n - 1 - i]; `for` FOR(i) b[i] = a[0]; }
+        ny `parallel` FOR(k) { `for` FOR(i) a[i] = b[n - 1 - i]; `for nowait` FOR(i) b[i] = 0; }
+        y `parallel sections` { s = 1; `section` t = 2; }
+        n `parallel sections` { s = 1; `section` t = s; }
+        ?? `parallel` if (omp_get_thread_num()) { `for` FOR(i) a[i] = 0; }",
+    );
+}
+
+#[test]
+fn values_that_stay_in_private_copies() {
+    assert_verdicts(
+        "l `parallel for private(t)` FOR(i) { t = a[i]; b[i] = t; } a[0] = t;
+        y `parallel for private(t)` FOR(i) { t = a[i]; b[i] = t; } t = 0; a[0] = t;
+        l int i; `parallel for` for (i = 0; i < n; i++) a[i] = 0; c[0] = i;
+        y int i; `simd` for (i = 0; i < n; i++) a[i] = 0; c[0] = i;
+        y `parallel for lastprivate(t)` FOR(i) t = a[i]; a[0] = t;
+        l `parallel for lastprivate(t)` FOR(i) if (i < m) t = a[i]; a[0] = t;
+        l `parallel for private(total)` FOR(i) total = a[i];
+        ? `parallel for private(total)` FOR(i) { total = a[i]; b[i] = total; } %% double get(void) { return total; }
+        t `simd` FOR(i) { t = a[i]; b[i] = t; }
+        u double v[4][4]; `parallel for firstprivate(v)` for (int i = 1; i < 4; i++) for (int j = 0; j < 4; j++) v[i][j] = v[i][j - 1];",
+    );
+}
+
+#[test]
+fn an_assumption_that_the_file_refutes_is_not_made() {
+    let rows = "static double G[99][64]; `parallel for` FOR(i) for (int j = 0; j < m; j++) G[i][j] = 0;";
+    let call = |m: &str| format!("void h(void) {{ int wide = 65; f(9, {m}, 0, 0, 0, 0, 0, 0, 0, 0); }}");
+    assert_verdicts(&format!("y {rows} %% {}\nn {rows} %% {}\nn {rows} %% {}", call("64"), call("65"), call("wide")));
+    let tiles = "static double G[99][64]; `parallel for` FOR(i) for (int k = 0; k < m; k++) for (int j = 0; j < 16; j++) G[i][16 * k + j] = 0;";
+    assert_verdicts(&format!("y {tiles} %% {}\nn {tiles} %% {}", call("4"), call("5")));
+    assert_verdicts(
+        "? `parallel for` FOR(i) a[i] = b[i + 1]; %% void h(double *p) { f(9, 0, 0, p, p, 0, 0, 0, 0, 0); }
+        y `parallel for` FOR(i) a[i] = b[i + 1]; %% void h(double *p, double *q) { f(9, 0, 0, p, q, 0, 0, 0, 0, 0); f(9, 0, 0, q, p, 0, 0, 0, 0, 0); }",
+    );
+}
+
+#[test]
+fn only_what_is_up_to_the_input_is_assumed() {
+    let rows = [
+        "int j = 0; while (j < 200) G[i][j++] = 0;",
+        "for (int j = 0; j < 9; j++) G[i][1 << j] = 0;",
+        "for (int j = 0; j < 20; j++) for (int k = 0; k < 20; k++) G[i][j * k] = 0;",
+        "G[i][100 + (c[i] & 1)] = G[i][0];",
+        "static const int far[] = {0, 100}; G[i][far[i & 1]] = 0;",
+    ];
+    rows.iter().for_each(|row| {
+        let found = findings(&format!("static double G[99][100]; `parallel for` FOR(i) {{ {row} }}"), &[]);
+        assert_ne!(letters(&found), "y", "{row}");
+    });
+    let copy = "`parallel for` FOR(i) a[i] = b[i + 1];";
+    let twice = "void h(double *p) { other(9, 0, 0, p, p, 0, 0, 0, 0, 0); }";
+    assert_verdicts(&format!(
+        "? `parallel for reduction(+:a[0:4])` FOR(i) a[4 + (c[i] & 3)] += 1;
+        ? `parallel for reduction(+:a[0:0])` FOR(i) a[c[i]] += 1;
+        ? if (a == b) {{ {copy} }}
+        ? if (a != b + 1) return; {copy}
+        y if (a != b) {{ {copy} }}
+        ? b += a - b; {copy}
+        ? a = (double *)4096; b = (double *)4096; {copy}
+        ? double *get(int) __attribute__((const)); a = get(1); b = get(1); {copy}
+        ? {copy} %% void other() __attribute__((alias(\"f\"))); {twice}
+        ? {copy} %% void other() __asm__(\"f\"); {twice}
+        y {copy} %% void other(); {twice}
+        ? m = 5; `parallel for reduction(&&:m)` FOR(i) m = m && c[i];"
+    ));
+}
+
+#[test]
+fn a_last_value_needs_a_last_iteration() {
+    let last = "`parallel for lastprivate(t)` FOR(i) t = i;";
+    assert_eq!(assumptions(&format!("{last} if (n < 1) s = t;")), "n >= 1, so that there is a last iteration");
+    assert_eq!(assumptions(&format!("if (n > 0) {{ {last} }} s = t;")), "");
+    assert_eq!(assumptions("int i; `simd` for (i = 0; i < n; i++) a[i] = 0; for (i = 0; i < n; i++) s += i;"), "");
+    assert_verdicts(&format!(
+        "? {last} s = t; %% void h(void) {{ f(0, 0, 0, 0, 0, 0, 0, 0, 0, 0); }}
+        ? `parallel for lastprivate(t)` for (int i = 0; i < 0; i++) t = i; s = t;
+        ? int i, j; `simd collapse(2)` for (i = 0; i < n; i++) for (j = 0; j < i; j++) A[i][j] = 0; m = i + j;"
+    ));
+}
+
+#[test]
+fn what_threads_do_not_share() {
+    assert_verdicts(
+        "? int *__errno_location(void); `parallel for` FOR(i) a[i] = sqrt(a[i]); m = *__errno_location();
+        ? int fesetround(int); fesetround(1); `parallel for` FOR(i) a[i] /= 3;
+        ? `parallel for private(t)` FOR(i) R[i] = &t;
+        y `parallel for private(t)` FOR(i) { double *p = &t; p = &t; *p = a[i]; a[i] = t; }
+        ? `parallel` { `atomic` (*(long *)c)++; `atomic` (*c)++; }
+        ?? `parallel private(s)` { s = 0; `for reduction(+:s)` FOR(i) s += a[i]; }",
+    );
+}
+
+#[test]
+fn a_packed_enumeration_is_narrow() {
+    assert_verdicts(
+        "n enum __attribute__((packed)) E { Z }; `parallel for` for (int i = 0; i < 300; i++) a[(enum E)i] = i;
+        n enum E { Z } __attribute__((packed)); `parallel for` for (int i = 0; i < 300; i++) a[(enum E)i] = i;
+        y enum E { Z }; `parallel for` for (int i = 0; i < 300; i++) a[(enum E)i] = i;",
+    );
+}
+
+#[test]
+fn a_witness_fits_the_schedule() {
+    assert_verdicts(
+        "?y `parallel` { `for schedule(static, 1) nowait` FOR(i) a[i] = 0; `masked` s = a[0]; }
+        ny `parallel` { `for schedule(static, 1) nowait` FOR(i) a[i] = 0; `masked` s = a[1]; }
+        ? `parallel for schedule(static, n)` FOR(i) a[i + 1] = a[i];
+        n `parallel for schedule(static, m)` FOR(i) a[i + 1] = a[i];
+        ? `parallel for schedule(guided, 2)` for (int i = 0; i < 2; i++) a[0] = i;
+        n `parallel for schedule(guided, 2)` FOR(i) a[0] = i;
+        n `parallel for schedule(static) num_threads(4)` for (int i = 0; i < 1000; i++) a[i + 1] = a[i];
+        ? `parallel for schedule(static) num_threads(2)` for (int i = 0; i < 1000; i++) if (i < 9) a[0] = i;
+        ? `parallel for num_threads(1) firstprivate(t)` FOR(i) { a[i] = t; t = i; }
+        ? `parallel for collapse(2) schedule(dynamic, 2)` FOR(i) for (int j = 0; j < 2; j++) a[i] = j;
+        n `parallel for collapse(2) schedule(dynamic, 2)` FOR(i) FOR(j) a[i] = j;
+        ? int i; `parallel for` `tile sizes(4)` for (i = 0; i < 4; i++) a[i] = 0;
+        n int i; `parallel for` `tile sizes(4)` for (i = 0; i < 5; i++) a[i] = 0;",
+    );
+}
+
+#[test]
+fn a_witness_can_happen() {
+    let sizes = |row: &str| match findings(row, &[]).remove(0).ruling {
+        Ruling::Illegal(faults) => std::collections::BTreeMap::from_iter(faults[0].sizes.clone()),
+        other => panic!("{other:?}"),
+    };
+    assert!(sizes("if (n > 500) { `parallel for` FOR(i) a[0] = i; }")["n"] > 500);
+    let shares = sizes("int h = n / m; `parallel for` for (int i = 0; i < h + n; i++) a[0] = i;");
+    assert_eq!(shares["n"].div_floor(&shares["m"]).as_ref(), Some(&shares["n / m"]));
+    assert_verdicts(
+        "? int few(int); if (few(n)) { `parallel for` FOR(i) a[0] = i; } %% int few(int n) { return n < 2; }
+        y while (n > 1) n--; `parallel for` FOR(i) a[0] = i;
+        ? if (n < 1.5) { `parallel for` FOR(i) a[0] = i; }
+        ? `parallel for` FOR(i) a[i] = __builtin_constant_p(a[i + 1]);
+        y `parallel for private(t)` FOR(i) (void)t;",
+    );
+}
+
+#[test]
+fn the_released_call_gives_a_fault_with_no_pair_as_unknown() {
+    let text = source("`parallel for private(s)` FOR(i) a[i] = s; `parallel` t = 0;");
+    let found = Source::new(&text).check(&[], &mut Solver::default()).unwrap();
+    assert!(matches!([&found[0].judgement, &found[1].judgement], [Judgement::Unknown(_), Judgement::Illegal(_)]));
 }
 
 #[test]
@@ -194,7 +393,7 @@ fn unreadable_c_costs_only_its_own_nest() {
         ?y `simd` FOR(i) if (s ?: t) a[i] = 0; else a[i] = 1; `simd` FOR(i) b[i] = 0;
         y __auto_type x = m + 1; void *to = &&end; `simd` FOR(i) b[i] = 0; end: ;
         ? double v[9]; { __auto_type v = a + 1; `simd` FOR(i) v[i] = b[i]; }
-        n int h = n; h = h ?: 1; `parallel for` FOR(i) a[i] = a[i + h];
+        ? int h = n; h = h ?: 1; `parallel for` FOR(i) a[i] = a[i + h];
         y [[maybe_unused]] __int128 wide = 0; `simd` for (__int128 i = 0; i < n; i++) a[i] = 0;",
     );
 }
@@ -202,7 +401,8 @@ fn unreadable_c_costs_only_its_own_nest() {
 #[test]
 fn directives_that_reorder() {
     assert_verdicts(
-        "y `tile sizes(4, 4)` FOR(i) FOR(j) A[i + 1][j + 1] = A[i][j];
+        "y `tile sizes(4, 4)` FOR(i) for (int j = 1; j < n; j++) A[i + 1][j] = A[i][j - 1];
+        n `tile sizes(4, 4)` FOR(i) FOR(j) A[i + 1][j + 1] = A[i][j];
         n `tile sizes(4, 4)` FOR(i) FOR(j) A[i + 1][j] = A[i][j + 1];
         y `reverse` `tile sizes(4)` for (int i = 3; i < 7; i++) a[i] = a[i - 1];
         n `reverse` `tile sizes(4)` for (int i = 3; i < 8; i++) a[i] = a[i - 1];
@@ -221,11 +421,11 @@ fn directives_that_reorder() {
         n `fuse looprange(1, 2)` { FOR(i) a[i] = 0; FOR(i) b[i] = a[i + 1]; FOR(i) c[i] = b[i]; }
         y int i; `fuse` { for (i = 0; i < n; i++) a[i] = 0; for (i = 0; i < m; i++) b[i] = 0; }
         ? int i; `fuse` { for (i = 0; i < n; i++) a[i] = 0; FOR(j) b[j] = i; }
-        yn `reverse` FOR(i) { `reverse` FOR(j) A[i][j + 1] = A[i][j]; }
+        yn `reverse` FOR(i) { `reverse` for (int j = 1; j < n; j++) A[i][j] = A[i][j - 1]; }
         y int j; `reverse` FOR(i) for (j = 0; j < n; j++) A[i][j] = 0;
         y `interchange` FOR(i) FOR(j) { t = A[i][j]; A[i][j] = t * t; }
-        n `interchange` FOR(i) FOR(j) { t = A[i][j]; A[i][j] = t * t; } a[0] = t;
-        n `interchange` FOR(i) FOR(j) { total = A[i][j]; A[i][j] = total; }
+        y `interchange` FOR(i) FOR(j) { t = A[i][j]; A[i][j] = t * t; } a[0] = t;
+        y `interchange` FOR(i) FOR(j) { total = A[i][j]; A[i][j] = total; }
         n `interchange` FOR(i) FOR(j) s += A[i][j];
         ? `tile sizes(m)` FOR(i) a[i] = 0;
         ? `tile sizes(2) apply(grid: reverse)` FOR(i) a[i] = 0;
@@ -235,7 +435,7 @@ fn directives_that_reorder() {
         ? `interchange` FOR(i) a[i] = 0;
         ? `interchange` FOR(i) { a[i] = 0; FOR(j) A[i][j] = 0; }
         ? `interchange` FOR(i) for (int j = 0; j < i; j++) A[i][j] = 0;
-        ?y `interchange` FOR(i) `simd` FOR(j) A[i][j] = 0;
+        ?? `interchange` FOR(i) `simd` FOR(j) A[i][j] = 0;
         ? `interchange` `tile sizes(2)` FOR(i) FOR(j) A[i][j] = 0;
         ? `reverse` `unroll` FOR(i) a[i] = 0;",
     );
@@ -262,29 +462,29 @@ fn kinds_that_compilers_have_judged_wrongly() {
 #[test]
 fn parallel_loops_and_private_variables() {
     assert_verdicts(
-        "n `parallel for if(0) num_threads(1) schedule(static, 2) proc_bind(close) default(none) shared(a)` FOR(i) a[0] = i;
+        "y `parallel for if(0) num_threads(1) schedule(static, 2) proc_bind(close) default(none) shared(a)` FOR(i) a[0] = i;
         n `parallel for simd safelen(2)` FOR(i) a[i] = a[i + 4];
         y `parallel for collapse(2)` FOR(i) for (int j = 0; j < i; j++) A[i][j] = A[j][i];
         n `parallel for collapse(2)` FOR(i) FOR(j) a[i] += 1;
         n int j; `parallel for` FOR(i) for (j = 0; j < n; j++) A[i][j] = 0;
         y int j; `parallel for private(j)` FOR(i) for (j = 0; j < n; j++) A[i][j] = 0;
         y `parallel for lastprivate(t)` FOR(i) { t = a[i]; b[i] = t; }
-        n `parallel for firstprivate(t)` FOR(i) { b[i] = t; t = a[i]; }
-        ? `parallel for private(t)` FOR(i) { if (i % 2) t = a[i]; b[i] = t; }
-        ? `parallel for private(t)` FOR(i) { for (int j = 0; j < m; j++) t = a[j]; b[i] = t; }
-        y double v[4]; `parallel for private(v)` FOR(i) { v[0] = a[i]; b[i] = v[1]; }
+        u `parallel for firstprivate(t)` FOR(i) { b[i] = t; t = a[i]; }
+        u `parallel for private(t)` FOR(i) { if (i % 2) t = a[i]; b[i] = t; }
+        u `parallel for private(t)` FOR(i) { for (int j = 0; j < m; j++) t = a[j]; b[i] = t; }
+        u double v[4]; `parallel for private(v)` FOR(i) { v[0] = a[i]; b[i] = v[1]; }
         n `parallel for firstprivate(a)` FOR(i) a[0] = i;
         yn `parallel private(t)` { double x; `for` FOR(i) { x = t = a[i]; b[i] = x + t; } `for` FOR(i) s = 0; }
         n `parallel` { static double x; `for` FOR(i) { x = a[i]; b[i] = x; } }
-        y `parallel reduction(+:s)` `for` FOR(i) s += a[i];
-        ? `parallel` { int me = g(); `for` FOR(i) a[i + me] = 0; }
-        ? `parallel` { g(); `for` FOR(i) a[i] = 0; }
+        yy `parallel reduction(+:s)` `for` FOR(i) s += a[i];
+        ?? `parallel` { int me = g(); `for` FOR(i) a[i + me] = 0; }
+        ?? `parallel` { g(); `for` FOR(i) a[i] = 0; }
         ? `for` FOR(i) a[i] = 0;
-        ? `parallel` FOR(i) a[i] = 0;
+        n `parallel` FOR(i) a[i] = 0;
         ? `target` `parallel for` FOR(i) a[i] = 0;
-        ? `parallel` `for nowait` FOR(i) a[i] = 0;",
+        yy `parallel` `for nowait` FOR(i) a[i] = 0;",
     );
-    let uncovered = "simd linear(m);simd order(concurrent);parallel for ordered(1);simd safelen(2) collapse(2);loop;taskloop;\
+    let uncovered = "simd linear(m);simd order(concurrent);parallel for ordered(1);loop;taskloop;\
         simd reduction(inscan, +:s);simd reduction(mine:s);target teams distribute;parallel for default(private);paralel for";
     uncovered.split(';').for_each(|directive| assert_verdicts(&format!("? `{directive}` FOR(i) FOR(j) A[i][j] = 0;")));
 }
@@ -293,22 +493,25 @@ fn parallel_loops_and_private_variables() {
 fn reductions() {
     assert_verdicts(
         "y `parallel for reduction(+:s, m)` FOR(i) { s = a[i] + s; s -= b[i]; if (c[i]) m++; }
-        n `parallel for reduction(+:s)` FOR(i) s = a[i] - s;
-        n `parallel for reduction(+:s)` FOR(i) s *= a[i];
-        n `parallel for reduction(+:s)` FOR(i) s += s * a[i];
-        n `parallel for reduction(+:s)` FOR(i) b[i] = s += a[i];
+        d `parallel for reduction(+:s)` FOR(i) s = a[i] - s;
+        d `parallel for reduction(+:s)` FOR(i) s *= a[i];
+        d `parallel for reduction(+:s)` FOR(i) s += s * a[i];
+        d `parallel for reduction(+:s)` FOR(i) b[i] = s += a[i];
         y `parallel for reduction(+:s)` FOR(i) { `atomic` s += a[i]; }
         y `simd reduction(max:s) reduction(min:t)` FOR(i) { s = fmaxf(a[i], s); t = t < a[i] ? t : a[i]; }
         y `parallel for reduction(max:s)` FOR(i) if (a[i] > s) s = a[i];
-        n `parallel for reduction(max:s)` FOR(i) s = fmin(s, a[i]);
+        d `parallel for reduction(max:s)` FOR(i) s = fmin(s, a[i]);
+        y `parallel for reduction(+:s)` FOR(i) s = c[i] ? s + 1 : s;
+        y `parallel for reduction(*:s, m)` FOR(i) { m = -m; m <<= 1; s += s; s = s + s * a[i]; }
+        ? `parallel for reduction(+:s)` FOR(i) s = (float)s + (float)a[i];
         y `parallel for reduction(&&:m)` FOR(i) m = m && a[i];
-        n `parallel for reduction(&&:m)` FOR(i) m = m && (a[i] = 1);
+        d `parallel for reduction(&&:m)` FOR(i) m = m && (a[i] = 1);
         y `parallel for reduction(+:a[:m])` FOR(i) a[c[i]] += 1;
         y `parallel for reduction(+:a[0:4])` FOR(i) a[i % 4] += 1;
-        n `parallel for reduction(+:a[0:4])` FOR(i) a[i % 5] += 1;
-        n double v[8]; `parallel for reduction(+:v[2:])` FOR(i) v[i % 8] += 1;
+        d `parallel for reduction(+:a[0:4])` FOR(i) a[i % 5] += 1;
+        d double v[8]; `parallel for reduction(+:v[2:])` FOR(i) v[i % 8] += 1;
         y `parallel for reduction(+:A[:n][:n])` FOR(i) FOR(j) A[j][j] += 1;
-        n `parallel for reduction(+:A[1][0:2])` FOR(i) A[1][i % 3] += 1;",
+        d `parallel for reduction(+:A[1][0:2])` FOR(i) A[1][i % 3] += 1;",
     );
 }
 
@@ -318,13 +521,13 @@ fn atomic_critical_and_ordered() {
         "y `parallel for` FOR(i) { `atomic update` a[c[i]] += b[i]; }
         n `parallel for` FOR(i) { `atomic` s += 1; b[i] = s; }
         n `parallel for` FOR(i) { `atomic` a[i] += a[i + 1]; }
-        y `parallel for` FOR(i) { `atomic capture` c[i] = m++; }
-        y `parallel for` FOR(i) { `critical(x)` s += 1; `critical(x)` { s *= 2; } }
+        ? `parallel for` FOR(i) { `atomic capture` c[i] = m++; }
+        ? `parallel for` FOR(i) { `critical(x)` s += 1; `critical(x)` { s *= 2; } }
         n `parallel for` FOR(i) { `critical(x)` s += 1; `critical` s *= 2; }
         n `reverse` FOR(i) { `critical` s += a[i]; }
         y `parallel for ordered` FOR(i) { `ordered` a[i + 1] = a[i]; }
         n `parallel for ordered` FOR(i) a[i + 1] = a[i];
-        ?y `parallel for ordered` FOR(i) { `parallel for ordered` FOR(j) { `ordered` s += 1; } }",
+        ny `parallel for ordered` FOR(i) { `parallel for ordered` FOR(j) { `ordered` s += 1; } }",
     );
 }
 
@@ -340,6 +543,10 @@ fn simd() {
         n `simd safelen(5)` for (int i = 0; i < n; i += 2) a[i + 8] = a[i];
         n `simd collapse(2)` FOR(i) FOR(j) A[i + 1][j] = A[i][j];
         n `simd` FOR(i) FOR(j) { A[i + 1][j] = 0; R[i][j] = A[i][j + 1]; }
+        ? int i; `simd` `tile sizes(2)` for (i = 0; i < n; i++) a[i] = 0;
+        y int i; `simd private(i)` `tile sizes(2)` for (i = 0; i < n; i++) a[i] = 0;
+        ? `parallel for simd firstprivate(t)` FOR(i) { t = a[i]; b[i] = t; }
+        y `parallel for simd firstprivate(t)` FOR(i) b[i] = t;
         ? `simd` FOR(i) for (int j = c[i]; j < n; j++) A[i + 1][j + 1] = A[i][j];",
     );
 }
@@ -351,6 +558,8 @@ fn hints() {
     offers("int j; `parallel for` FOR(i) for (j = 0; j < n; j++) s += A[i][j];", "add `private(j) reduction(+:s)`");
     offers("`parallel for` FOR(i) { t = a[i]; b[i] = t; } s = t;", "add `lastprivate(t)`");
     offers("`parallel for private(s)` FOR(i) s *= a[i];", "use `reduction(*:s)` in place");
+    offers("`parallel for shared(t)` FOR(i) b[i] = t = a[i];", "use `private(t)` in place");
+    offers("`parallel for` for (long i = 0; i < n; i++) a[i] = a[i + u];", "n >= 0 && u >= n");
     offers("`simd` FOR(i) a[i + 7] = a[i];", "`safelen(7)` is the most");
     offers("`interchange permutation(2, 1, 3)` FOR(i) FOR(j) FOR(k) A[k][i + j] += 1;", "`permutation(");
     offers("`stripe sizes(4)` FOR(i) a[i + 3] = a[i];", "`sizes(3)`");
@@ -364,14 +573,13 @@ fn hints() {
 
 #[test]
 fn a_legal_verdict_lists_only_what_it_assumed() {
-    let assumptions = |body: &str| match findings(body, &[]).remove(0).judgement {
-        Judgement::Legal(list) => list.join("; "),
-        other => panic!("{other:?}"),
-    };
-    assert_eq!(assumptions("`simd` FOR(i) a[i] = 0;"), "integer arithmetic does not wrap");
-    assert!(assumptions("`simd` FOR(i) a[i] = b[i];").contains("different names"));
-    assert!(assumptions("`simd` FOR(i) R[i][0] = 0;").contains("rows"));
-    assert!(assumptions("`simd` FOR(i) A[i][m] = 0;").contains("inner subscripts"));
+    let halved = "double G[9][64]; m *= 2; `parallel for` FOR(i) for (int j = 0; j < m; j++) G[i][j] = 0;";
+    assert!(assumptions(halved).starts_with("(the earlier m) <= 32"));
+    assert_eq!(assumptions("`simd` FOR(i) a[i] = 0;"), "");
+    assert_eq!(assumptions("`simd` FOR(i) a[i] = b[i];"), "different pointers do not overlap");
+    assert_eq!(assumptions("`simd` FOR(i) R[i][0] = 0;"), "different pointers do not overlap");
+    let rows = "double G[9][64], H[9][32]; `parallel for` FOR(i) { for (int j = 0; j < m; j++) G[i][j] = 0; FOR(j) H[i][j] = 0; }";
+    assert_eq!(assumptions(rows), "m <= 64 && n <= 32, so that subscripts stay in their rows");
     assert!(assumptions("`parallel for` FOR(i) { `atomic` s += 1; }").contains("atomic"));
 }
 
@@ -386,4 +594,17 @@ fn a_region_has_a_statement_for_each_statement_and_initialiser() {
     assert_eq!(names(guarded).unwrap(), "S0 S1");
     assert_eq!(names("s = a[0] > t ? a[0] : t;").unwrap(), "S0");
     assert_eq!(names("s = a[0] > t ? a[1] : t;"), None);
+}
+
+#[test]
+fn a_region_keeps_what_it_assumes() {
+    let program = |body: &str| {
+        let text = source(&format!("static double G[9][100];\n#pragma scop\n{body}\n#pragma endscop\n"));
+        Source::new(&text).scops(&[], &mut Solver::default()).unwrap().remove(0).program.unwrap()
+    };
+    let allows = |body: &str, size: i64| program(body).assumption().substitute(|_| size.into()) == true.into();
+    let (row, short) = ("for (int j = 0; j < m; j++) G[0][j] = 0;", "for (unsigned i = 0; i < u - 1; i++) a[i] = 0;");
+    assert!(allows(row, 100) && !allows(row, 101) && allows(short, 1) && !allows(short, 0));
+    let overrun = program("FOR(i) for (int j = 0; j < 200; j++) G[i][j] = 0;");
+    assert_eq!(overrun.statements()[0].references()[0].subscripts().len(), 1);
 }

@@ -1,6 +1,6 @@
 //! `check` on a C file.
 
-use super::{diagnostic, sarif::Sarif, unit::Unit};
+use super::{diagnostic, entry::faults, reading, sarif::Sarif, unit::Unit};
 use crate::error::{Error, refusing};
 use crate::options::Format;
 use crate::picture::{self, Subject};
@@ -8,9 +8,9 @@ use crate::report::{Report, Status, timed};
 use crate::result::c::{Entry, FileResult};
 use crate::worker::Worker;
 use anyhow::Result;
-use legality::c::{Finding, Judgement, Source};
+use legality::c::Construct;
 
-/// The verdict on each OpenMP directive of a file.
+/// The verdict on each OpenMP construct of a file.
 pub fn check(unit: &Unit, worker: &mut Worker) -> Result<Report, Error> {
     refusing(|| answer(unit, None, worker))
 }
@@ -23,41 +23,33 @@ impl Sarif {
 }
 
 fn answer(unit: &Unit, log: Option<&mut Sarif>, Worker { options, solver, .. }: &mut Worker) -> Result<Report> {
-    let (text, mut sources) = unit.preprocess()?;
-    let (findings, stats) = timed(options, || Source::new(&text).check(&options.assume, solver));
-    let (findings, mut report) = (findings?, Report::default());
-    let entries: Vec<Entry> = findings.iter().map(|finding| Entry::of(finding, &mut sources, options)).collect();
-    for entry in &entries {
-        report.raise(Status::of(entry.legal));
-    }
+    let (readings, mut sources) = unit.readings()?;
+    let (constructs, stats) = timed(options, || reading::constructs(&readings, &options.assume, solver));
+    let (constructs, mut report) = (constructs?, Report::default());
+    constructs.iter().for_each(|construct| report.raise(Status::of(construct.ruling.is_legal())));
     if options.svg {
-        picture::add(&subjects(&findings), solver, &mut report);
+        picture::add(&subjects(&constructs), solver, &mut report);
     }
+    let own = constructs.iter().filter(|construct| !construct.is_derived);
     if let Some(log) = log {
-        findings.iter().zip(&entries).for_each(|(finding, entry)| log.add(finding, entry, &mut sources));
+        own.for_each(|construct| log.add(construct, &mut sources, options));
     } else if options.format == Some(Format::Json) {
-        report.json(&FileResult { file: unit.name.clone(), results: entries, stats })?;
+        let results = constructs.iter().map(|construct| Entry::of(construct, &mut sources, options)).collect();
+        report.json(&FileResult { file: unit.name.clone(), results, stats })?;
     } else {
-        if findings.is_empty() {
-            report.line(format_args!("{}: no OpenMP loop directives to check", unit.name));
+        if constructs.is_empty() {
+            report.line(format_args!("{}: found no OpenMP constructs to check", unit.name));
         }
-        for (finding, entry) in findings.iter().zip(&entries) {
-            report.text += &diagnostic::finding(finding, entry, &mut sources, options);
-            report.text += if entry.legal == Some(true) { "\n" } else { "\n\n" };
-        }
+        own.for_each(|construct| report.text += &diagnostic::construct(construct, &mut sources, options));
         stats.iter().for_each(|stats| report.line(stats));
     }
     Ok(report)
 }
 
-fn subjects(findings: &[Finding]) -> Vec<Subject<'_>> {
-    let subjects = findings.iter().filter_map(|finding| {
-        let witness = match &finding.judgement {
-            Judgement::Legal(_) => None,
-            Judgement::Illegal(conflict) => Some(&conflict.witness),
-            Judgement::Unknown(_) => return None,
-        };
-        finding.model.as_ref().map(|(program, schedule)| Subject { program, schedule, witness })
+fn subjects(constructs: &[Construct]) -> Vec<Subject<'_>> {
+    let subjects = constructs.iter().filter(|it| it.ruling.is_legal().is_some()).filter_map(|construct| {
+        let witness = faults(construct).iter().find_map(|fault| fault.conflict.as_ref()).map(|it| &it.witness);
+        construct.model.as_ref().map(|(program, schedule)| Subject { program, schedule, witness })
     });
     subjects.collect()
 }

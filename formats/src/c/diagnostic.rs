@@ -3,104 +3,109 @@
 use super::entry;
 use super::sources::Sources;
 use crate::options::Options;
-use crate::result::c::Entry;
 use annotate_snippets::{AnnotationKind, Level, Renderer};
-use legality::c::{Conflict, Finding, Judgement, Location, Obstacle};
-use legality::{Instance, Kind};
+use legality::Kind;
+use legality::c::{Conflict, Construct, Excerpt, Fault, Location, Obstacle, Ruling};
 
 fn renderer(options: &Options) -> Renderer {
     if options.colour { Renderer::styled() } else { Renderer::plain() }
 }
 
-/// What a conflict is, what each of its accesses does, and when it happens.
-pub struct Story {
-    pub title: String,
-    pub accesses: [String; 2],
-    pub when: String,
+/// A fault in words: what each access does, and when.
+pub struct Story<'a> {
+    /// Each access, whether it writes, and its part.
+    pub accesses: Vec<(&'a Excerpt, bool, String)>,
+    pub when: Option<String>,
 }
 
-pub fn story(Conflict { witness, element, is_race, .. }: &Conflict) -> Story {
-    let program = witness.program();
-    let values = |names: &[String], values: &[omega::Int]| {
-        let named = names.iter().zip(values).filter(|(name, _)| *name != legality::c::VECTOR_OFFSET);
-        Vec::from_iter(named.map(|(name, value)| format!("{name} = {value}"))).join(", ")
+fn values(pairs: &[(String, omega::Int)]) -> String {
+    Vec::from_iter(pairs.iter().map(|(name, value)| format!("{name} = {value}"))).join(", ")
+}
+
+pub fn story(fault: &Fault) -> Story<'_> {
+    let sizes = Some(values(&fault.sizes)).filter(|it| !it.is_empty());
+    let Some(Conflict { witness, element, accesses, is_race, counters, threads, .. }) = &fault.conflict else {
+        let label = sizes.map_or("here".into(), |sizes| format!("here, when {sizes}"));
+        return Story { accesses: vec![(&fault.access, false, label)], when: None };
     };
     let element = element.iter().fold(witness.array().to_owned(), |text, subscript| format!("{text}[{subscript}]"));
-    let deed = |instance: &Instance, writes: bool| {
-        let counters = values(program.statements()[instance.site.statement].iters(), &instance.iter);
-        format!("iteration {counters} {} {element}", if writes { "writes" } else { "reads" })
+    let deed = |side: usize| {
+        let writes = witness.kind != [Kind::Anti, Kind::Flow][side];
+        let who = match (threads, values(&counters[side])) {
+            (Some(threads), at) if at.is_empty() => format!("thread {}", threads[side]),
+            (Some(threads), at) => format!("thread {}, at {at},", threads[side]),
+            (None, at) => format!("iteration {at}"),
+        };
+        let verb = if writes { "writes" } else { "reads" };
+        (&accesses[side], writes, format!("{} {who} {verb} {element}", ["first,", "then"][side]))
     };
-    let sizes = values(program.params(), &witness.params);
-    let fate = if *is_race {
-        "the directive lets these two iterations run at the same time"
-    } else {
-        "the directive runs the second of these before the first"
-    };
+    let fate =
+        if *is_race { "these two may run at the same time" } else { "the second of these may run before the first" };
     Story {
-        title: format!(
-            "the directive breaks {} {} dependence on `{}`",
-            if witness.kind == Kind::Flow { "a" } else { "an" },
-            witness.kind,
-            witness.array()
-        ),
-        accesses: [
-            format!("first, {}", deed(&witness.src, witness.kind != Kind::Anti)),
-            format!("then {}", deed(&witness.dst, witness.kind != Kind::Flow)),
-        ],
-        when: if sizes.is_empty() { fate.into() } else { format!("when {sizes}, {fate}") },
+        accesses: vec![deed(0), deed(1)],
+        when: Some(sizes.map_or(fate.into(), |sizes| format!("when {sizes}, {fate}"))),
     }
 }
 
-pub fn finding(finding: &Finding, entry: &Entry, sources: &mut Sources, options: &Options) -> String {
-    let mut labels: Vec<_> =
-        finding.directives.iter().map(|directive| (directive, false, AnnotationKind::Primary, String::new())).collect();
-    let mut notes = finding.notes.clone();
-    let (level, title) = match &finding.judgement {
-        Judgement::Legal(assumptions) => {
-            let (location, notes) =
-                (&finding.directives[0].location, notes.iter().map(|note| format!(" ({note})")).collect::<String>());
-            let directives = Vec::from_iter(finding.directives.iter().map(|it| it.text.trim_start_matches("#pragma ")))
-                .join("` over `");
-            let line = format!(
-                "{}:{}: legal: `{directives}`, assuming that {}{notes}",
-                sources.name(location),
-                sources.directive_line(location),
-                assumptions.join("; ")
-            );
-            return line.replace(char::is_control, " ");
-        }
-        Judgement::Illegal(conflict) => {
-            let Story { title, accesses, when } = story(conflict);
-            let writes = [conflict.witness.kind != Kind::Anti, conflict.witness.kind != Kind::Flow];
-            labels.extend(
-                conflict
-                    .accesses
-                    .iter()
-                    .zip(writes)
-                    .zip(accesses)
-                    .map(|((excerpt, is_write), label)| (excerpt, is_write, AnnotationKind::Context, label)),
-            );
-            notes.insert(0, when);
-            (Level::ERROR, title)
-        }
-        Judgement::Unknown(Obstacle { excerpt, .. }) => {
-            let reason = entry.reason.as_deref().and_then(|reason| reason.split_once(": ")).unwrap_or_default().1;
-            match labels.iter_mut().find(|label| label.0 == excerpt) {
-                Some(label) => label.3 = reason.into(),
-                None => labels.push((excerpt, true, AnnotationKind::Context, reason.into())),
+/// A line for a legal construct, and else a diagnostic for each fault, or one for all obstacles.
+pub fn construct(construct: &Construct, sources: &mut Sources, options: &Options) -> String {
+    let heads =
+        || Vec::from_iter(construct.directives.iter().map(|it| (it, false, AnnotationKind::Primary, String::new())));
+    let mut groups = Vec::new();
+    if let Ruling::Legal(assumptions) | Ruling::RaceFree(assumptions) = &construct.ruling {
+        return legal(construct, assumptions, sources).replace(char::is_control, " ") + "\n";
+    }
+    for fault in entry::faults(construct) {
+        let (Story { accesses, when }, mut labels) = (story(fault), heads());
+        labels.extend(
+            accesses.into_iter().map(|(excerpt, writes, label)| (excerpt, writes, AnnotationKind::Context, label)),
+        );
+        let title = Level::ERROR.primary_title(fault.message.clone()).id(fault.rule.name());
+        groups.push(sources.show(title, labels).elements(when.map(|when| Level::NOTE.message(when))));
+    }
+    if let obstacles @ [_, ..] = entry::obstacles(construct) {
+        let mut labels = heads();
+        for obstacle in obstacles {
+            let cause = entry::cause(obstacle, options);
+            match labels.iter_mut().find(|label| *label.0 == obstacle.excerpt && label.3.is_empty()) {
+                Some(label) => label.3 = cause,
+                None => labels.push((&obstacle.excerpt, true, AnnotationKind::Context, cause)),
             }
-            (Level::WARNING, "undecided: the directive may or may not be legal".into())
         }
-    };
-    let group = sources.show(level, title, labels).elements(notes.into_iter().map(|note| Level::NOTE.message(note)));
-    renderer(options).render(&[group.elements(finding.hints.iter().map(|hint| Level::HELP.message(hint.clone())))])
+        groups.push(
+            sources.show(Level::WARNING.primary_title("undecided: the directive may or may not be legal"), labels),
+        );
+    }
+    let notes = construct.notes.iter().map(|note| Level::NOTE.message(note.clone()));
+    let hints = construct.hints.iter().map(|hint| Level::HELP.message(hint.clone()));
+    let last = groups.pop().map(|last| last.elements(notes.chain(hints)));
+    groups.into_iter().chain(last).map(|group| renderer(options).render(&[group]) + "\n\n").collect()
+}
+
+fn legal(construct: &Construct, assumptions: &[String], sources: &mut Sources) -> String {
+    let location = &construct.directives[0].location;
+    let directives = Vec::from_iter(construct.directives.iter().map(|it| it.text.trim_start_matches("#pragma ")));
+    let mut line = format!(
+        "{}:{}: legal: `{}`",
+        sources.name(location),
+        sources.directive_line(location),
+        directives.join("` over `")
+    );
+    if !assumptions.is_empty() {
+        line += &format!(", assuming that {}", assumptions.join("; "));
+    }
+    let scope = matches!(construct.ruling, Ruling::RaceFree(_))
+        .then_some("its result depends on the team, so only the absence of races is claimed");
+    scope
+        .into_iter()
+        .chain(construct.notes.iter().map(String::as_str))
+        .fold(line, |line, note| format!("{line} ({note})"))
 }
 
 pub fn region(start: &Location, obstacle: &Obstacle, sources: &mut Sources, options: &Options) -> String {
     let title = format!("the region at line {} is not an exact program", start.line);
     renderer(options).render(&[sources.show(
-        Level::WARNING,
-        title,
+        Level::WARNING.primary_title(title),
         vec![(&obstacle.excerpt, true, AnnotationKind::Primary, entry::cause(obstacle, options))],
     )])
 }

@@ -1,18 +1,12 @@
-//! The preprocessor's flags, from the command line and from `compile_commands.json`.
+//! How a file is compiled: the user's own flags, and the commands of a `compile_commands.json`.
 
+use super::words::{self, Flag};
 use crate::{file, json};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use legality::c::Preprocessor;
 use serde::Deserialize;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-
-/// Flags with a value, joined or in the next word, that change what the preprocessor makes of a file.
-const WITH_VALUE: [&str; 10] =
-    ["-D", "-U", "-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-isysroot", "--sysroot"];
-
-/// The starts of other such flags. Anything else, which might write files or load plugins, is left out.
-const ALONE: [&str; 11] =
-    ["-std=", "-ansi", "-O", "-march=", "-mavx", "-msse", "-mfma", "-m32", "-m64", "-nostdinc", "-pthread"];
 
 /// How a file is preprocessed. The preprocessor is `$CC`, or else `cc`.
 #[derive(Clone, Debug, Default)]
@@ -36,56 +30,86 @@ struct Entry {
     arguments: Option<Vec<String>>,
 }
 
-/// The preprocessor for a file, and the directory that it runs in if that is not this one.
-pub fn preprocessor(path: &Path, flags: &Flags) -> Result<(Preprocessor, Option<PathBuf>)> {
-    let (mut preprocessor, mut directory) = (Preprocessor::default(), None);
-    if let Some(place) = &flags.compile_commands {
-        let database = if place.is_dir() { place.join("compile_commands.json") } else { place.clone() };
-        let (words, start) = command(&database, path).with_context(|| database.display().to_string())?;
-        (preprocessor, directory) = (preprocessor.args(relevant(words)).directory(&start), Some(start));
-    }
+/// One way in which a file is compiled.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Build {
+    /// Where the preprocessor runs, if not here.
+    pub directory: Option<PathBuf>,
+    /// The file name of the compiler in the database.
+    pub compiler: Option<String>,
+    /// From the database.
+    pub flags: Vec<Flag>,
+    /// The user's own, which come last.
+    words: Vec<OsString>,
+    /// What a legal verdict must assume, for the flags that are not followed.
+    pub assumptions: Vec<String>,
+}
+
+/// Each different way in which a file is compiled. There is at least one.
+pub fn builds(path: &Path, flags: &Flags) -> Result<Vec<Build>> {
+    let mut words: Vec<OsString> = Vec::new();
     for (flag, values) in [("-D", &flags.define), ("-U", &flags.undefine)] {
-        preprocessor =
-            preprocessor.args(values.iter().filter(|value| !value.is_empty()).map(|value| format!("{flag}{value}")));
+        words.extend(values.iter().filter(|value| !value.is_empty()).map(|value| format!("{flag}{value}").into()));
     }
     for folder in &flags.include {
-        preprocessor = preprocessor.args(["-I".into(), std::path::absolute(folder)?]);
+        words.extend(["-I".into(), std::path::absolute(folder)?.into()]);
     }
-    Ok((preprocessor, directory))
+    let own = Build { words, ..Build::default() };
+    let Some(place) = &flags.compile_commands else { return Ok(vec![own]) };
+    let database = if place.is_dir() { place.join("compile_commands.json") } else { place.clone() };
+    commands(&database, path, &own).with_context(|| database.display().to_string())
 }
 
-fn command(database: &Path, path: &Path) -> Result<(Vec<String>, PathBuf)> {
+fn commands(database: &Path, path: &Path, own: &Build) -> Result<Vec<Build>> {
     let (entries, wanted): (Vec<Entry>, _) = (json::parse(&file::read(database)?)?, path.canonicalize()?);
-    let directory = |entry: &Entry| database.parent().unwrap_or(database).join(&entry.directory);
-    let entry = entries
-        .into_iter()
-        .find(|entry| directory(entry).join(&entry.file).canonicalize().is_ok_and(|file| file == wanted));
-    let entry = entry.context("it has no command for this file")?;
-    let start = std::path::absolute(directory(&entry))?;
-    let words = entry
-        .arguments
-        .or_else(|| shlex::split(&entry.command?))
-        .context("the command for this file cannot be read")?;
-    Ok((words, start))
+    let mut builds = Vec::new();
+    for Entry { directory, file, command, arguments } in entries {
+        let directory = database.parent().unwrap_or(database).join(directory);
+        if !directory.join(file).canonicalize().is_ok_and(|file| file == wanted) {
+            continue;
+        }
+        let words =
+            arguments.or_else(|| shlex::split(&command?)).context("the command for this file cannot be read")?;
+        let directory = std::path::absolute(directory)?;
+        let is_launcher = |name: &String| ["ccache", "sccache", "distcc"].contains(&&name[..]);
+        let mut names = words.iter().filter_map(|word| Some(Path::new(word).file_name()?.to_str()?.to_owned()));
+        let compiler = names.find(|name| !is_launcher(name));
+        let (flags, assumptions) = words::read(words, &directory)?;
+        let build = Build { directory: Some(directory), compiler, flags, assumptions, ..own.clone() };
+        builds.extend((!builds.contains(&build)).then_some(build));
+    }
+    ensure!(!builds.is_empty(), "it has no command for this file");
+    Ok(builds)
 }
 
-fn relevant(words: Vec<String>) -> Vec<String> {
-    let (mut kept, mut words) = (Vec::new(), words.into_iter().skip(1));
-    while let Some(word) = words.next() {
-        if WITH_VALUE.contains(&word.as_str()) {
-            // A compiler reads more flags from a word that starts with `@`.
-            kept.extend(
-                words
-                    .next()
-                    .filter(|value| !value.starts_with('@'))
-                    .into_iter()
-                    .flat_map(|value| [word.clone(), value]),
-            );
-        } else if word.starts_with("-X") || word == "-include-pch" {
-            words.next();
-        } else if WITH_VALUE.iter().chain(&ALONE).any(|start| word.starts_with(start)) {
-            kept.push(word);
-        }
+impl Build {
+    pub fn preprocessor(&self) -> Preprocessor {
+        let preprocessor = Preprocessor::default().args(self.flags.concat()).args(&self.words);
+        self.directory.iter().fold(preprocessor, Preprocessor::directory)
     }
-    kept
+
+    /// Whether a flag names a macro, as `-DVERSION=_OPENMP` does.
+    pub fn mentions(&self, name: &str) -> bool {
+        let own = self.words.iter().map(|word| word.to_string_lossy());
+        own.chain(self.flags.iter().flatten().map(Into::into)).any(|word| word.contains(name))
+    }
+
+    /// The build without the flags that the preprocessor at hand rejects. `None` if it rejects none.
+    pub fn tolerated(&self) -> Option<Build> {
+        let accepts = |flag: &Flag| Preprocessor::default().args(flag).run_text("-".as_ref(), "").is_ok();
+        let mut build = Build { flags: Vec::new(), ..self.clone() };
+        for flag in &self.flags {
+            if words::is_universal(flag) || accepts(flag) {
+                build.flags.push(flag.clone());
+                continue;
+            }
+            let (text, older) = (flag.join(" "), words::older_spellings(flag).into_iter().find(accepts));
+            build.assumptions.push(match &older {
+                Some(older) => format!("`{text}`, which the preprocessor rejects, acts as `{}`", older.join(" ")),
+                None => format!("`{text}`, which the preprocessor rejects, changes nothing"),
+            });
+            build.flags.extend(older);
+        }
+        (build != *self).then_some(build)
+    }
 }

@@ -14,16 +14,20 @@
 //! ```
 
 mod check;
+mod compiler;
 mod diagnostic;
 mod entry;
 mod flags;
+mod reading;
 mod sarif;
 mod scop;
 mod sources;
 mod unit;
+mod versions;
+mod words;
 
 pub use check::check;
 pub use flags::Flags;
 pub use sarif::Sarif;
 pub use scop::{deps, extract};
-pub use unit::Unit;
+pub use unit::{Unit, is_cpp};

@@ -1,9 +1,10 @@
 //! Findings as one SARIF 2.1.0 log, for code review tools. Legal directives add no result.
 
-use super::diagnostic::story;
+use super::diagnostic::{Story, story};
+use super::entry;
 use super::sources::Sources;
-use crate::result::c::Entry;
-use legality::c::{Finding, Judgement, Location};
+use crate::options::Options;
+use legality::c::{Construct, Location};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
@@ -26,37 +27,43 @@ fn message(text: &str) -> Value {
     json!({"text": text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")})
 }
 
+fn result(
+    construct: &Construct,
+    [rule, level]: [&str; 2],
+    text: String,
+    related: Vec<(&Location, String)>,
+    sources: &mut Sources,
+) -> Value {
+    let top = &construct.directives[0].location;
+    let line = sources.directive_line(top);
+    let related = related.into_iter().enumerate().map(|(id, (location, text))| {
+        json!({"id": id, "physicalLocation": place(&sources.name(location), location.line), "message": message(&text)})
+    });
+    json!({
+        "ruleId": rule,
+        "level": level,
+        "message": message(&construct.hints.iter().fold(text, |text, hint| format!("{text}\nhelp: {hint}"))),
+        "locations": [{"physicalLocation": place(&sources.name(top), line)}],
+        "relatedLocations": related.collect::<Vec<_>>(),
+    })
+}
+
 impl Sarif {
-    pub(super) fn add(&mut self, finding: &Finding, entry: &Entry, sources: &mut Sources) {
-        let (rule, level, text, related): (_, _, _, Vec<(&Location, String)>) = match &finding.judgement {
-            Judgement::Legal(_) => return,
-            Judgement::Illegal(conflict) => {
-                let story = story(conflict);
-                let text = format!("{}: {}; {}", story.title, story.accesses.join(", "), story.when);
-                (
-                    "illegal-directive",
-                    "error",
-                    text,
-                    conflict.accesses.iter().map(|access| &access.location).zip(story.accesses).collect(),
-                )
-            }
-            Judgement::Unknown(obstacle) => {
-                let text = format!("undecided: {}", entry.reason.as_deref().unwrap_or_default());
-                ("undecided-directive", "warning", text, vec![(&obstacle.excerpt.location, obstacle.cause.clone())])
-            }
-        };
-        let top = &finding.directives[0].location;
-        let line = sources.directive_line(top);
-        let related = related.into_iter().enumerate().map(|(id, (location, text))| {
-            json!({"id": id, "physicalLocation": place(&sources.name(location), location.line), "message": message(&text)})
-        });
-        self.results.push(json!({
-            "ruleId": rule,
-            "level": level,
-            "message": message(&finding.hints.iter().fold(text, |text, hint| format!("{text}\nhelp: {hint}"))),
-            "locations": [{"physicalLocation": place(&sources.name(top), line)}],
-            "relatedLocations": related.collect::<Vec<_>>(),
-        }));
+    pub(super) fn add(&mut self, construct: &Construct, sources: &mut Sources, options: &Options) {
+        for fault in entry::faults(construct) {
+            let Story { accesses, when } = story(fault);
+            let deeds = Vec::from_iter(accesses.iter().map(|it| &it.2[..])).join(", ");
+            let text = when.iter().fold(format!("{}: {deeds}", fault.message), |text, when| format!("{text}; {when}"));
+            let related = accesses.into_iter().map(|(access, _, deed)| (&access.location, deed)).collect();
+            let mut result = result(construct, ["illegal-directive", "error"], text, related, sources);
+            result["properties"] = json!({"rule": fault.rule.name()});
+            self.results.push(result);
+        }
+        if let obstacles @ [first, ..] = entry::obstacles(construct) {
+            let text = format!("undecided: {}", entry::reason(first, options));
+            let related = obstacles.iter().map(|it| (&it.excerpt.location, entry::cause(it, options))).collect();
+            self.results.push(result(construct, ["undecided-directive", "warning"], text, related, sources));
+        }
     }
 
     /// Notes a file that could not be checked.
@@ -67,8 +74,8 @@ impl Sarif {
     /// The log, as a line of JSON.
     pub fn finish(self) -> String {
         let rules = json!([
-            {"id": "illegal-directive", "shortDescription": {"text": "An OpenMP loop directive breaks a dependence."}},
-            {"id": "undecided-directive", "shortDescription": {"text": "It is not known whether an OpenMP loop directive is legal."}},
+            {"id": "illegal-directive", "shortDescription": {"text": "An OpenMP construct can race, or change what the program computes."}},
+            {"id": "undecided-directive", "shortDescription": {"text": "It is not known whether an OpenMP construct is legal."}},
         ]);
         let log = json!({
             "$schema": "https://json.schemastore.org/sarif-2.1.0.json",

@@ -17,8 +17,8 @@ type Region = (Name, Result<Program, String>);
 
 /// The regions. What is in the way of a program goes into the report's notes.
 fn regions(unit: &Unit, Worker { options, solver, .. }: &mut Worker, report: &mut Report) -> Result<Vec<Region>> {
-    let (text, mut sources) = unit.preprocess()?;
-    let (scops, mut regions) = (Source::new(&text).scops(&options.assume, solver)?, Vec::new());
+    let (readings, mut sources) = unit.readings()?;
+    let (scops, mut regions) = (Source::new(&readings[0].text).scops(&options.assume, solver)?, Vec::new());
     if scops.is_empty() {
         report.note(format_args!("{}: no `#pragma scop` regions", unit.name));
     }

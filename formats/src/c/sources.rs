@@ -1,7 +1,7 @@
 //! The user's own lines, and where in them an excerpt of the preprocessed text came from.
 
 use crate::file;
-use annotate_snippets::{AnnotationKind, Group, Level, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Snippet, Title};
 use legality::c::{Excerpt, Location};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
@@ -105,12 +105,11 @@ impl Sources {
     /// A group with a title, and a snippet of each file that the labels are in.
     pub fn show(
         &mut self,
-        level: Level<'static>,
-        title: String,
+        title: Title<'static>,
         labels: Vec<(&Excerpt, bool, AnnotationKind, String)>,
     ) -> Group<'static> {
         let mut snippets: Vec<(String, Snippet<_>)> = Vec::new();
-        let mut group = Group::with_title(level.primary_title(title));
+        let mut group = Group::with_title(title);
         let mut unplaced = Vec::new();
         for (excerpt, is_write, kind, label) in labels {
             let (name, Some(span)) = (self.name(&excerpt.location), self.span(excerpt, is_write)) else {

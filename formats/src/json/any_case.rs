@@ -67,6 +67,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for AnyCase<V> {
         f.write_str("an object")
     }
 
+    #[inline(never)]
     fn visit_map<M: MapAccess<'de>>(self, map: M) -> Result<V::Value, M::Error> {
         self.inner.visit_map(AnyCase { inner: map, fields: self.fields, strict: self.strict })
     }
@@ -79,6 +80,8 @@ impl<'de, M: MapAccess<'de>> MapAccess<'de> for AnyCase<M> {
         self.inner.next_key_seed(Key(AnyCase { inner: seed, fields: self.fields, strict: self.strict }))
     }
 
+    // A struct with all its values' readers inlined takes the compiler seconds.
+    #[inline(never)]
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, M::Error> {
         self.inner.next_value_seed(seed)
     }

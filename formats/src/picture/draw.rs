@@ -2,7 +2,6 @@
 
 use super::scene::{Place, Scene};
 use omega::Int;
-use std::collections::BTreeSet;
 use svg::node::element::{Circle, Definitions, Element, Line, Marker, Path, Rectangle, Text};
 use svg::{Document, Node};
 
@@ -199,8 +198,7 @@ pub fn document(scene: &Scene) -> Document {
 
     let [bottom, right] = grid.offsets.each_ref().map(|offsets| offsets[offsets.len() - 1]);
     let rows = |at: usize| bottom + LINE * (at as f64 + 1.5);
-    let has_tiles =
-        BTreeSet::from_iter(scene.cells.values().map(|cell| &cell.tile)).iter().any(|tile| !tile.is_empty());
+    let has_tiles = scene.cells.values().any(|cell| !cell.tile.is_empty());
     let legend = ["the place of an iteration in the new order", meaning, "iterations of one tile"];
     parts.append(label("1", [MARGIN + 14.0, rows(0)], "middle"));
     parts.append(arrow([MARGIN, rows(1) - 4.0], [MARGIN + 28.0, rows(1) - 4.0], colour, width, 0.0));

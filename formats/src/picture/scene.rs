@@ -5,6 +5,7 @@
 
 use legality::{AffineSchedule, Breach, Instance, Kind, Program, Witness};
 use omega::{Int, Op, Outcome, Solver, System, Term, Var};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The iterations shown on each side of a witness, and along each loop of a legal schedule.
@@ -115,7 +116,7 @@ impl Plane<'_> {
         let mut runs: Vec<_> = runs.collect();
         runs.sort_by_cached_key(|(at, _, point)| (evaluate(statements[*at].order(), point), *at));
         // For each element, where it was last read and last written.
-        let mut latest: BTreeMap<(&str, Vec<Int>), [Option<Place>; 2]> = BTreeMap::new();
+        let mut latest: FxHashMap<(&str, Vec<Int>), [Option<Place>; 2]> = FxHashMap::default();
         let mut arrows = BTreeSet::new();
         for (at, place, point) in runs {
             for is_write in [false, true] {
@@ -173,7 +174,7 @@ impl Plane<'_> {
 impl Scene {
     pub fn broken(subject: &Subject, witness: &Witness) -> Scene {
         let (program, mut ends) = (subject.program, [&witness.src, &witness.dst]);
-        ends.sort_by_key(|end| std::cmp::Reverse(end.iter.len()));
+        ends.sort_by_cached_key(|end| std::cmp::Reverse(end.iter.len()));
         let (statement, depth) = (ends[0].site.statement, ends[0].iter.len());
         // The loop that orders the two in the program, the one that the schedule gets wrong, then any.
         let differing = witness
@@ -201,7 +202,7 @@ impl Scene {
     }
 
     fn between(subject: &Subject, witness: &Witness, ends: [&Instance; 2], wanted: Vec<usize>) -> Scene {
-        let mut seen = BTreeSet::new();
+        let mut seen = FxHashSet::default();
         let counters =
             axes(wanted.into_iter().chain(0..ends[0].iter.len()).filter(|at| seen.insert(*at)).take(2).collect());
         let position = |end: &Instance| {
@@ -251,7 +252,7 @@ impl Scene {
     pub fn kept(subject: &Subject, solver: &mut Solver) -> Scene {
         let (program, title) = (subject.program, "Legal: every dependence is kept");
         let mut statements: Vec<usize> = (0..program.statements().len()).collect();
-        statements.sort_by_key(|at| std::cmp::Reverse(program.statements()[*at].iters().len()));
+        statements.sort_by_cached_key(|at| std::cmp::Reverse(program.statements()[*at].iters().len()));
         statements.truncate(STATEMENTS);
         let Some((statement, point)) = statements.iter().find_map(|at| Some((*at, corner(subject, *at, solver)?)))
         else {
@@ -273,7 +274,7 @@ impl Scene {
             Scene { arrows: plane.dependences(), ..plane.scene(title.into()) }
         });
         let variety = |scene: &Scene| {
-            BTreeSet::from_iter(scene.arrows.iter().map(|[from, to]| [0, 1].map(|axis| to[axis].cmp(&from[axis]))))
+            FxHashSet::from_iter(scene.arrows.iter().map(|[from, to]| [0, 1].map(|axis| to[axis].cmp(&from[axis]))))
                 .len()
         };
         scenes.min_by_key(|scene| std::cmp::Reverse(variety(scene))).unwrap_or_default()

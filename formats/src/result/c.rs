@@ -1,11 +1,12 @@
 //! The result for a C file.
 
 use super::verdict::WitnessFile;
+use crate::json::{Number, Pairs};
 use crate::report::Stats;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-/// One entry for each loop with directives, or for each `#pragma scop` region.
+/// One entry for each OpenMP construct, or for each `#pragma scop` region.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 #[schemars(rename = "CResult")]
@@ -16,12 +17,12 @@ pub struct FileResult<T> {
     pub stats: Option<Stats>,
 }
 
-/// The verdict on one loop's directives.
+/// The verdict on one construct, or on one loop's stack of directives.
 #[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 #[schemars(rename = "CVerdict")]
 pub struct Entry {
-    /// The header that holds the loop, if the file itself does not.
+    /// The header that holds the construct, if the file itself does not.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     /// The line of the first directive.
@@ -29,18 +30,44 @@ pub struct Entry {
     pub directives: Vec<String>,
     /// `null` means undecided.
     pub legal: Option<bool>,
+    /// The result rightly depends on the team, so `Legal` claims only that there is no race.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub only_races: Option<bool>,
+    /// The rule of the fault that `Witness` shows, or else of the first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verified: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub witness: Option<WitnessFile>,
+    /// One for each variable that is at fault.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub faults: Vec<FaultFile>,
     /// What a legal verdict rests on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub assumptions: Option<Vec<String>>,
+    /// The first of `Obstacles`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// Changes that have been checked to make it legal.
+    /// All that leaves it undecided.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub obstacles: Vec<String>,
+    /// Changes that have been checked to remove a fault or a doubt.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub hints: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+}
+
+/// Something that can go wrong.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "PascalCase")]
+#[schemars(rename = "CFault")]
+pub struct FaultFile {
+    pub rule: &'static str,
+    pub message: String,
+    /// The line of the access at which it shows.
+    pub line: usize,
+    /// Sizes and counters at which it happens.
+    pub values: Pairs<Number>,
 }

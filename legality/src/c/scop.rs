@@ -4,113 +4,295 @@
 //! variable declared in a loop has an element for each iteration. Accesses under an affine `?:` go into a
 //! statement of their own just before, such as `S1_1`, whose domain has the condition.
 
-use super::region::{Access, Numbering, Region, array_names};
-use super::site::{self, Assumed, Site};
-use super::tokens::{Refusal, Span};
-use super::tree::StmtKind;
-use super::{Scop, Source, walk};
+use super::flow::{Access, Choices, File, FrameKind, Pointer, Role, Step};
+use super::ir::{Refusal, Span};
+use super::omp::{self, Export, Judge};
+use super::read::Tokens;
+use super::report::Scop;
+use super::rulings::{Assumed, unreached};
 use crate::{Error, Program, Reference, Statement};
-use omega::{Solver, Term, Var};
+use omega::{Formula, Names, Op, Solver, Stop, Term, Var};
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, hash_map::Entry};
 
-pub(super) fn extract(source: &Source, assumed: &[String], solver: &mut Solver) -> Result<Vec<Scop>, Error> {
-    let (mut scops, mut assumptions) = (Vec::new(), Assumed::new(assumed));
-    site::each(
-        source,
-        assumed,
-        |pragma| pragma.name == "scop",
-        |at, site| {
-            let program = site
-                .map_err(|refusal| vec![refusal])
-                .and_then(|site| solver.question(|solver| program(source, &site, &mut assumptions, solver)));
-            let obstacles =
-                |refusals: Vec<Refusal>| refusals.into_iter().map(|refusal| source.tokens.obstacle(refusal)).collect();
-            scops.push(Scop { location: source.tokens.location(at), program: program.map_err(obstacles) });
-        },
-    );
-    assumptions.finish().map(|()| scops)
+pub fn of_file(file: File, tokens: &Tokens, texts: &[String], solver: &mut Solver) -> Result<Vec<Scop>, Error> {
+    let starts = tokens.pragmas.iter().filter(|(_, pragma)| pragma.is_scop() && pragma.name == "scop");
+    let mut programs: BTreeMap<usize, Result<Program, Vec<Refusal>>> =
+        starts.map(|(at, _)| (*at, Err(vec![unreached(file, *at)]))).collect();
+    let mut assumed = Assumed::new(texts);
+    for function in &file.unit.functions {
+        let range = function.body.span.first..=function.body.span.last;
+        if programs.range(range.clone()).next().is_none() {
+            continue;
+        }
+        let mut choices = Choices { assumed: texts.to_vec(), is_sequential: true, ..Choices::default() };
+        let is_scop = |trace: &super::flow::Trace, id: usize| matches!(trace.frames[id].kind, FrameKind::Scop);
+        omp::each_root(file, function, &mut choices, solver, &is_scop, &mut program, &mut |trace, results| {
+            assumed.note(trace);
+            for (at, program) in programs.range_mut(range.clone()) {
+                let unended = Refusal::new(Span::at(*at), "there is no `#pragma endscop` in the same block");
+                *program = Err(vec![trace.refusal.clone().unwrap_or(unended)]);
+            }
+            for (root, outcome, program) in results {
+                programs.insert(
+                    trace.frames[root].span.first,
+                    program.flatten().filter(|_| outcome.obstacles.is_empty()).ok_or(outcome.obstacles),
+                );
+            }
+        });
+    }
+    let obstacles = |refusals: Vec<Refusal>| refusals.into_iter().map(|refusal| tokens.obstacle(refusal)).collect();
+    assumed.finish().map(|()| {
+        programs
+            .into_iter()
+            .map(|(at, it)| Scop { location: tokens.location(at), program: it.map_err(obstacles) })
+            .collect()
+    })
 }
 
-fn program<'f>(
-    source: &Source,
-    site: &Site<'f>,
-    assumed: &mut Assumed,
-    solver: &'f mut Solver,
-) -> Result<Program, Vec<Refusal>> {
-    let (tokens, start) = (&source.tokens, site.statement.span.first);
-    let siblings =
-        if let Some(StmtKind::Block(items)) = site.around.last().map(|outer| &outer.kind) { &items[..] } else { &[] };
-    let after = &siblings[siblings.partition_point(|item| item.span.first <= start)..];
-    let end =
-        after.iter().position(|item| tokens.pragma(item.span.first).is_some_and(|pragma| pragma.name == "endscop"));
-    let end =
-        end.ok_or_else(|| vec![Refusal::new(Span::at(start), "there is no `#pragma endscop` in the same block")])?;
-    let mut scope = site.scope(solver, Span { first: start, last: after[end].span.first }, Vec::new());
-    let read = site.assume(source, &mut scope, assumed).and_then(|_| walk::region(&mut scope, tokens, &after[..end]));
-    let mut region = read.map_err(|refusal| vec![refusal])?;
-    region.delinearise(&mut scope, |_, _| true);
-    scope.stop.map_or(Ok(()), |stop| Err(vec![Refusal::stopped(Span::at(start), stop)]))?;
-    drop_needless(&mut region);
-
-    let inexact = region.accesses.iter().filter_map(|access| Some((access.span, access.inexact?)));
-    let mut refusals: Vec<_> = inexact
-        .map(|(span, why)| Refusal::new(span, format!("`{}` is inexact: {why}", tokens.excerpt(span).text)))
-        .collect();
-    refusals.dedup_by_key(|refusal| refusal.span.first);
-    if !refusals.is_empty() {
-        return Err(refusals);
+/// Whether a variable is a counter or a size, which is all that a program can speak of.
+fn is_plain(judge: &Judge, var: Var) -> bool {
+    let it = &judge.variables[var];
+    match it.role {
+        Role::Counter => !judge.is_data(var),
+        _ if it.scope.is_inside(judge.root) || it.name.is_empty() => false,
+        Role::Input => it.memory.is_none_or(|base| {
+            let mut accesses = judge.trace.accesses[judge.trace.frames[judge.root].accesses()].iter();
+            !accesses.any(|it| it.is_write && judge.trace.memory.kinship(it.place.base, base).may_overlap())
+        }),
+        // What the region itself works out is a size only if it is worked out from sizes.
+        Role::Opaque | Role::Guessed(_) if var.index() < judge.trace.frames[judge.root].start.variables => true,
+        Role::Opaque | Role::Guessed(_) => {
+            let is_size = |source: &Var| judge.variables[*source].ty.is_some() && is_plain(judge, *source);
+            !it.sources.is_empty() && it.sources.iter().all(is_size)
+        }
+        Role::Thread | Role::Defined | Role::Product | Role::Twin(_) => false,
     }
-    let function = scope.function;
-    let names: Vec<&str> = scope.params.iter().map(|id| &function.symbols[*id].name[..]).collect();
-    let subscripts = region.accesses.iter().flat_map(|access| access.subscripts.iter().flatten());
-    let domains =
-        region.accesses.iter().map(|access| &access.domain).chain(region.slots.iter().map(|slot| &slot.domain));
-    let numbering = Numbering::new(function, &names, subscripts, domains.chain([&region.context]));
-    let arrays = array_names(function, region.accesses.iter().map(|access| access.symbol));
-    let reference = |access: &Access| {
-        let depth = region.locals.iter().find(|(local, _)| *local == access.symbol).map_or(0, |(_, depth)| *depth);
-        let subscripts =
-            (0..depth).map(|at| Term::from(Var::at(at))).chain(access.subscripts.iter().flatten().cloned());
-        Reference::new(arrays[&access.symbol].clone(), numbering.terms(subscripts), access.is_write)
+}
+
+fn domain(judge: &Judge, access: &Access) -> Formula {
+    judge.trace.formula(access.guard, judge.trace.frames[judge.root].start.conditions)
+}
+
+/// The accesses that a program needs: not the reads of counters and sizes, nor reads that repeat a sure one.
+fn needed(judge: &Judge) -> Vec<usize> {
+    let (trace, root, mut needed) = (judge.trace, &judge.trace.frames[judge.root], Vec::new());
+    let levels = Vec::from_iter((judge.root..root.end.frames).filter_map(|id| Some((id, trace.frames[id].level()?))));
+    for (base, own) in judge.by_base(root.accesses()) {
+        let writes = own.iter().filter(|at| trace.accesses[**at].is_write).count();
+        let is_alias = writes == 1 && judge.variables[trace.accesses[own[0]].place.version].scope.is_inside(judge.root);
+        let counts = |access: &Access| {
+            levels.iter().any(|(id, level)| level.counter == Some(base) && trace.holds(*id, access.frame))
+        };
+        let is_known = |access: &Access| {
+            let is_pointer = access.place.is_whole()
+                && matches!(access.place.shape.element, super::ir::TypeKind::Pointer(_))
+                && access.place.shape.lengths.is_empty();
+            let is_row = matches!(access.place.shape.element, super::ir::TypeKind::Pointer(_)) && writes == 0;
+            let is_affine = access.value.as_ref().is_some_and(|it| {
+                it.variables().into_iter().flat_map(|var| judge.variables.factors(var)).all(|var| is_plain(judge, var))
+            });
+            counts(access) || is_row || ((is_affine || is_pointer) && (writes == 0 || is_alias))
+        };
+        let is_repeat = |access: &Access| {
+            let is_sure = |other: &Access| {
+                other.guard != access.guard
+                    && (other.guard.is_none() || trace.chain(access.guard).any(|at| Some(at) == other.guard))
+            };
+            own.iter().map(|at| &trace.accesses[*at]).any(|other| {
+                !other.is_write && other.statement == access.statement && other.place == access.place && is_sure(other)
+            })
+        };
+        let kept = Vec::from_iter(own.iter().copied().filter(|at| {
+            trace.accesses[*at].is_write || !(is_known(&trace.accesses[*at]) || is_repeat(&trace.accesses[*at]))
+        }));
+        let is_counter = levels.iter().any(|(_, level)| level.counter == Some(base));
+        needed.extend(if is_counter && kept.len() == writes { Vec::new() } else { kept });
+    }
+    needed.sort_unstable();
+    needed
+}
+
+/// A term with the choices that a domain settles made, such as the sign of a dividend.
+fn settled(judge: &mut Judge, term: &Term, domain: &Formula) -> Result<Term, Stop> {
+    let mut result = Term::affine(term.vars().iter().cloned(), term.constant());
+    for (op, times) in term.ops() {
+        let part = match &**op {
+            Op::Select(test, then, _) if !judge.is_possible(domain.clone().and(!test.clone()))? => {
+                settled(judge, then, domain)?
+            }
+            Op::Select(test, _, otherwise) if !judge.is_possible(domain.clone().and(test.clone()))? => {
+                settled(judge, otherwise, domain)?
+            }
+            Op::Select(test, then, otherwise) => Term::select(test.clone(), then, otherwise),
+            Op::Floor(inner, divisor) => settled(judge, inner, domain)?.floor_div(divisor).unwrap_or_default(),
+            Op::Mod(inner, divisor) => settled(judge, inner, domain)?.modulo(divisor).unwrap_or_default(),
+            Op::Min(all) => all.iter().cloned().reduce(Term::min).unwrap_or_default(),
+            Op::Max(all) => all.iter().cloned().reduce(Term::max).unwrap_or_default(),
+            _ => return Ok(term.clone()),
+        };
+        result = result + part * times;
+    }
+    Ok(result)
+}
+
+fn settled_formula(judge: &mut Judge, formula: &Formula, domain: &Formula) -> Result<Formula, Stop> {
+    let mut each = |parts: &[Formula]| {
+        parts.iter().map(|part| settled_formula(judge, part, domain)).collect::<Result<Vec<_>, Stop>>()
     };
-    let mut statements: Vec<Statement> = Vec::new();
-    for (number, accesses) in region.accesses.chunk_by(|a, b| a.slot == b.slot).enumerate() {
-        let slot = accesses[0].slot;
-        let mut domains = vec![&region.slots[slot].domain];
-        for access in accesses {
-            if !domains.contains(&&access.domain) {
-                domains.push(&access.domain);
+    Ok(match formula {
+        Formula::And(parts) => Formula::all(each(parts)?),
+        Formula::Or(parts) => Formula::any(each(parts)?),
+        Formula::Not(inner) => !settled_formula(judge, inner, domain)?,
+        Formula::Ge(term) => settled(judge, term, domain)?.at_least(0),
+        Formula::Eq(term) => settled(judge, term, domain)?.equals(0),
+        Formula::Const(_) => formula.clone(),
+    })
+}
+
+/// The subscripts of each needed access. What is inexact goes into the obstacles.
+fn subscripts(judge: &mut Judge, needed: &[usize]) -> Result<FxHashMap<usize, Vec<Term>>, Stop> {
+    let (trace, groups, mut all) = (judge.trace, judge.by_base(needed.iter().copied()), FxHashMap::default());
+    let is_written = |own: &[usize]| own.iter().any(|at| trace.accesses[*at].is_write);
+    let changed = judge.by_base(trace.frames[judge.root].accesses().filter(|at| trace.accesses[*at].is_write));
+    for (base, own) in &groups {
+        let accesses = Vec::from_iter(own.iter().map(|at| &trace.accesses[*at]));
+        let first = &accesses[0].place;
+        let scope = judge.variables[first.version].scope;
+        let loops =
+            trace.loops(accesses[0].frame).into_iter().filter(|(id, _)| *id > judge.root && Some(*id) <= scope.frame);
+        let outer = Vec::from_iter(loops.map(|(_, level)| Term::from(level.var)));
+        let mut are_in_rows = true;
+        for at in own.iter().filter(|_| is_written(own)) {
+            are_in_rows &= judge.stays_in_rows(*at)?;
+        }
+        let places = Vec::from_iter(accesses.iter().map(|it| match are_in_rows {
+            true => (*it.place).clone(),
+            false => Pointer { path: judge.flattened(&it.place.path), ..(*it.place).clone() },
+        }));
+        let flat = Vec::from_iter(places.iter().map(|it| Vec::from_iter(outer.iter().chain(it.subscripts()).cloned())));
+        let holds = &mut |judge: &mut Judge, at: usize, formula: Formula| {
+            Ok(!judge.is_possible(trace.formula(accesses[at].guard, 0).and(!formula))?)
+        };
+        let split = judge.delinearised(&flat, holds)?;
+        let is_related = |other: &usize| other != base && trace.memory.kinship(*base, *other).may_overlap();
+        let is_aliased = changed.iter().any(|(other, _)| is_related(other))
+            || (is_written(own)
+                && (groups.iter().any(|(other, _)| is_related(other)) || trace.memory.has_tied_rows(*base)));
+        for (number, access) in accesses.iter().enumerate() {
+            let is_alike = |steps: (&Step, &Step)| {
+                matches!(steps, (Step::Index(..), Step::Index(..)))
+                    || (steps.0 == steps.1 && matches!(steps.0, Step::Row | Step::Cast(_)))
+            };
+            let is_array = access.place.path.len() == first.path.len()
+                && access.place.path.iter().zip(&first.path).all(is_alike)
+                && flat[number].len() == flat[0].len();
+            let own_subscripts = split
+                .as_ref()
+                .map(|split| &split[number])
+                .filter(|it| it.iter().flat_map(Term::variables).all(|var| is_plain(judge, var)));
+            let why = match own_subscripts {
+                _ if is_aliased
+                    || access.place.version != first.version
+                    || (scope.is_inside(judge.root) && !trace.memory.is_object(*base)) =>
+                {
+                    "it goes through a pointer that may overlap another"
+                }
+                _ if !is_array || places[number].is_vague() => "it is no element of a plain array",
+                None => "its subscript is not affine",
+                _ if !domain(judge, access).variables().into_iter().all(|var| is_plain(judge, var)) => {
+                    "whether it happens depends on data, or on a condition that is not affine"
+                }
+                Some(terms) => {
+                    let way = trace.formula(access.guard, 0);
+                    all.insert(
+                        own[number],
+                        terms.iter().map(|term| settled(judge, term, &way)).collect::<Result<_, _>>()?,
+                    );
+                    judge.rely(access);
+                    continue;
+                }
+            };
+            let refusal =
+                Refusal::new(access.span, format!("`{}` is inexact: {why}", judge.file.text.quote(access.span)));
+            if judge.outcome.obstacles.iter().all(|known| known.span.first != access.span.first) {
+                judge.outcome.obstacles.push(refusal);
             }
         }
-        for part in (1..domains.len()).chain([0]) {
+    }
+    Ok(all)
+}
+
+fn program(judge: &mut Judge) -> Result<Option<Program>, Stop> {
+    let (trace, needed) = (judge.trace, needed(judge));
+    let subscripts = subscripts(judge, &needed)?;
+    // What must be assumed of the sizes goes into the program's assumption. A wrap makes the caller start again.
+    judge.settle_wraps()?;
+    if judge.outcome.obstacles.is_empty() {
+        judge.outcome.obstacles = std::mem::take(&mut judge.unstated);
+    }
+    if !judge.outcome.obstacles.is_empty() {
+        judge.outcome.obstacles.sort_by_cached_key(|refusal| refusal.span.first);
+        return Ok(None);
+    }
+    let mut domains = FxHashMap::default();
+    for access in needed.iter().map(|at| &trace.accesses[*at]) {
+        if let Entry::Vacant(entry) = domains.entry(access.guard) {
+            entry.insert(settled_formula(judge, &domain(judge, access), &trace.formula(access.guard, 0))?);
+        }
+    }
+    let is_size = |var: &Var| !judge.variables[*var].scope.is_inside(judge.root);
+    let vars =
+        subscripts.values().flatten().flat_map(Term::variables).chain(domains.values().flat_map(Formula::variables));
+    let export = Export::new(judge.variables, vars.chain(judge.granted().variables()).filter(is_size).collect());
+    let around = trace.chain(trace.frames[judge.root].guard).map(|at| trace.conditions[at].formula.clone());
+    let signs = export
+        .params
+        .iter()
+        .filter(|var| judge.variables[**var].ty.is_some_and(|ty| !ty.is_signed))
+        .map(|var| var.at_least(0));
+    let context = Formula::all(
+        around
+            .filter(|it| it.variables().iter().all(|var| export.params.contains(var)))
+            .chain(signs)
+            .chain([judge.granted()]),
+    );
+
+    let (mut statements, mut names, mut arrays) = (Vec::new(), Names::default(), FxHashMap::default());
+    for (number, own) in
+        needed.chunk_by(|a, b| trace.accesses[*a].statement == trace.accesses[*b].statement).enumerate()
+    {
+        let mut guards = Vec::new();
+        own.iter().for_each(|at| guards.extend(Some(trace.accesses[*at].guard).filter(|it| !guards.contains(it))));
+        guards.sort_unstable();
+        let loops =
+            Vec::from_iter(trace.loops(trace.accesses[own[0]].frame).into_iter().filter(|(id, _)| *id > judge.root));
+        let iters = Vec::from_iter(loops.iter().map(|(_, level)| level.var));
+        let places = loops.iter().flat_map(|(id, level)| {
+            [
+                Term::from(trace.frames[*id].start.accesses),
+                Term::from(level.var) * if level.is_descending { -1 } else { 1 },
+            ]
+        });
+        let order = Vec::from_iter(places.chain([own[0].into()]));
+        for part in (1..guards.len()).chain([0]) {
             let name = if part == 0 { format!("S{number}") } else { format!("S{number}_{part}") };
-            let mut statement = numbering.statement(name, &region, slot, domains[part], 0);
-            let own = accesses.iter().filter(|access| access.domain == *domains[part]);
-            for new in
-                own.clone().filter(|access| access.is_write).chain(own.filter(|access| !access.is_write)).map(reference)
-            {
+            let mut statement = export.statement(name, &iters, &domains[&guards[part]], &order);
+            let mut accesses = Vec::from_iter(own.iter().filter(|at| trace.accesses[**at].guard == guards[part]));
+            accesses.sort_by_cached_key(|at| usize::from(!trace.accesses[**at].is_write));
+            for at in accesses {
+                let Access { place, is_write, .. } = &trace.accesses[*at];
+                let array: &String = arrays
+                    .entry(place.base)
+                    .or_insert_with(|| Export::unique(&mut names, &trace.memory[place.base].name));
+                let new = Reference::new(array.clone(), export.terms(&subscripts[at], &iters), *is_write);
                 statement.references.extend((!statement.references.contains(&new)).then_some(new));
             }
             statements.push(statement);
         }
     }
     compact(&mut statements);
-    Ok(numbering.program(&region.context, statements))
-}
-
-/// Drops the starts of loops whose counters nothing else reads, and reads that repeat a sure one.
-fn drop_needless(region: &mut Region) {
-    let is_needless = |access: &Access| {
-        let is_sure = |other: &&Access| {
-            other.slot == access.slot && other.inexact.is_none() && other.domain == region.slots[other.slot].domain
-        };
-        let repeats =
-            |other: &Access| !other.is_write && other.symbol == access.symbol && other.subscripts == access.subscripts;
-        match access.starts {
-            Some(_) => region.accesses.iter().all(|other| other.symbol != access.symbol || other.starts.is_some()),
-            None => !access.is_write && !is_sure(&access) && region.accesses.iter().filter(is_sure).any(repeats),
-        }
-    };
-    region.accesses = region.accesses.iter().filter(|access| !is_needless(access)).cloned().collect();
+    Ok(Some(export.program(&context, statements)))
 }
 
 /// Numbers the places among siblings from 0 without gaps. Places are at the even positions of an order.

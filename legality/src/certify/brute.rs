@@ -9,7 +9,7 @@ use super::verdict::Verdict;
 use super::witness::{Instance, values};
 use crate::model::{Candidate, Error, Program, Site, Statement, resolve};
 use omega::{Int, Optimum, Solver, Stop, System, Var};
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 
 const MAX_POINTS: usize = 1_000_000;
 const MAX_ACCESSES: usize = 4_000_000;
@@ -66,7 +66,7 @@ pub(crate) fn brute_force(
         }
         runs.sort_by(|a, b| (&a.original, a.statement).cmp(&(&b.original, b.statement)));
 
-        let mut touched: BTreeMap<(&str, Vec<Int>), History> = BTreeMap::new();
+        let mut touched: FxHashMap<(&str, Vec<Int>), History> = FxHashMap::default();
         for later in &runs {
             for (reference, access) in program.statements()[later.statement].references.iter().enumerate() {
                 let element = values(&access.subscripts, &later.point, 0).map_err(no_value)?;

@@ -15,6 +15,4 @@ pub use schedule::{AffineSchedule, Candidate};
 pub use steps::{Step, Steps};
 
 pub(crate) use loops::loops;
-#[cfg(feature = "c")]
-pub(crate) use program::MAX_LOOPS;
 pub(crate) use schedule::{padded, resolve, validate_extent, validate_key};

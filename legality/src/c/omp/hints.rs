@@ -1,0 +1,256 @@
+//! Changes that remove a fault. A hint is shown only after the function has been walked and judged again with it.
+//!
+//! If `j` and `s` are at fault, where `s` is only added to, the directive is tried with `private(j) reduction(+:s)`.
+//! A variable that is still at fault moves on to its next clause. Lengths, permutations and sizes are searched.
+
+use super::{Outcome, Problem, each_root, is_root};
+use crate::c::flow::{Choices, File, FrameId, Trace};
+use crate::c::ir::{
+    Directive, Expr, ExprKind, Form, Function, Integer, Item, Node, Reducer, Sharing, StmtKind, SymbolId, Transform,
+};
+use crate::c::report::Rule;
+use omega::Solver;
+use std::collections::BTreeMap;
+
+/// The largest `safelen` that is tried, and the most loops whose permutations are.
+const LONGEST: i64 = 1 << 20;
+const MAX_PERMUTED: usize = 5;
+
+struct Trial<'t, 'u> {
+    file: File<'u>,
+    function: &'u Function,
+    choices: &'t Choices,
+    solver: &'t mut Solver,
+    /// The first tokens of the root, and of the construct that is blamed.
+    root: usize,
+    owner: usize,
+    found: &'t Outcome,
+}
+
+/// The hints for the problems that one construct is blamed for.
+pub fn hints(
+    file: File,
+    function: &Function,
+    choices: &Choices,
+    [root, owner]: [usize; 2],
+    found: &Outcome,
+    solver: &mut Solver,
+) -> Vec<String> {
+    let directives = Node::Stmt(&function.body)
+        .statements()
+        .filter_map(|it| if let StmtKind::Directive(it, _) = &it.kind { Some(&**it) } else { None });
+    let stack = Vec::from_iter(
+        directives
+            .skip_while(|it| it.span.first != owner)
+            .zip(owner..)
+            .take_while(|(it, token)| it.span.first == *token)
+            .map(|it| it.0),
+    );
+    let Some(top) = stack.first() else { return Vec::new() };
+    solver.question(|solver| {
+        let mut trial = Trial { file, function, choices, solver, root, owner, found };
+        let (clauses, safelen) = (trial.clauses(top), trial.safelen(top));
+        let transformed = stack.iter().find_map(|directive| trial.transformation(directive));
+        [clauses, safelen, transformed, trial.condition()].into_iter().flatten().collect()
+    })
+}
+
+fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+fn number(value: i64, like: &Directive) -> Expr {
+    Expr { kind: ExprKind::Integer(value.into()), ty: Integer { bits: 64, is_signed: true }.into(), span: like.span }
+}
+
+impl<'t> Trial<'t, '_> {
+    fn own(&self) -> impl Iterator<Item = &'t Problem> + use<'t> {
+        let owner = self.owner;
+        self.found.problems.iter().filter(move |problem| problem.owner == owner)
+    }
+
+    /// The problems that are left under other choices, unless those bring a new fault or obstacle.
+    fn attempt(&mut self, mut choices: Choices) -> Option<Vec<Problem>> {
+        let (root, mut left): (_, Option<(_, Outcome, _)>) = (self.root, None);
+        let is_ours = |trace: &Trace, id: FrameId| trace.frames[id].span.first == root && is_root(trace, id);
+        each_root(
+            self.file,
+            self.function,
+            &mut choices,
+            self.solver,
+            &is_ours,
+            &mut |judge| judge.judge(),
+            &mut |_, mut results| left = results.pop(),
+        );
+        let (_, outcome, Some(())) = left? else { return None };
+        let is_known =
+            |new: &Problem| new.evidence.is_none() || self.found.problems.iter().any(|old| old.name == new.name);
+        (outcome.obstacles.len() <= self.found.obstacles.len() && outcome.problems.iter().all(is_known))
+            .then_some(outcome.problems)
+    }
+
+    fn edited(&mut self, edit: Directive) -> Option<Vec<Problem>> {
+        self.attempt(Choices { edit: Some(edit), ..self.choices.clone() })
+    }
+
+    /// Whether an edit leaves nothing wrong with the order of the accesses to any array.
+    fn puts_in_order(&mut self, edit: Directive) -> bool {
+        let (symbols, owner) = (&self.file.unit.symbols, self.owner);
+        let is_of_order = |it: &Problem| it.owner == owner && matches!(it.rule, Rule::Race | Rule::Reorder);
+        let is_of_array = |it: &Problem| is_of_order(it) && it.symbol.is_none_or(|id| !symbols[id].ty.is_scalar());
+        let matters: &dyn Fn(&Problem) -> bool = if self.own().any(is_of_array) { &is_of_array } else { &is_of_order };
+        self.own().any(matters) && self.edited(edit).is_some_and(|left| !left.iter().any(matters))
+    }
+
+    /// The clauses to try for a variable, the likeliest first.
+    fn candidates(&self, directive: &Directive, symbol: SymbolId) -> Vec<Sharing> {
+        let (is_loop, is_shared) =
+            if let Form::Loop { is_shared, .. } = directive.form { (true, is_shared) } else { (false, true) };
+        let private = |copies_in, copies_out| Sharing::Private { copies_in, copies_out };
+        let reductions = Reducer::ALL
+            .into_iter()
+            .filter(|_| directive.form != Form::Single && self.file.unit.symbols[symbol].ty.element().is_arithmetic());
+        let reductions = reductions.filter(|it| self.found.updates.contains(&(symbol, *it))).map(Sharing::Reduction);
+        let present = directive.clauses.items.iter().find(|item| item.symbol == symbol).map(|item| item.sharing);
+        let copies = [
+            (true, private(false, false)),
+            (is_shared && present.is_some(), private(true, false)),
+            (is_loop || directive.form == Form::Sections, private(false, true)),
+        ];
+        reductions
+            .chain(copies.into_iter().filter(|it| it.0).map(|it| it.1))
+            .filter(|it| Some(*it) != present)
+            .collect()
+    }
+
+    fn clauses(&mut self, directive: &Directive) -> Option<String> {
+        let symbols = &self.file.unit.symbols;
+        if !(directive.makes_team || matches!(directive.form, Form::Loop { .. } | Form::Sections | Form::Single)) {
+            return None;
+        }
+        // A copy of a global array would be legal only by an assumption that nothing else reads it.
+        let suits = |id: &SymbolId| {
+            symbols[*id].life.holds(self.owner) && (symbols[*id].ty.is_scalar() || !symbols[*id].is_lasting())
+        };
+        let mut open: BTreeMap<SymbolId, Vec<Sharing>> = self
+            .own()
+            .filter_map(|it| it.symbol)
+            .filter(suits)
+            .map(|id| (id, self.candidates(directive, id)))
+            .collect();
+        loop {
+            open.retain(|_, candidates| !candidates.is_empty());
+            if open.is_empty() {
+                return None;
+            }
+            let mut edit = directive.clone();
+            edit.clauses.items.retain(|item| !open.contains_key(&item.symbol));
+            let replaces = edit.clauses.items.len() < directive.clauses.items.len()
+                || directive.clauses.shared.iter().any(|id| open.contains_key(id));
+            edit.clauses.items.extend(open.iter().map(|(symbol, all)| Item {
+                symbol: *symbol,
+                sharing: all[0],
+                section: Vec::new(),
+            }));
+            let left = self.edited(edit);
+            let fails = |id: SymbolId| left.as_ref().is_none_or(|left| left.iter().any(|it| it.symbol == Some(id)));
+            if open.keys().any(|id| fails(*id)) {
+                for (_, candidates) in open.iter_mut().filter(|(id, _)| fails(**id)) {
+                    candidates.remove(0);
+                }
+                continue;
+            }
+            let copies = [(false, false), (false, true), (true, false)];
+            let copies = copies.into_iter().map(|(copies_in, copies_out)| Sharing::Private { copies_in, copies_out });
+            let clauses = copies.chain(Reducer::ALL.map(Sharing::Reduction)).filter_map(|sharing| {
+                let names =
+                    Vec::from_iter(open.iter().filter(|(_, all)| all[0] == sharing).map(|(id, _)| &symbols[*id].name));
+                (!names.is_empty()).then_some((sharing, names))
+            });
+            let texts = clauses.map(|(sharing, names)| match sharing {
+                Sharing::Private { copies_in: true, .. } => format!("firstprivate({})", list(names)),
+                Sharing::Private { copies_out: true, .. } => format!("lastprivate({})", list(names)),
+                Sharing::Private { .. } => format!("private({})", list(names)),
+                Sharing::Reduction(reducer) => format!("reduction({}:{})", reducer.spelling(), list(names)),
+            });
+            let text = texts.collect::<Vec<_>>().join(" ");
+            return Some(if replaces {
+                format!("use `{text}` in place of the present clause")
+            } else {
+                format!("add `{text}`")
+            });
+        }
+    }
+
+    fn safelen(&mut self, directive: &Directive) -> Option<String> {
+        let given = directive.clauses.safelen.as_ref().and_then(|it| it.constant()?.to_i64());
+        let (mut legal, mut illegal) = (1, given.filter(|it| *it <= LONGEST).unwrap_or(LONGEST));
+        while legal + 1 < illegal && matches!(directive.form, Form::Loop { is_simd: true, .. }) {
+            let (length, mut edit) = ((2 * legal).min((legal + illegal) / 2), directive.clone());
+            edit.clauses.safelen = Some(number(length, directive));
+            *if self.puts_in_order(edit) { &mut legal } else { &mut illegal } = length;
+        }
+        (legal > 1).then(|| format!("`safelen({legal})` is the most that is legal"))
+    }
+
+    fn transformation(&mut self, directive: &Directive) -> Option<String> {
+        let Form::Transform(transform) = &directive.form else { return None };
+        let given: Vec<i64> = transform.arguments().iter().map(|it| it.constant()?.to_i64()).collect::<Option<_>>()?;
+        let (clause, variants) = match transform {
+            Transform::Interchange(_) if given.len() <= MAX_PERMUTED => ("permutation", permutations(&given)),
+            Transform::Tile(_) | Transform::Stripe(_) => ("sizes", sizes_near(&given)),
+            _ => return None,
+        };
+        let edit = |values: &[i64]| Directive {
+            form: Form::Transform(transform.with(values.iter().map(|it| number(*it, directive)).collect())),
+            ..directive.clone()
+        };
+        let found = variants.into_iter().find(|values| self.puts_in_order(edit(values)))?;
+        Some(format!("`{clause}({})` would be legal", list(found)))
+    }
+
+    fn condition(&mut self) -> Option<String> {
+        let (found, own) = (self.found, Vec::from_iter(self.own()));
+        found.conditions.iter().find_map(|text| {
+            let left = self.attempt(Choices {
+                assumed: [&self.choices.assumed[..], std::slice::from_ref(text)].concat(),
+                ..self.choices.clone()
+            })?;
+            let gone = Vec::from_iter(
+                own.iter()
+                    .filter(|old| left.iter().all(|new| new.name != old.name))
+                    .map(|old| format!("`{}`", old.name)),
+            );
+            let what = if left.is_empty() && found.obstacles.is_empty() {
+                "it is legal".into()
+            } else {
+                format!("{} is safe", list(&gone))
+            };
+            (!gone.is_empty()).then(|| format!("{what} if `{text}`; `--assume \"{text}\"` says so"))
+        })
+    }
+}
+
+/// The other orders of some loops, the nearest first.
+fn permutations(given: &[i64]) -> Vec<Vec<i64>> {
+    let extend = |orders: Vec<Vec<i64>>, next| {
+        orders.iter().flat_map(|it| (0..=it.len()).map(move |at| [&it[..at], &[next], &it[at..]].concat())).collect()
+    };
+    let mut orders: Vec<Vec<i64>> = (1..=given.len() as i64).fold(vec![Vec::new()], extend);
+    orders.retain(|order| !order.is_sorted() && order != given);
+    orders.sort_by_cached_key(|order| order.iter().zip(given).filter(|(a, b)| a != b).count());
+    orders
+}
+
+/// Sizes with one a little changed, and then with some loops left whole.
+fn sizes_near(sizes: &[i64]) -> Vec<Vec<i64>> {
+    let with = |at: usize, size: i64| [&sizes[..at], &[size], &sizes[at + 1..]].concat();
+    let near = (1..=4)
+        .flat_map(|change| [-change, change])
+        .flat_map(|change| (0..sizes.len()).map(move |at| (at, sizes[at].saturating_add(change))));
+    let whole = (0..sizes.len())
+        .map(|at| with(at, 1))
+        .chain((2..sizes.len()).map(|count| [&vec![1; count], &sizes[count..]].concat()));
+    let all = near.filter(|(_, size)| *size > 1).map(|(at, size)| with(at, size)).chain(whole);
+    all.filter(|list| list != sizes && list.iter().any(|size| *size > 1)).collect()
+}
