@@ -71,12 +71,6 @@ impl<S: BorrowMut<Solver>> Checker<'_, S> {
         let Checker { prepared, solver, lowering, samples } = self;
         Search { prepared, solver: solver.borrow_mut(), lowering, samples }
     }
-
-    /// See [`Search::ask`].
-    #[cfg(feature = "c")]
-    pub(crate) fn ask<T>(&mut self, work: impl FnOnce(&mut Search) -> Result<T, Stop>) -> Result<T, Stop> {
-        self.search().ask(work)
-    }
 }
 
 fn check(search: Search, schedule: &dyn Candidate) -> Result<Verdict, Error> {

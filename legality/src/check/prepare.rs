@@ -2,7 +2,7 @@
 //!
 //! For `S: B[i] = …` and a later loop `T: … = B[i + 1]`, only one *carrier* can hold a dependence: from
 //! `S` to `T`, at position 0 of the original order, where their constants differ. Each carrier's pairs of
-//! references are listed when a schedule first needs them, and a pair found empty is not looked at again.
+//! references are listed when a second schedule needs them, and a pair found empty is not looked at again.
 
 use super::lower::Lowering;
 use crate::certify::{self, Disjunct, Refutation, Rejection, Tuple, first_differences};
@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
 
 const MAX_STATEMENTS: usize = 2000;
 const MAX_REFERENCES: usize = 20_000;
@@ -61,6 +61,8 @@ pub(crate) struct Carrier {
     pub dst: usize,
     pub level: usize,
     pub pairs: OnceLock<Vec<Pair>>,
+    /// Whether a schedule has needed its pairs.
+    pub was_needed: AtomicBool,
 }
 
 /// Two references that may touch one element under a carrier.
@@ -257,7 +259,13 @@ impl Prepared {
                 if (a.writes & b.touches) | (a.touches & b.writes) != 0 {
                     let levels = first_differences((src, &statements[src].order), (dst, &statements[dst].order), depth);
                     let levels = levels.filter(|(_, order)| order.is_none_or(Ordering::is_lt));
-                    self.carriers.extend(levels.map(|(level, _)| Carrier { src, dst, level, pairs: OnceLock::new() }));
+                    self.carriers.extend(levels.map(|(level, _)| Carrier {
+                        src,
+                        dst,
+                        level,
+                        pairs: OnceLock::new(),
+                        was_needed: false.into(),
+                    }));
                 }
             }
             Error::at_most(

@@ -11,11 +11,12 @@
 
 use super::lower::Lowering;
 use super::prepare::{Carrier, Emptiness, Pair, Prepared};
-use super::screen::{Effort, Screen, shows_at_least};
+use super::screen::{Effort, Passage, Screen, shows_at_least};
 use super::side::{Direction, Side};
 use crate::certify::{Breach, Instance, Witness, breach, values};
 use crate::model::{AffineSchedule, Site, padded};
 use omega::{Int, Model, Solver, Stop};
+use std::sync::atomic::Ordering::Relaxed;
 
 /// How many recent witnesses are tried on a new schedule. Candidates tend to fail for the same few reasons, and a legal
 /// one pays for trying them all.
@@ -128,7 +129,11 @@ impl<'a> Search<'a> {
             // What holds for all instances of the carrier holds for those of each pair, so the pairs go on from here.
             let Some(start) = goal.walk(&mut screens.walking, carrier, 0, Effort::Quick) else { continue };
             let mark = screens.walking.mark();
-            for pair in self.pairs(carrier, &mut screens.spare)? {
+            // Sifting the pairs pays only from the second schedule on.
+            let is_first = carrier.pairs.get().is_none() && !carrier.was_needed.swap(true, Relaxed);
+            let unsifted = is_first.then(|| Vec::from_iter(prepared.pairs(carrier.src, carrier.dst)));
+            let pairs = if let Some(all) = &unsifted { all } else { self.pairs(carrier, &mut screens.spare)? };
+            for pair in pairs {
                 if (pair.is_covered && goal.wanted != Wanted::EveryPair) || pair.emptiness() == Emptiness::Empty {
                     continue;
                 }
@@ -180,7 +185,7 @@ impl<'a> Search<'a> {
         let is_new = pair.emptiness() == Emptiness::Unknown;
         if walking.is_empty() {
             // That may be due to this schedule's keys. The pair is empty for all schedules only if it is without them.
-            if is_new {
+            if is_new && carrier.pairs.get().is_some() {
                 spare.enter(carrier);
                 spare.same_element(sites);
                 if spare.is_empty() {
@@ -297,23 +302,14 @@ impl<'s> Goal<'s> {
                 if shows_at_least(screen.least_gap(x, y, Direction::Forward, Effort::Quick), 1) {
                     return None;
                 }
-            } else {
-                // The position is passed only on a known bound. One that is unknown leaves it to the solver.
-                let least = screen.least_gap(x, y, Direction::Forward, effort);
-                if !shows_at_least(least, 0) {
-                    return Some(position);
-                }
-                if self.schedule.is_parallel(carrier.src, carrier.dst, position) {
-                    // Any difference is a breach here, so the gap must be at most 0 as well.
-                    if !shows_at_least(screen.least_gap(x, y, Direction::Backward, effort), 0) {
-                        return Some(position);
-                    }
-                } else if shows_at_least(least, 1) {
-                    // This position puts all the remaining instances in order, whatever the later ones do.
-                    return None;
-                }
+                screen.tie(x, y);
+                continue;
             }
-            screen.tie(x, y);
+            match screen.pass(x, y, || self.schedule.is_parallel(carrier.src, carrier.dst, position), effort) {
+                Passage::Open => return Some(position),
+                Passage::Ordered => return None,
+                Passage::Tied => {}
+            }
         }
         let is_breach = self.wanted != Wanted::LastReversal && !places_keep_order(carrier.src, carrier.dst);
         (is_breach && !screen.is_plainly_empty()).then_some(self.depth)

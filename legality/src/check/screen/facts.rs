@@ -8,6 +8,7 @@
 //! fit a [`Form`], only weakens the bounds.
 
 use super::form::Form;
+use smallvec::SmallVec;
 
 /// A number that a value is never below, or `None` if none is known. `None` stands for minus infinity, and `Option`
 /// orders it so: `max` picks the better of two bounds, and `min` is `None` if either is.
@@ -38,22 +39,21 @@ const GLANCE: Allowance = Allowance { sums: 4, detours: 0 };
 /// The most inequalities that are taken from the domains and the assumption. Each step of a thorough bound scans them.
 const MAX_BACKGROUND: usize = 256;
 
-/// The forms that a list first has room for. They are aligned for vectors, and such memory is slow to get and cannot
-/// grow in place.
-const FIRST_CAPACITY: usize = 16;
+/// Forms are aligned for vectors, and such memory is slow to get, so a list of the usual length stays on the stack.
+type List<T> = SmallVec<[T; 32]>;
 
 #[derive(Debug, Default)]
 pub(super) struct Facts {
     /// In echelon form: each has 0 in the pivots of those before it.
-    equalities: Vec<Equality>,
+    equalities: List<Equality>,
     /// A bit for the pivot of each equality.
     pivots: u32,
     /// The few inequalities that relate the two instances, which quick bounds use.
-    relating: Vec<Form>,
+    relating: List<Form>,
     /// The inequalities of the two domains and of the assumption.
-    background: Vec<Form>,
+    background: List<Form>,
     /// If `is_reduced_fresh`, the relating inequalities and then the background, reduced, without the constant ones.
-    reduced: Vec<Form>,
+    reduced: List<Form>,
     is_reduced_fresh: bool,
     /// Whether a contradiction has turned up.
     pub is_plainly_empty: bool,
@@ -108,7 +108,7 @@ impl Facts {
     /// Adds an inequality to the background, if there is room.
     pub fn add_background(&mut self, form: Form) {
         if self.background.len() < MAX_BACKGROUND {
-            push(&mut self.background, form);
+            self.background.push(form);
         }
     }
 
@@ -154,7 +154,7 @@ impl Facts {
             equality.eliminate(&mut rest)?;
             self.is_plainly_empty |= rest.as_constant().is_some_and(|value| value < 0);
         }
-        push(&mut self.equalities, equality);
+        self.equalities.push(equality);
         self.pivots |= 1 << pivot;
         self.is_reduced_fresh = false;
         Some(())
@@ -164,7 +164,7 @@ impl Facts {
         self.reduce(form)?;
         match form.as_constant() {
             Some(value) => self.is_plainly_empty |= value < 0,
-            None => push(&mut self.relating, *form),
+            None => self.relating.push(*form),
         }
         self.is_reduced_fresh = false;
         Some(())
@@ -173,7 +173,7 @@ impl Facts {
     /// A lower bound on a reduced form, from at most one of the relating inequalities.
     #[inline]
     pub fn quick_bound(&self, form: &Form) -> LowerBound {
-        form.as_constant().or_else(|| self.bound_by_one(form))
+        if form.support() == 0 { Some(form.constant) } else { self.bound_by_one(form) }
     }
 
     fn bound_by_one(&self, form: &Form) -> LowerBound {
@@ -242,26 +242,16 @@ impl Facts {
         if std::mem::replace(&mut self.is_reduced_fresh, true) {
             return;
         }
-        let mut reduced = std::mem::take(&mut self.reduced);
-        reduced.clear();
-        reduced.reserve(self.relating.len() + self.background.len());
+        self.reduced.clear();
         for mut inequality in self.relating.iter().chain(&self.background).copied() {
             if self.reduce(&mut inequality).is_some() {
                 match inequality.as_constant() {
                     Some(value) => self.is_plainly_empty |= value < 0,
-                    None => reduced.push(inequality),
+                    None => self.reduced.push(inequality),
                 }
             }
         }
-        self.reduced = reduced;
     }
-}
-
-fn push<T>(list: &mut Vec<T>, item: T) {
-    if list.capacity() == 0 {
-        list.reserve(FIRST_CAPACITY);
-    }
-    list.push(item);
 }
 
 /// The form minus the multiple of an inequality that cancels its lead, if that multiple is whole and positive. What is

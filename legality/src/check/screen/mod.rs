@@ -30,6 +30,8 @@ pub(crate) struct Screen<'a> {
     target_shift: usize,
     /// Whether the background of `facts` is that of `statements`.
     has_background: bool,
+    /// How many positions of the original order the latest carrier tied, and the facts just after that.
+    agreed: (usize, Mark),
     ties: Vec<Tie<'a>>,
 }
 
@@ -40,6 +42,16 @@ pub(super) enum Effort {
     Quick,
     /// Also in sums of inequalities, with those of the domains.
     Thorough,
+}
+
+/// What a position of the new keys is shown to do.
+pub(super) enum Passage {
+    /// It may hold a breach.
+    Open,
+    /// It puts all the remaining instances in order, whatever the later positions do.
+    Ordered,
+    /// It holds no breach, and the screen now assumes that the keys agree there.
+    Tied,
 }
 
 /// The source's `x` and the target's `y` have this part of their division in common.
@@ -64,13 +76,24 @@ pub(crate) struct Mark {
 }
 
 impl<'a> Screen<'a> {
+    #[inline(always)]
     pub fn new(program: &'a Program) -> Screen<'a> {
         let (params, facts) = (program.params().len(), Facts::default());
-        Screen { program, params, facts, statements: [0; 2], target_shift: 0, has_background: false, ties: Vec::new() }
+        Screen {
+            program,
+            params,
+            facts,
+            statements: [0; 2],
+            target_shift: 0,
+            has_background: false,
+            agreed: Default::default(),
+            ties: Vec::new(),
+        }
     }
 
     /// Starts afresh, with any instances of two statements.
     pub fn instances(&mut self, src: usize, dst: usize) {
+        self.agreed = Default::default();
         self.rewind(Mark::default());
         self.has_background &= self.statements == [src, dst];
         (self.statements, self.target_shift) = ([src, dst], self.program.statements()[src].iters.len());
@@ -78,11 +101,16 @@ impl<'a> Screen<'a> {
 
     /// Starts afresh, with two instances that the carrier orders.
     pub(super) fn enter(&mut self, carrier: &Carrier) {
-        self.instances(carrier.src, carrier.dst);
+        // Two statements' carriers come level by level, and each ties all that the one before it did.
+        if self.statements != [carrier.src, carrier.dst] || !(1..=carrier.level).contains(&self.agreed.0) {
+            self.instances(carrier.src, carrier.dst);
+        }
+        self.rewind(self.agreed.1);
         let [x, y] = self.statements.map(|at| &self.program.statements()[at].order);
-        for position in 0..carrier.level {
+        for position in self.agreed.0..carrier.level {
             self.tie(padded(x, position), padded(y, position));
         }
+        self.agreed = (carrier.level, self.mark());
         self.ordered(padded(x, carrier.level), padded(y, carrier.level), Direction::Forward);
     }
 
@@ -192,15 +220,57 @@ impl<'a> Screen<'a> {
         let mut gap = Form::default();
         self.add_gap(&mut gap, x, y, direction)?;
         self.facts.reduce(&mut gap)?;
-        let mut least = self.facts.quick_bound(&gap);
-        if effort == Effort::Thorough && gap.as_constant().is_none() && !shows_at_least(least, 0) {
-            self.load_background();
-            least = least.max(self.facts.thorough_bound(&gap, 0));
-        }
+        let least = self.least(&gap, effort);
         paired(x, y)?.try_fold(least?, |sum, (a, b, factor)| {
             let least = self.least_op_gap(a, b, direction.under(factor), effort)?;
             sum.checked_add(least.checked_mul(factor.to_i64()?.checked_abs()?)?)
         })
+    }
+
+    /// A lower bound on a reduced form.
+    #[inline]
+    fn least(&mut self, form: &Form, effort: Effort) -> LowerBound {
+        let least = self.facts.quick_bound(form);
+        if effort == Effort::Quick || form.as_constant().is_some() || shows_at_least(least, 0) {
+            return least;
+        }
+        self.load_background();
+        least.max(self.facts.thorough_bound(form, 0))
+    }
+
+    /// What one position of the new keys does to the instances. It is passed only on a known bound.
+    pub(super) fn pass(
+        &mut self,
+        x: &'a Term,
+        y: &'a Term,
+        is_parallel: impl FnOnce() -> bool,
+        effort: Effort,
+    ) -> Passage {
+        // Affine keys have one form for the bound and for the tie.
+        let mut gap = Form::default();
+        let is_affine = x.ops().is_empty()
+            && y.ops().is_empty()
+            && self.add_gap(&mut gap, x, y, Direction::Forward).and_then(|()| self.facts.reduce(&mut gap)).is_some();
+        if is_affine && gap.as_constant() == Some(0) {
+            return Passage::Tied;
+        }
+        let least = if is_affine { self.least(&gap, effort) } else { self.least_gap(x, y, Direction::Forward, effort) };
+        if !shows_at_least(least, 0) {
+            return Passage::Open;
+        } else if is_parallel() {
+            // Any difference is a breach here, so the gap must be at most 0 as well.
+            if !shows_at_least(self.least_gap(x, y, Direction::Backward, effort), 0) {
+                return Passage::Open;
+            }
+        } else if shows_at_least(least, 1) {
+            return Passage::Ordered;
+        }
+        if is_affine {
+            self.facts.assume_zero(&mut gap);
+        } else {
+            self.tie(x, y);
+        }
+        Passage::Tied
     }
 
     fn least_op_gap(&mut self, a: &Op, b: &Op, direction: Direction, effort: Effort) -> LowerBound {
