@@ -3,7 +3,7 @@
 use super::schedule::{Plan, ScheduleFile};
 use crate::json::{self, Name, Text, Version, Word, any_case};
 use anyhow::{Context, Result, bail, ensure};
-use legality::{Access, Nest, Program, Site};
+use legality::{Access, Nest, Program};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -172,6 +172,7 @@ impl Subject {
     }
 }
 
+#[cfg(feature = "c")]
 impl LoopsFile {
     pub fn of(name: Name, program: &Program) -> LoopsFile {
         let condition =
@@ -180,7 +181,7 @@ impl LoopsFile {
             let names = program.names(statement);
             let references = |writes: bool| {
                 let chosen = it.references().iter().enumerate().filter(|(_, reference)| reference.is_write() == writes);
-                chosen.map(|(reference, _)| program.text(Site { statement, reference })).collect()
+                chosen.map(|(reference, _)| program.text(legality::Site { statement, reference })).collect()
             };
             let order = it.order().iter().map(|term| Text(term.named(&names).to_string())).collect();
             let (domain, writes, reads) = (condition(it.domain(), &names), references(true), references(false));
