@@ -60,9 +60,11 @@ fn support(program: &[Stmt]) -> &'static str {
     let lines: Vec<_> = text.lines().map(str::trim).collect();
     let is_inner =
         lines.windows(2).any(|pair| pair[0].starts_with("for") && !pair[0].ends_with('{') && is_transform(pair[1]));
+    let needs_two = |line: &str| line.contains("interchange") || line.contains(',');
+    let is_deep = lines.windows(2).any(|pair| is_transform(pair[0]) && needs_two(pair[0]) && is_transform(pair[1]));
     match () {
         // Clang 19 rejects many of these, though OpenMP allows them.
-        () if is_inner || is_transform(&text) && mentions(program, "simd") => "__GNUC__ >= 15",
+        () if is_inner || is_deep || is_transform(&text) && mentions(program, "simd") => "__GNUC__ >= 15",
         () if mentions(program, "permutation") => "__clang_major__ >= 20",
         () if ["reverse", "interchange"].iter().any(|it| mentions(program, it)) => "__clang_major__ >= 19",
         () if ["tile", "unroll"].iter().any(|it| mentions(program, it)) => "__clang_major__ >= 13 || __GNUC__ >= 15",
