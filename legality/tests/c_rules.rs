@@ -573,6 +573,8 @@ fn hints() {
 
 #[test]
 fn a_legal_verdict_lists_only_what_it_assumed() {
+    let reversed = "int i; `reverse` for (i = 0; i < n; i++) a[i] = 0;";
+    assert!(assumptions(reversed).is_empty() && assumptions(&format!("{reversed} m = i;")).contains("plain value"));
     let halved = "double G[9][64]; m *= 2; `parallel for` FOR(i) for (int j = 0; j < m; j++) G[i][j] = 0;";
     assert!(assumptions(halved).starts_with("(the earlier m) <= 32"));
     assert_eq!(assumptions("`simd` FOR(i) a[i] = 0;"), "");

@@ -7,7 +7,8 @@ use crate::language::Var;
 use crate::run::{self, Events, Input};
 
 /// Every run meets these: the arrays are apart, the data are integers, and `x` holds subscripts that fit.
-const ALWAYS_MET: [&str; 4] = [
+const ALWAYS_MET: [&str; 5] = [
+    "has its plain value afterwards",
     "different pointers do not overlap",
     "may happen in any order",
     "stays in the section of its",

@@ -29,7 +29,24 @@ impl Judge<'_, '_> {
         [Term::from(branch)].into_iter().chain(numbers).collect()
     }
 
+    /// OpenMP leaves the counters of transformed loops with their plain values. Not every compiler does.
+    fn counters_after(&mut self, frame: FrameId) -> Result<(), Stop> {
+        let trace = self.trace;
+        let is_counting =
+            |at: &usize| trace.accesses[*at].is_write && self.is_counter(frame, trace.accesses[*at].place.base);
+        for (base, writes) in self.by_base(trace.frames[frame].accesses().filter(is_counting)) {
+            if self.later_use(frame, base, &writes)?.is_some() {
+                let name = &trace.memory[base].name;
+                self.assume(format!("`{name}` has its plain value afterwards, which clang 19 does not give it"));
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn reordering(&mut self, frame: FrameId, nest: &Nest) -> Result<(), Stop> {
+        if !nest.transforms.is_empty() {
+            self.counters_after(frame)?;
+        }
         let (trace, split, owner) = (self.trace, Split::at(frame), self.owner(Some(frame)));
         if nest.transforms.iter().all(|(_, transform)| matches!(transform, Transform::Unroll(_))) {
             return Ok(());
