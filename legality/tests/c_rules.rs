@@ -351,6 +351,8 @@ fn a_witness_fits_the_schedule() {
         n `parallel for schedule(static, m)` FOR(i) a[i + 1] = a[i];
         ? `parallel for schedule(guided, 2)` for (int i = 0; i < 2; i++) a[0] = i;
         n `parallel for schedule(guided, 2)` FOR(i) a[0] = i;
+        ?y `parallel` { `for schedule(static) nowait` FOR(i) a[i] = 0; `masked` s = a[0]; }
+        ny `parallel` { `for schedule(static) nowait` FOR(i) a[i] = 0; `masked` s = a[1]; }
         n `parallel for schedule(static) num_threads(4)` for (int i = 0; i < 1000; i++) a[i + 1] = a[i];
         ? `parallel for schedule(static) num_threads(2)` for (int i = 0; i < 1000; i++) if (i < 9) a[0] = i;
         ? `parallel for num_threads(1) firstprivate(t)` FOR(i) { a[i] = t; t = i; }

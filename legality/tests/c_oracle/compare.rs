@@ -27,7 +27,7 @@ pub enum Agreement {
     Illegal,
     /// What the fault says does happen, but no result was seen to depend on it.
     IllegalButHarmless,
-    /// No run could test the verdict: none met the assumptions, or the witness is too large.
+    /// No run could test the verdict: none met the assumptions, or the witness is beyond the runs.
     Untested,
     Undecided,
 }
@@ -125,7 +125,7 @@ fn confirm(program: &[Stmt], fault: &Fault, seed: u64) -> Result<Agreement, Stri
         has_run = true;
         // Lanes share a thread, so their races show as accesses out of order.
         let needs_race = fault.rule == Rule::Race && !has_lanes;
-        if if needs_race { outcome.race() } else { outcome.failure(&plain) }.is_some() {
+        if outcome.events.used_poison || if needs_race { outcome.race() } else { outcome.failure(&plain) }.is_some() {
             return Ok(Agreement::Illegal);
         }
         harmless_runs += u64::from(!needs_race && happens_unseen(fault, &outcome, &plain));
@@ -137,7 +137,9 @@ fn confirm(program: &[Stmt], fault: &Fault, seed: u64) -> Result<Agreement, Stri
         return Ok(Agreement::IllegalButHarmless);
     }
     let mut threads = fault.conflict.iter().flat_map(|it| it.threads.iter().flatten());
-    if threads.any(|it| it.to_i64().is_none_or(|it| it >= run::LARGEST_TEAM as i64)) {
+    // The runs set only `n`, `m` and `k`, and a witness may also choose what `x` holds.
+    let needs_data = fault.sizes.iter().any(|(name, _)| name.starts_with("x["));
+    if needs_data || threads.any(|it| it.to_i64().is_none_or(|it| it >= run::LARGEST_TEAM as i64)) {
         return Ok(Agreement::Untested);
     }
     let Fault { rule, message, access, .. } = fault;

@@ -23,7 +23,7 @@ mod variables;
 
 pub use aliases::Aliases;
 pub use memory::{BaseId, Extent, Kinship, Pointer, Step};
-pub use order::Keys;
+pub use order::{Keys, Numbered};
 pub use trace::{Access, Barrier, Copy, Equality, FrameId, FrameKind, Guard, Mark, Nest, Origin, Snag, Trace, Update};
 pub use variables::{Role, Scope, Variables};
 

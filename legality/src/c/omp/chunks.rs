@@ -6,7 +6,7 @@
 
 use super::Judge;
 use super::query::{Query, Split, precedes};
-use crate::c::flow::{Access, FrameId, FrameKind, Nest, Origin};
+use crate::c::flow::{Access, FrameId, FrameKind, Nest, Numbered, Origin};
 use crate::c::ir::{Schedule, ScheduleKind};
 use omega::{Formula, Term, Var};
 
@@ -27,6 +27,12 @@ impl Judge<'_, '_> {
         sizes.into_iter().filter_map(|it| Some((size.equals(&it), number.clone()?.floor_div(it).ok()?))).collect()
     }
 
+    /// Where none of a construct's loops is empty.
+    pub fn has_iterations(&self, nest: &Nest) -> Formula {
+        let levels = nest.branches[0].levels.iter().filter_map(|id| self.trace.frames[*id].level());
+        Formula::all(levels.flat_map(|it| &it.last).map(|last| last.at_least(0)))
+    }
+
     /// Holds a witness to the threads that set a loop's counters and copy its last values out.
     fn at_the_ends<'a>(&mut self, query: Query<'a>, [access, other]: [&Access; 2], split: Split) -> Query<'a> {
         let trace = self.trace;
@@ -40,7 +46,7 @@ impl Judge<'_, '_> {
         };
         let loops = &nest.branches[0].open[..nest.collapse];
         let chunk = nest.schedule.as_ref().and_then(|it| it.chunk.clone()).unwrap_or(1.into());
-        let runs = Formula::all(loops.iter().map(|it| it.last.at_least(0)));
+        let runs = self.has_iterations(nest);
         let is_parted = Formula::any(loops.iter().map(|it| it.last.at_least(&chunk)));
         let sure = match access.origin {
             Origin::Head if nest.transforms.is_empty() => return query,
@@ -107,6 +113,17 @@ impl Judge<'_, '_> {
         {
             query = self.at_the_ends(query, [access, other], split);
             let Some((id, nest)) = nests[side] else { continue };
+            let is_by_first = self.unit(other).is_some_and(|it| matches!(trace.frames[it].kind, FrameKind::Masked));
+            if is_by_first && nest.is_static() && nest.schedule.as_ref().is_some_and(|it| it.chunk.is_none()) {
+                // The first part of the loop goes to thread 0, and has at most half of it.
+                let own = self.branch(id, access).map(|(_, keys)| &keys.open[0]);
+                let is_late = |it: &Numbered| {
+                    (&it.number * 2)
+                        .greater_than(&it.last)
+                        .or(team.greater_than(&it.last).and(thread.equals(&it.number)))
+                };
+                query = query.surely(self.second(&own.map_or(false.into(), is_late), split), ONE_THREAD);
+            }
             let Some(Schedule { kind, chunk: Some(size) }) = &nest.schedule else { continue };
             let numbers = self.chunk_numbers(id, nest, size, access);
             if *kind == ScheduleKind::Static {

@@ -115,7 +115,10 @@ impl Judge<'_, '_> {
             !nest.transforms.is_empty()
                 || nest.schedule.as_ref().is_some_and(|it| it.chunk.as_ref().is_some_and(|size| *size != 1.into()))
         });
-        ((is_static && units[0] != units[1]) || (is_grouped && units[0] == units[1]))
+        let is_masked = units[0].is_some_and(|id| matches!(self.trace.frames[id].kind, FrameKind::Masked));
+        ((is_static && units[0] != units[1])
+            || (is_masked && nests[1].is_some_and(Nest::is_static))
+            || (is_grouped && units[0] == units[1]))
             .then_some("one thread may be sure to run both iterations")
     }
 
@@ -131,6 +134,9 @@ impl Judge<'_, '_> {
             .iter()
             .filter(|it| it.is_write && it.place.base == access.place.base);
         let doubt = writes.into_iter().find_map(|write| self.may_follow([self.unit(write), self.unit(access)]));
+        // A reduction over no iterations need not touch its original.
+        let nest = if let Origin::Combine(id) = access.origin { trace.frames[id].nest() } else { None };
+        let query = query.surely(nest.map_or(true.into(), |it| self.has_iterations(it)), "its loop may be empty");
         let answer = self.ask(&query.doubting(doubt))?;
         Ok(self.describe(answer, access, Split::NONE))
     }

@@ -230,6 +230,7 @@ impl<'j> Judge<'j, '_> {
             }
             for passage in passages.drain(..) {
                 let own = self.exposed(Query::new([read; 2], Split::NONE), position, &|_, _| Some(passage.since))?;
+                let is_by_thread = own.may.variables().iter().any(|var| self.variables[*var].role == Role::Thread);
                 for (at, write) in writes.iter().copied().filter(|_| own.may != false.into()) {
                     let is_one = read.place.base == base && trace.memory.stands_for(write.place.base, base);
                     let query = passage
@@ -237,6 +238,7 @@ impl<'j> Judge<'j, '_> {
                         .doubting(own.doubt.clone())
                         .and_strictly(self.second(&own.may, passage.split));
                     let query = query
+                        .doubting(is_by_thread.then_some("one of the threads may assign it in between"))
                         .doubting(matches!(read.origin, Origin::CopyIn(_)).then_some("it is only copied in there"));
                     let query = if is_one {
                         self.overlapping(query, [at, Some(position)], true)?

@@ -167,6 +167,9 @@ impl<'a> Thread<'a> {
             Place::Element(var, at) if var.is_pointer() => {
                 let pointer = self.access(lane.address(*var, 0), None, lane.instance(place));
                 let offset = self.decide(pointer) + subscript(at);
+                let is_matrix = |object| [Var::G, Var::H].contains(&self.machine.memory.borrow().var(object));
+                let leaves = offset.div_euclid(COLUMNS) != pointer.number.div_euclid(COLUMNS);
+                self.machine.events.borrow_mut().left_row |= leaves && pointer.object.is_some_and(is_matrix);
                 // A wild pointer gets an object of its own, so that the run can go on.
                 let wild = || self.machine.memory.borrow_mut().allocate(*var, Type::Long, None);
                 Address { object: pointer.object.unwrap_or_else(wild), offset }

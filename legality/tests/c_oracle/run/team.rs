@@ -106,10 +106,13 @@ impl Thread<'_> {
         let own = self.chunks(count, Share { schedule: Schedule::Default, nowait: false, ordered: false }, false);
         // Only the thread that runs a `single` needs copies.
         if count > 1 || !own.is_empty() {
-            let inner = self.enter(clauses, outer);
-            let mut last = None;
+            let (mut inner, mut last) = (self.enter(clauses, outer), None);
+            let renews = self.machine.random.borrow_mut().percent(30);
             for task in own.into_iter().flatten() {
                 pause().await;
+                if renews {
+                    self.renew(clauses, &mut inner);
+                }
                 self.block(&tasks.blocks[task], vec![inner]).await;
                 if task + 1 == count {
                     last = Some(self.snapshot(clauses, inner));
