@@ -79,7 +79,10 @@ impl<'t> Trial<'t, '_> {
             &mut choices,
             self.solver,
             &is_ours,
-            &mut |judge| judge.judge(),
+            &mut |judge| {
+                judge.is_trial = true;
+                judge.judge()
+            },
             &mut |_, mut results| left = results.pop(),
         );
         let (_, outcome, Some(())) = left? else { return None };

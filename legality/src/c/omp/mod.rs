@@ -115,6 +115,8 @@ pub struct Judge<'j, 'u> {
     /// The assumptions about rows and wraps that are no such conditions.
     pub unstated: Vec<Refusal>,
     refuted: FxHashSet<query::Key>,
+    /// Whether a hint is being tried, for which one way to fail is enough.
+    is_trial: bool,
 }
 
 /// A root, what was found in it, and the result of the work unless that was cut short.
@@ -151,6 +153,7 @@ pub fn each_root<T>(
                     stated: Vec::new(),
                     refuted,
                     unstated,
+                    is_trial: false,
                 };
                 let result = judge.prepare().and_then(|()| work(&mut judge));
                 match result.and_then(|result| Ok((result, judge.settle_wraps()?))) {
@@ -346,8 +349,9 @@ impl<'j> Judge<'j, '_> {
     /// Whether a fault has been shown for a base, and whether there is no more to learn about it.
     fn progress(&mut self, owner: usize, base: BaseId) -> (bool, bool) {
         let is_scalar = self.trace.memory.symbol(base).is_some_and(|id| self.file.unit.symbols[id].ty.is_scalar());
+        let is_enough = is_scalar || self.is_trial;
         let known = self.problem(owner, base).filter(|problem| problem.evidence.is_some());
-        (known.is_some(), known.is_some_and(|problem| is_scalar || problem.failures.len() >= MAX_FAILURES))
+        (known.is_some(), known.is_some_and(|problem| is_enough || problem.failures.len() >= MAX_FAILURES))
     }
 
     /// Records what a question found. `message` says what goes wrong; a doubt makes a "may" of it.
