@@ -87,6 +87,11 @@ impl<'a> Source<'a> {
     }
 }
 
+/// Whether a word is in a list that has spaces between its words.
+fn is_among(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|other| other == word)
+}
+
 /// Runs `work` on a thread with [`STACK_BYTES`] of stack, and waits for it. Only the pages that it touches take memory.
 fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
     std::thread::scope(|scope| {

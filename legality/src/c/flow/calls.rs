@@ -7,6 +7,7 @@ use super::state::{Change, Value};
 use super::trace::FrameKind;
 use super::variables::Role;
 use crate::c::ir::{Expr, ExprKind, Node, Span, Stmt, Storage, Type, TypeKind};
+use crate::c::is_among;
 
 /// The functions of `math.h` that touch no memory, each also with `f` or `l` after it, and `abs`.
 const PURE: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp10 exp2 expm1 fabs \
@@ -31,10 +32,6 @@ const FLOATING: &str = "fesetround fesetenv feupdateenv fetestexcept fegetexcept
 const ERRNO: &str = "__errno_location __error __errno _errno";
 
 const NEVER_RETURNING: &str = "exit _Exit abort unreachable trap";
-
-fn is_among(list: &str, name: &str) -> bool {
-    list.split_whitespace().any(|other| other == name)
-}
 
 /// The name of a function of `math.h` without its suffix.
 fn pure(name: &str) -> Option<&str> {

@@ -168,8 +168,7 @@ impl<'u> Walk<'u, '_> {
                     .any(|(id, level)| level.counter == Some(base) && trace.holds(*id, access.frame))
             };
             // The heads of an inner construct's loops are its own concern.
-            let is_head = access.origin == Origin::Head
-                && trace.around(access.frame).find(|id| trace.frames[*id].nest().is_some()) == Some(frame);
+            let is_head = trace.head_of(access) == Some(frame);
             let cause = match counters.contains(&base) {
                 true if !((is_head && access.is_write) || is_own()) => {
                     format!("the counter `{}` is used outside its own loop", text())

@@ -320,6 +320,11 @@ impl<'u> Trace<'u> {
         self.around(frame).find(|id| self.frames[*id].is_team())
     }
 
+    /// The loop construct in whose loops' heads an access is made.
+    pub fn head_of(&self, access: &Access) -> Option<FrameId> {
+        self.around(access.frame.filter(|_| access.origin == Origin::Head)).find(|id| self.frames[*id].nest().is_some())
+    }
+
     /// The positions of a guard's conditions, from the last.
     pub fn chain(&self, guard: Guard) -> impl Iterator<Item = usize> {
         std::iter::successors(guard, |at| self.conditions[*at].parent)

@@ -8,12 +8,17 @@ use super::Judge;
 use super::query::{Query, Split, precedes};
 use crate::c::flow::{Access, FrameId, FrameKind, Nest, Numbered, Origin};
 use crate::c::ir::{Schedule, ScheduleKind};
-use omega::{Formula, Term, Var};
+use omega::{Formula, Int, Term, Var};
 
 /// A witness chooses a chunk size that is not constant, and a team that is dealt to more than once, up to this size.
 const SMALL: i64 = 4;
 
 const ONE_THREAD: &str = "the schedule may give both to one thread";
+
+/// The number of an iteration's chunk. Where the size is not known, any iteration may be a chunk of its own.
+fn chunk_of(number: &Term, size: Option<&Int>) -> Term {
+    size.and_then(|size| number.clone().floor_div(size).ok()).unwrap_or_else(|| number.clone())
+}
 
 impl Judge<'_, '_> {
     /// The number of an access's chunk, at each chunk size that a witness may choose.
@@ -38,7 +43,7 @@ impl Judge<'_, '_> {
         let trace = self.trace;
         let id = match access.origin {
             Origin::CopyOut(id) => Some(id),
-            Origin::Head => trace.around(access.frame).find(|id| trace.frames[*id].nest().is_some()),
+            Origin::Head => trace.head_of(access),
             Origin::Code | Origin::CopyIn(_) | Origin::Combine(_) => None,
         };
         let Some((id, nest)) = id.and_then(|id| Some((id, trace.frames[id].nest().filter(|it| it.is_shared)?))) else {
@@ -164,11 +169,9 @@ impl Judge<'_, '_> {
             self.branch(id, access).map_or(Vec::new(), |(_, keys)| keys.terms()[..nest.collapse].to_vec())
         });
         let theirs = self.second_terms(&theirs, split);
-        let chunk_of = |number: &Term| {
-            chunk.and_then(|size| number.clone().floor_div(size).ok()).unwrap_or_else(|| number.clone())
-        };
-        let mut query =
-            query.and(Formula::any(own.iter().zip(&theirs).map(|(a, b)| chunk_of(a).differs_from(chunk_of(b)))));
+        let mut query = query.and(Formula::any(
+            own.iter().zip(&theirs).map(|(a, b)| chunk_of(a, chunk).differs_from(chunk_of(b, chunk))),
+        ));
         let blocks = Vec::from_iter(
             trace.frames[id..trace.frames[id].end.frames]
                 .iter()
@@ -207,11 +210,9 @@ impl Judge<'_, '_> {
         }
         let [(has_chunk, own), (other_has_chunk, theirs)] = &parts[..] else { return None };
         let theirs = self.second_terms(theirs, query.split);
-        let chunk_of = |number: &Term| {
-            own[2].as_constant().and_then(|size| number.clone().floor_div(size).ok()).unwrap_or_else(|| number.clone())
-        };
+        let size = own[2].as_constant();
         let same = Formula::all([
-            chunk_of(&own[0]).equals(chunk_of(&theirs[0])),
+            chunk_of(&own[0], size).equals(chunk_of(&theirs[0], size)),
             own[1].equals(&theirs[1]),
             own[2].equals(&theirs[2]),
         ]);

@@ -101,10 +101,9 @@ impl Judge<'_, '_> {
 
     /// As [`Judge::unit`], where the head of a shared loop counts too: each thread's counter stops at its own share.
     fn dealer(&self, write: &Access) -> Option<FrameId> {
-        let nest = self.trace.around(write.frame).find(|id| self.trace.frames[*id].nest().is_some());
         let is_shared =
             |id: &FrameId| self.trace.frames[*id].shares_work() && self.trace.team(Some(*id)) == Some(self.root);
-        self.unit(write).or(nest.filter(|_| write.origin == Origin::Head).filter(is_shared))
+        self.unit(write).or(self.trace.head_of(write).filter(is_shared))
     }
 
     /// Why a thread may surely have run another unit, in ways that are not modelled.

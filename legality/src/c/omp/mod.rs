@@ -27,9 +27,7 @@ pub use export::Export;
 pub use hints::hints;
 pub use query::Split;
 
-use super::flow::{
-    self, Access, BaseId, Choices, File, FrameId, FrameKind, Keys, Kinship, Origin, Trace, Update, Variables,
-};
+use super::flow::{self, Access, BaseId, Choices, File, FrameId, FrameKind, Keys, Kinship, Trace, Update, Variables};
 use super::ir::{Function, Reducer, Refusal, Span, SymbolId};
 use super::report::Rule;
 use crate::{AffineSchedule, Program, Witness};
@@ -299,8 +297,7 @@ impl<'j> Judge<'j, '_> {
     /// The keys of the branch of a loop construct whose body holds an access.
     fn branch(&self, nest: FrameId, access: &Access) -> Option<(usize, &'j Keys)> {
         let trace = self.trace;
-        let is_head = access.origin == Origin::Head
-            && trace.around(access.frame).find(|id| trace.frames[*id].nest().is_some()) == Some(nest);
+        let is_head = trace.head_of(access) == Some(nest);
         let mut branches = trace.frames[nest].nest()?.branches.iter().enumerate();
         branches.find(|(_, keys)| !is_head && keys.levels.last().is_some_and(|level| trace.holds(*level, access.frame)))
     }

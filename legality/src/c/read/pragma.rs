@@ -4,6 +4,7 @@
 //! arguments stay tokens here; the C parser reads them where the pragma stands, so names get their meaning there.
 
 use super::macros::{Macros, arguments, split_at_top};
+use crate::c::is_among;
 
 /// Words that can follow the first in a directive's name.
 const LATER_WORDS: &str =
@@ -37,10 +38,6 @@ fn expand<'a>(tokens: &[&'a str], macros: &Macros<'a>) -> Option<Vec<&'a str>> {
         return Some(once);
     }
     is_among(ALWAYS_EXPANDED, tokens.first()?).then(|| tokens.to_vec())
-}
-
-fn is_among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|other| other == word)
 }
 
 #[derive(Clone, Debug)]
