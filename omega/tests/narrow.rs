@@ -1,4 +1,4 @@
-//! The 16-bit vector path at the edges of what it accepts. `solve` tries it first and `prove` never does,
+//! The vector path at the edges of what it accepts. `solve` tries it first and `prove` never does,
 //! so each wrong answer of the one meets a checked certificate of the other.
 
 mod common;
@@ -11,8 +11,8 @@ use omega::{Error, Limits, Outcome, Solver, Stop, System, Var};
 const LANE: i64 = i16::MAX as i64;
 const CONSTANT: i64 = 1 << 46;
 
-/// One vector holds 16 variables, and two hold 32.
-const WIDTHS: [usize; 7] = [2, 3, 15, 16, 17, 32, 33];
+/// One vector holds 16 variables, and two hold 32. Past 64 they are numbered anew.
+const WIDTHS: [usize; 9] = [2, 3, 15, 16, 17, 32, 33, 64, 65];
 
 /// The lanes at the ends of the vectors.
 fn edge_lanes(vars: usize) -> Vec<usize> {
@@ -107,6 +107,40 @@ fn the_largest_coefficients_meet_the_largest_constants() {
             row[vars] += signed(dice, size);
         }
         rows
+    });
+}
+
+#[test]
+fn coefficients_and_constants_near_the_ends_of_wide_lanes() {
+    const WIDE: i64 = i32::MAX as i64;
+    agree(4000, |dice| {
+        let (vars, reach) = (dice.pick(&WIDTHS), dice.pick(&[3, 1 << 29]));
+        let point = dice.list(vars..=vars, |dice| dice.int(-reach..=reach));
+        let mut rows = short_rows(dice, &point, |dice| {
+            let size = dice.pick(&[1, 1, 2, LANE + 2, 46_341, WIDE / 2, WIDE]) + dice.int(-1..=1);
+            signed(dice, size)
+        });
+        for row in rows.ge.iter_mut().filter(|_| reach == 3) {
+            row[vars] += dice.pick(&[0, 0, 0, 1 << 62, -1 << 62, (1 << 62) - 9]);
+        }
+        rows
+    });
+}
+
+/// Variables get lanes as rows need them, so only a system that uses many reaches the second vector.
+#[test]
+fn every_lane_in_use() {
+    agree(1500, |dice| {
+        let vars = dice.pick(&[16, 17, 20, 32, 33, 40, 64]);
+        let point = dice.list(vars..=vars, |dice| dice.int(-9..=9));
+        let mut rows = Rows { vars, eq: Vec::new(), ge: Vec::new() };
+        for at in (0..vars - 1).step_by(2) {
+            let mut row = vec![0; vars];
+            (row[at], row[at + 1]) = (dice.pick(&[1, 1, 2, 3, 200]), dice.pick(&[-1, -1, -2, 5, 300]));
+            row[dice.below(vars)] += dice.pick(&[0, 0, 0, 1, -4]);
+            add_near(&mut rows, dice, row, &point);
+        }
+        rows.boxed(dice.pick(&[9, 12]))
     });
 }
 

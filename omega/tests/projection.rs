@@ -162,6 +162,49 @@ fn implication_and_equivalence_equal_enumeration() {
     tally.assert_mixed();
 }
 
+fn pieces(union: &Formula) -> usize {
+    if let Formula::Or(pieces) = union { pieces.len() } else { 1 }
+}
+
+#[test]
+fn unequal_tiles_project_to_one_piece() {
+    let [x, y, p, q] = [0, 1, 2, 3].map(Var::at);
+    for_all(60, |dice| {
+        let [a, b, c] = [(); 3].map(|()| dice.pick(&[2, 3, 7, 24, 64, 128, 512]));
+        let rows = [(a * p).at_most(x), (x + y - b * p).at_most(c * q), (c * q).at_most(y - x + 256)];
+        let shadow =
+            Solver::new(Limits::default().steps(100_000)).project(&(&Formula::all(rows)).into(), &[x, y]).unwrap();
+        assert_eq!(pieces(&shadow), 1, "{}", shadow.named(&NAMES));
+        for _ in 0..100 {
+            let (i, j) = (dice.int(-600..=600), dice.int(-600..=600));
+            let expected = (-400..=400).any(|p| a * p <= i && i + j - b * p <= c * (j - i + 256).div_euclid(c));
+            assert_eq!(holds(&shadow, &[x, y], &[i, j]), expected, "{} at {i}, {j}", shadow.named(&NAMES));
+        }
+    });
+}
+
+#[test]
+fn modular_layouts_project_exactly_to_few_pieces() {
+    let [bag, slot, plane, row, column] = [0, 1, 2, 3, 4].map(Var::at);
+    for_all(20, |dice| {
+        let (side, planes, step, slots) =
+            (dice.pick(&[5, 7, 11]), dice.int(2..=5), dice.int(1..=40), dice.pick(&[128, 512]));
+        let place = |b: i64, p: i64, r: i64, c: i64| (side * side * p + 2 * side * r + 2 * c + step * b) % slots;
+        let address = side * side * plane + 2 * side * row + 2 * column + step * bag;
+        let ranges = [0..=3, 0..=planes - 1, 0..=side / 2, 0..=side / 2];
+        let block = [bag, plane, row, column].into_iter().zip(ranges.clone()).map(|(var, range)| var.within(range));
+        let system = System::from(&Formula::all(block).and(slot.equals(address.modulo(slots).unwrap())));
+        for kept in [&[bag, slot][..], &[slot]] {
+            let shadow = Solver::new(Limits::default().steps(200_000_000)).project(&system, kept).unwrap();
+            let cell = |it: Vec<i64>| [it[0], place(it[0], it[1], it[2], it[3])][2 - kept.len()..].to_vec();
+            let window = points(&[-1..=4, -1..=slots][2 - kept.len()..]);
+            let found: BTreeSet<_> = window.into_iter().filter(|values| holds(&shadow, kept, values)).collect();
+            assert_eq!(found, points(&ranges).into_iter().map(cell).collect(), "{}", shadow.named(&NAMES));
+            assert!(pieces(&shadow) <= 24, "{}", shadow.named(&NAMES));
+        }
+    });
+}
+
 #[test]
 fn steep_rows_project_within_a_budget() {
     let ge = [[0, 5, 0, 13, 9, 9], [0, -5, 0, -13, -9, 19], [0, 26, 0, 21, 0, 12], [20, -2, 8, -12, 21, 51]];

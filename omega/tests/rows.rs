@@ -37,6 +37,28 @@ fn the_guarded_method_equals_brute_force_through_every_guard() {
     assert!([counts.relaxations, counts.branches, counts.reductions].iter().all(|count| *count >= 100), "{counts:?}");
 }
 
+/// `solve` takes the vector path, and `prove` the general engine.
+#[test]
+fn the_default_method_takes_every_shadow_on_both_paths() {
+    const REACH: i64 = 6;
+    let boxes = [2, 3].map(|vars| points(&vec![-REACH..=REACH; vars]));
+    let (mut solver, mut prover, mut tally) = (Solver::default(), Solver::default(), Tally::default());
+    for_all(6000, |dice| {
+        let (vars, size) = (2 + dice.below(2), dice.pick(&[4, 7, 12]));
+        let mut rows = Rows::random(dice, vars, size).boxed(REACH);
+        rows.eq.clear();
+        let (system, expected) = (rows.system(), boxes[vars - 2].iter().any(|point| rows.holds(point)));
+        let proved = prover.prove(&system);
+        assert_eq!(proved.proof().map(|proof| proof.check(&system)), (!expected).then_some(Ok(())), "{rows:?}");
+        assert_eq!(solver.solve(&system).decided().unwrap().is_some(), expected, "{rows:?}");
+        tally.add(expected);
+    });
+    tally.assert_mixed();
+    for counts in [solver.counts(), prover.counts()] {
+        assert!(counts.dark_shadows >= 100 && counts.splinters >= 100, "{counts:?}");
+    }
+}
+
 #[test]
 fn every_answer_on_unbounded_systems_has_a_certificate() {
     let mut guarded = Solver::default();

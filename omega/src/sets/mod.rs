@@ -1,7 +1,8 @@
-//! Questions about all the points of a system, each answered by asking the solver for one point at a time.
+//! Questions about all the points of a system.
 
+mod compare;
 mod optimum;
 mod projection;
 
+pub use compare::Validity;
 pub use optimum::Optimum;
-pub use projection::Validity;

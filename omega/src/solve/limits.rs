@@ -122,6 +122,12 @@ impl Meter {
         }
     }
 
+    /// The steps of this question so far.
+    #[inline]
+    pub fn spent(&self) -> u64 {
+        self.limits.steps - self.reserve - self.ration
+    }
+
     #[cold]
     fn refill(&mut self, steps: u64) -> Result<(), Stop> {
         // The ration stays empty after a failure, so that every later call fails too.

@@ -1,7 +1,7 @@
 //! Decides systems. Each part imports only those after it.
 //!
 //! `solver` is the entry. It hands `x >= 0 and x != 3` to `cases`, which splits it into conjunctions of rows, here
-//! `0 <= x <= 2` and `x >= 4`. `row_solver` tries each on the 16-bit vectors of `narrow`, and then on wider and wider
+//! `0 <= x <= 2` and `x >= 4`. `row_solver` tries each on the vectors of `narrow`, and then on wider and wider
 //! words. There `search` chooses among the steps of `guard` and `pugh`, which all work on the state in `engine`.
 //! The test is recursive, so a step that makes a smaller problem hands it back to `search`.
 

@@ -1,19 +1,18 @@
 //! Decides a conjunction of rows, on the narrowest numbers that serve.
 //!
-//! A small problem is first tried on 16-bit vectors, unless a record is wanted. Then it starts on `i64`; if a number
+//! A small problem is first tried on vectors of 16 or 32 bits, unless a record is wanted. Then it starts on `i64`; if a number
 //! overflows, it starts again on `i128`, and then on long integers. An attempt that overflows leaves nothing behind
 //! but its cost.
 
 use super::Stop;
-use super::engine::{Context, Engine, Goal, Halt, Scratch};
+use super::engine::{BYTES_PER_VAR, Context, Engine, Goal, Halt, Scratch};
 #[cfg(feature = "simd")]
 use super::narrow::{Exit, VectorPath};
 use crate::Int;
+#[cfg(feature = "simd")]
+use crate::int::lanes::{Constraint, OPEN, bits};
 use crate::system::{Dense, Rows};
 use log::debug;
-
-/// About what the engine keeps for a variable that is in no row: its bounds and its value.
-const BYTES_PER_VAR: usize = 64;
 
 /// A point, or `None` if there is none.
 type Answer = Result<Option<Vec<Int>>, Stop>;
@@ -34,12 +33,22 @@ impl RowSolver {
     /// The caller must evaluate the point before a user sees it.
     pub fn solve(&mut self, rows: &Rows, vars: usize) -> Answer {
         #[cfg(feature = "simd")]
-        match self.narrow.run(rows, vars, &mut self.context) {
-            Ok(point) => return Ok(Some(point.iter().copied().map(Int::from).collect())),
-            Err(Exit::Empty) => return Ok(None),
-            Err(Exit::Unsure) => {}
-        }
+        return match self.narrow.run_sparse(rows, vars, &mut self.context) {
+            Ok(point) => Ok(Some(point.iter().copied().map(Int::from).collect())),
+            Err(exit) => self.after(exit, rows, vars),
+        };
+        #[cfg(not(feature = "simd"))]
         self.on_words(rows, vars, Goal::Answer)
+    }
+
+    /// Goes on from where the vector path ended.
+    #[cfg(feature = "simd")]
+    fn after(&mut self, exit: Exit, rows: &Rows, vars: usize) -> Answer {
+        match exit {
+            Exit::Empty => Ok(None),
+            Exit::Costly => self.on_words(rows, vars, Goal::AnswerByGuards),
+            Exit::Crowded | Exit::Overflow | Exit::Unfit => self.on_words(rows, vars, Goal::Answer),
+        }
     }
 
     /// As [`RowSolver::solve`]. If there is no point, the context's record tells why.
@@ -51,21 +60,48 @@ impl RowSolver {
     pub fn solve_dense(&mut self, dense: Dense) -> Answer {
         self.context.meter.hold(dense.vars.saturating_mul(BYTES_PER_VAR))?;
         #[cfg(feature = "simd")]
-        match self.narrow.run(&dense, dense.vars, &mut self.context) {
+        let exit = match self.narrow.run(&dense, dense.vars, &mut self.context) {
             Ok(point) if dense.holds_at(point) == Some(true) => {
                 return Ok(Some(point.iter().copied().map(Int::from).collect()));
             }
+            Ok(point) => {
+                let point: Vec<Int> = point.iter().copied().map(Int::from).collect();
+                dense.copy_to(&mut self.copied);
+                return if self.copied.all_hold(&point) { Ok(Some(point)) } else { Err(Stop::Unverified) };
+            }
             Err(Exit::Empty) => return Ok(None),
-            _ => {}
-        }
+            Err(exit) => exit,
+        };
         let mut rows = std::mem::take(&mut self.copied);
         dense.copy_to(&mut rows);
-        let answer = match self.on_words(&rows, dense.vars, Goal::Answer) {
+        #[cfg(feature = "simd")]
+        let answer = self.after(exit, &rows, dense.vars);
+        #[cfg(not(feature = "simd"))]
+        let answer = self.solve(&rows, dense.vars);
+        let answer = match answer {
             Ok(Some(point)) if !rows.all_hold(&point) => Err(Stop::Unverified),
             answer => answer,
         };
         self.copied = rows;
         answer
+    }
+
+    /// As [`RowSolver::solve`], over this many lanes.
+    #[cfg(feature = "simd")]
+    pub fn solve_lanes(&mut self, constraints: &[Constraint], lanes: usize) -> Answer {
+        let exit = match self.narrow.run(&constraints, lanes, &mut self.context) {
+            Ok(point) => return Ok(Some(point.iter().copied().map(Int::from).collect())),
+            Err(Exit::Empty) => return Ok(None),
+            Err(exit) => exit,
+        };
+        let mut rows = Rows::default();
+        for Constraint { form, support, sides } in constraints {
+            for (sign, constant) in [1, -1].into_iter().zip(*sides).filter(|(sign, side)| *sign > 0 || *side != OPEN) {
+                let terms = bits(*support).map(|lane| (lane as u32, (sign * form.lane(lane)).into()));
+                rows.push(terms, constant.into(), false);
+            }
+        }
+        self.after(exit, &rows, lanes)
     }
 
     fn on_words(&mut self, rows: &Rows, vars: usize, goal: Goal) -> Answer {
@@ -86,6 +122,7 @@ impl RowSolver {
             Err(Halt::Empty) => Ok(None),
             Err(Halt::Stop(stop)) => Err(stop),
             Err(Halt::Overflow) => Err(Stop::Memory),
+            Err(Halt::Costly) => Err(Stop::Unverified),
         }
     }
 }

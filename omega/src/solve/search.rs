@@ -25,14 +25,16 @@ impl<'a, W: Word> Engine<'a, W> {
         mem.kept.clear();
         mem.values.clear();
         mem.values.resize(vars, W::default());
-        let records = goal == Goal::Record;
+        let (records, has_tried_shadows) = (goal == Goal::Record, goal == Goal::AnswerByGuards);
         if records {
             context.record.reset(rows.len());
         }
-        let mut engine = Self { mem, context, records, depth: 0 };
+        let mut engine = Self { mem, context, records, depth: 0, has_tried_shadows, trial: None };
         let mut problem = engine.mem.spare_problems.pop().unwrap_or_default();
         problem.reset(vars);
-        let outcome = engine.load(&mut problem, rows).and_then(|()| engine.search(&mut problem, 0));
+        let outcome = engine.load(&mut problem, rows).and_then(|()| {
+            if engine.guarded() && engine.try_ends(&problem)? { Ok(()) } else { engine.search(&mut problem, 0) }
+        });
         engine.mem.spare_problems.push(problem);
         outcome.map(|()| engine.mem.values.iter().map(W::to_int).collect())
     }
@@ -65,7 +67,7 @@ impl<'a, W: Word> Engine<'a, W> {
         self.simplify(problem)?;
         if problem.rows.is_empty() {
             self.settle(problem)?;
-        } else if self.guarded() {
+        } else if self.guarded() && self.trial.is_none() {
             self.guard(problem, reductions)?;
         } else {
             self.shadows(problem, reductions)?;
@@ -101,7 +103,9 @@ impl<'a, W: Word> Engine<'a, W> {
             if self.guarded() && self.split_digits(problem, &equality)? {
                 continue;
             }
-            self.solve_equality(problem, equality)?;
+            if !(self.guarded() && self.triangulate(problem, &equality)?) {
+                self.solve_equality(problem, equality)?;
+            }
         }
     }
 }

@@ -78,6 +78,17 @@ impl Solver {
         Ok(self.question(|solver| Ok(solver.rows.solve_dense(dense)?.map(Model))).into())
     }
 
+    /// A point of rows over this many lanes, which the caller must evaluate. It is internal to the Omega workspace.
+    #[cfg(feature = "simd")]
+    #[doc(hidden)]
+    pub fn solve_lanes(
+        &mut self,
+        rows: &[crate::lanes::Constraint],
+        lanes: usize,
+    ) -> Result<Option<Vec<crate::Int>>, Stop> {
+        self.question(|solver| solver.rows.solve_lanes(rows, lanes))
+    }
+
     /// As [`Solver::solve`], with a [`Proof`](crate::Proof) if the system's rows have no solution.
     pub fn prove(&mut self, system: &System) -> Certified {
         self.question(|solver| match solver.rows.solve_recording(&system.rows, system.var_count()) {

@@ -14,18 +14,25 @@ pub(crate) struct Dense<'a> {
 }
 
 impl Dense<'_> {
-    /// Whether a point satisfies every row. `None` if a number outgrows 64 bits.
+    /// Whether a point satisfies every row. `None` if a number might outgrow 64 bits.
     #[cfg(feature = "simd")]
     pub fn holds_at(&self, point: &[i64]) -> Option<bool> {
-        let mut holds = true;
+        // With every coefficient from `-room` to `room`, no sum passes 2^62. One test at the end sees to that.
+        let size = u64::BITS - point.iter().fold(0, |sizes, value| sizes | value.unsigned_abs()).leading_zeros();
+        let room = 1_u64 << (i64::BITS - 2).checked_sub(size + point.len().next_power_of_two().ilog2())?;
+        let (mut holds, mut sizes) = (true, 0);
         for (cells, is_equality) in [(self.inequalities, false), (self.equalities, true)] {
             for row in cells.chunks_exact(self.vars + 1) {
-                let add = |sum: i64, (a, x): (&i64, &i64)| sum.checked_add(a.checked_mul(*x)?);
-                let sum = row.iter().zip(point).try_fold(*row.last()?, add)?;
+                let mut sum = 0_i64;
+                for (coefficient, value) in row.iter().zip(point) {
+                    sum = sum.wrapping_add(coefficient.wrapping_mul(*value));
+                    sizes |= coefficient.cast_unsigned().wrapping_add(room);
+                }
+                let sum = sum.checked_add(*row.last()?)?;
                 holds &= (sum == 0) | (sum > 0) & !is_equality;
             }
         }
-        Some(holds)
+        (sizes < 2 * room).then_some(holds)
     }
 
     pub fn copy_to(&self, rows: &mut Rows) {

@@ -158,6 +158,13 @@ impl System {
         self.rows.push_untidy(terms.map(|(var, coefficient)| (var.0, coefficient)), constant, is_equality);
     }
 
+    /// Adds `term >= 0` for an affine term, or its opposite.
+    pub(crate) fn push_affine(&mut self, term: &Term, holds: bool) {
+        self.var_count = self.var_count.max(term.var_count());
+        let terms = term.vars().iter().map(|(var, a)| (var.0, if holds { a.clone() } else { -a }));
+        self.rows.push(terms, if holds { term.constant().clone() } else { -term.constant() - 1 }, false);
+    }
+
     /// The affine constraints, numbered as a [`Proof`](crate::Proof) numbers them: equalities first.
     pub fn rows(&self) -> impl Iterator<Item = Formula> {
         self.rows.iter().map(|row| {

@@ -97,6 +97,9 @@ impl Rows {
     /// Makes a row of the terms from `start` on. It is not generic, so that callers share one copy of the sort.
     fn close_untidy(&mut self, start: usize, constant: Int, is_equality: bool) {
         let terms = &mut self.terms[start..];
+        if terms.is_sorted_by(|a, b| a.0 < b.0) && terms.iter().all(|(_, coefficient)| !coefficient.is_zero()) {
+            return self.close(start, constant, is_equality);
+        }
         terms.sort_unstable_by_key(|(var, _)| *var);
         let mut kept = 0;
         for at in 0..terms.len() {
@@ -134,13 +137,30 @@ impl Rows {
 
     /// The equalities, or the inequalities.
     #[inline]
-    pub fn of_kind(&self, is_equality: bool) -> impl Iterator<Item = RowView<'_>> {
+    pub fn of_kind(&self, is_equality: bool) -> impl DoubleEndedIterator<Item = RowView<'_>> {
         let entries = if is_equality { &self.equalities } else { &self.inequalities };
         entries.iter().map(move |Entry { start, end, constant }| RowView {
             terms: &self.terms[*start..*end],
             constant,
             is_equality,
         })
+    }
+
+    /// The rows over just the variables that they have, and those variables. `None` if there are more than `most`.
+    #[cfg(feature = "simd")]
+    pub fn renumbered(&self, most: usize) -> Option<(Rows, Vec<u32>)> {
+        let mut used = Vec::with_capacity(most + 1);
+        for (var, _) in &self.terms {
+            if let Err(at) = used.binary_search(var) {
+                used.insert(at, *var);
+            }
+            if used.len() > most {
+                return None;
+            }
+        }
+        let mut rows = self.clone();
+        rows.terms.iter_mut().for_each(|(var, _)| *var = used.partition_point(|other| other < var) as u32);
+        Some((rows, used))
     }
 
     #[inline]

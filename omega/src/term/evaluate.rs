@@ -15,7 +15,30 @@ impl Term {
     /// The value where variable `k` is `point[k]`. `None` if the point is too short, or the term too deep.
     #[inline]
     pub fn evaluate(&self, point: &[Int]) -> Option<Int> {
-        Evaluator::at(point).term(self)
+        self.in_words(point).map(Int::from).or_else(|| Evaluator::at(point).term(self))
+    }
+
+    /// The value of a small term of sums and divisions, if all numbers fit 64 bits. That is nearly every term.
+    #[inline]
+    fn in_words(&self, point: &[Int]) -> Option<i64> {
+        let mut sum = self.constant.to_i64()?;
+        for (var, coefficient) in &self.vars {
+            sum = sum.checked_add(coefficient.to_i64()?.checked_mul(point.get(var.index())?.to_i64()?)?)?;
+        }
+        for (op, coefficient) in &self.ops {
+            sum = sum.checked_add(coefficient.to_i64()?.checked_mul(op_in_words(op, point)?)?)?;
+        }
+        Some(sum)
+    }
+}
+
+fn op_in_words(op: &Shared<Op>, point: &[Int]) -> Option<i64> {
+    // The divisor is positive, so Euclid's division rounds down.
+    match &**op {
+        _ if op.is_worth_a_memo() => None,
+        Op::Floor(term, divisor) => term.in_words(point)?.checked_div_euclid(divisor.to_i64()?),
+        Op::Mod(term, divisor) => term.in_words(point)?.checked_rem_euclid(divisor.to_i64()?),
+        _ => None,
     }
 }
 
@@ -41,6 +64,9 @@ impl<'a> Evaluator<'a> {
 
     #[inline]
     fn term(&mut self, term: &Term) -> Option<Int> {
+        if let Some(value) = term.in_words(self.point) {
+            return Some(value.into());
+        }
         let mut sum = term.constant.clone();
         for (var, coefficient) in &term.vars {
             sum += coefficient * self.point.get(var.index())?;

@@ -47,7 +47,7 @@ impl From<bool> for Formula {
 
 impl Formula {
     pub(crate) fn ge(term: Term) -> Formula {
-        term.as_constant().map(|n| *n >= 0).map_or(Formula::Ge(term), Formula::Const)
+        if let Some(n) = term.as_constant() { Formula::Const(*n >= 0) } else { Formula::Ge(term) }
     }
 
     pub(crate) fn eq(term: Term) -> Formula {

@@ -44,6 +44,7 @@ impl Term {
     }
 
     /// How many terms and operations it would take to write this out, up to `u32::MAX`.
+    #[inline]
     pub fn size(&self) -> usize {
         self.extent().size as usize
     }

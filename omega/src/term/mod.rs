@@ -4,6 +4,7 @@
 //! the variable `i`, and an operation on the smaller term `i + 1`. Operations are shared, not copied,
 //! so a term that doubles sixty times takes sixty nodes.
 
+mod affine;
 mod evaluate;
 mod formula;
 mod measure;
@@ -17,6 +18,8 @@ pub(crate) use shared::Memo;
 pub use shared::Shared;
 
 use crate::{Error, Int};
+use smallvec::SmallVec;
+use std::hash::{Hash, Hasher};
 
 /// The most operations among which like ones are gathered, which takes quadratic time.
 const MAX_GATHERED: usize = 64;
@@ -70,25 +73,67 @@ pub enum Op {
 /// assert_eq!(tile.evaluate(&[(-1).into(), 5.into()]), Some((-1).into()));
 /// # Ok::<(), omega::Error>(())
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Default, Eq)]
 pub struct Term {
-    /// Sorted by variable. No coefficient is zero.
-    vars: Vec<(Var, Int)>,
+    /// Sorted by variable. No coefficient is zero. Most terms are so short that they need no memory of their own.
+    vars: SmallVec<[(Var, Int); 2]>,
     ops: Vec<(Shared<Op>, Int)>,
     constant: Int,
 }
 
+impl PartialEq for Term {
+    #[inline(always)]
+    fn eq(&self, other: &Term) -> bool {
+        // The cheapest differences come first.
+        self.ops.len() == other.ops.len()
+            && self.constant == other.constant
+            && self.vars() == other.vars()
+            && (self.ops.is_empty() || self.ops == other.ops)
+    }
+}
+
+impl Hash for Term {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.vars(), &self.ops, &self.constant).hash(state);
+    }
+}
+
+impl Clone for Term {
+    #[inline]
+    fn clone(&self) -> Term {
+        // `SmallVec`'s own copy goes through an iterator, at several times the cost.
+        let mut copy = Term { constant: self.constant.clone(), ..Term::ZERO };
+        if self.vars.spilled() {
+            copy.vars.reserve_exact(self.vars.len());
+        }
+        self.vars.iter().for_each(|part| copy.vars.push(part.clone()));
+        if !self.ops.is_empty() {
+            copy.ops = self.ops.clone();
+        }
+        copy
+    }
+}
+
 impl Term {
     /// The constant 0.
-    pub const ZERO: Term = Term { vars: Vec::new(), ops: Vec::new(), constant: Int::ZERO };
+    pub const ZERO: Term = Term { vars: SmallVec::new_const(), ops: Vec::new(), constant: Int::ZERO };
     /// How deep operations and connectives may nest. A deeper term leaves its question undecided.
     pub const MAX_DEPTH: usize = shared::MAX_DEPTH;
 
     /// `constant + Σ coefficient · variable`. A variable may appear more than once.
     pub fn affine<C: Into<Int>>(terms: impl IntoIterator<Item = (Var, C)>, constant: impl Into<Int>) -> Term {
-        let terms = terms.into_iter().map(|(var, coefficient)| (var, coefficient.into()));
-        let vars = terms.filter(|(_, coefficient)| !coefficient.is_zero()).collect();
-        Term { vars, ops: Vec::new(), constant: constant.into() }.tidied()
+        let mut sum = Term { constant: constant.into(), ..Term::ZERO };
+        terms.into_iter().for_each(|(var, coefficient)| sum.push_var(var, coefficient.into()));
+        sum.tidy();
+        sum
+    }
+
+    /// Adds a multiple of a variable at the end, where it may be out of order until [`Term::tidy`].
+    #[inline]
+    fn push_var(&mut self, var: Var, coefficient: Int) {
+        if !coefficient.is_zero() {
+            self.vars.push((var, coefficient));
+        }
     }
 
     /// The variables outside any operation, in order, with their coefficients.
@@ -112,7 +157,7 @@ impl Term {
     /// The term's value, if it is only a constant.
     #[inline]
     pub fn as_constant(&self) -> Option<&Int> {
-        (self.vars.is_empty() && self.ops.is_empty()).then_some(&self.constant)
+        (self.ops.is_empty() && self.vars.is_empty()).then_some(&self.constant)
     }
 
     /// The coefficient of a variable outside any operation.
@@ -186,34 +231,18 @@ impl Term {
 
     pub(crate) fn of(op: Op) -> Term {
         let op = Shared::new(op).unwrap_or_else(|| Shared::leaf(Op::TooDeep));
-        Term { vars: Vec::new(), ops: vec![(op, Int::ONE)], constant: Int::ZERO }
-    }
-
-    /// A term that is `>= 0` at the same integer points, with no common divisor in its coefficients.
-    pub(crate) fn rounded(mut self) -> Term {
-        let gcd = self
-            .vars
-            .iter()
-            .map(|(_, a)| a)
-            .chain(self.ops.iter().map(|(_, a)| a))
-            .fold(Int::ZERO, |gcd, a| gcd.gcd(a));
-        if gcd > 1 {
-            let coefficients = self.vars.iter_mut().map(|(_, a)| a).chain(self.ops.iter_mut().map(|(_, a)| a));
-            for number in coefficients.chain([&mut self.constant]) {
-                *number = number.quotient(&gcd);
-            }
-        }
-        match (&self.vars[..], &self.ops[..]) {
-            ([], [(op, sign)]) if let Op::Floor(dividend, divisor) = &**op => {
-                let slack = if *sign < 0 { divisor - 1 } else { Int::ZERO };
-                (dividend * sign + (&self.constant * divisor + slack)).rounded()
-            }
-            _ => self,
-        }
+        Term { ops: vec![(op, Int::ONE)], ..Term::ZERO }
     }
 
     /// Restores the order of the variables, and gathers like parts.
-    fn tidied(mut self) -> Term {
+    #[inline]
+    pub(crate) fn tidy(&mut self) {
+        if self.vars.len() > 1 || self.ops.len() > 1 {
+            self.gather();
+        }
+    }
+
+    fn gather(&mut self) {
         if !self.vars.is_sorted_by(|a, b| a.0 < b.0) {
             self.vars.sort_by_key(|(var, _)| *var);
             self.vars.dedup_by(|(var, coefficient), (kept, sum)| {
@@ -234,7 +263,6 @@ impl Term {
             }
             self.ops.retain(|(_, coefficient)| !coefficient.is_zero());
         }
-        self
     }
 }
 

@@ -8,7 +8,9 @@ use std::ops::{Add, Mul, Neg, Sub};
 impl From<Var> for Term {
     #[inline]
     fn from(var: Var) -> Term {
-        Term { vars: vec![(var, Int::ONE)], ..Term::default() }
+        let mut term = Term::ZERO;
+        term.push_var(var, Int::ONE);
+        term
     }
 }
 
@@ -40,16 +42,30 @@ constants!(i32 i64 i128 u32 u64 usize Int &Int);
 impl Term {
     fn plus(mut self, other: Term) -> Term {
         self.absorb(other);
-        self.tidied()
+        self.tidy();
+        self
     }
 
-    fn absorb(&mut self, mut other: Term) {
+    /// Adds a term, leaving the parts out of order until [`Term::tidy`].
+    #[inline]
+    pub(crate) fn absorb(&mut self, mut other: Term) {
         if self.vars.is_empty() {
             std::mem::swap(&mut self.vars, &mut other.vars);
         }
-        self.vars.append(&mut other.vars);
-        self.ops.append(&mut other.ops);
-        self.constant += other.constant;
+        other.vars.iter_mut().for_each(|(var, coefficient)| self.vars.push((*var, std::mem::take(coefficient))));
+        if self.ops.is_empty() {
+            std::mem::swap(&mut self.ops, &mut other.ops);
+        } else {
+            self.ops.append(&mut other.ops);
+        }
+        self.constant += &other.constant;
+    }
+
+    #[inline]
+    pub(crate) fn negate(&mut self) {
+        self.vars.iter_mut().for_each(|(_, a)| *a = -&*a);
+        self.ops.iter_mut().for_each(|(_, a)| *a = -&*a);
+        self.constant = -&self.constant;
     }
 
     fn scaled(mut self, factor: &Int) -> Term {
@@ -66,7 +82,8 @@ impl<T: Into<Term>> Sum<T> for Term {
     fn sum<I: Iterator<Item = T>>(terms: I) -> Term {
         let mut sum = Term::default();
         terms.for_each(|term| sum.absorb(term.into()));
-        sum.tidied()
+        sum.tidy();
+        sum
     }
 }
 
@@ -89,7 +106,9 @@ macro_rules! operators {
         impl Neg for $Left {
             type Output = Term;
             fn neg(self) -> Term {
-                self.mul(-1)
+                let mut term = Term::from(self);
+                term.negate();
+                term
             }
         }
 

@@ -4,7 +4,7 @@
 //! it once. A node knows its tree's size and depth, so a walk remembers large nodes by address, and no
 //! tree gets deep enough to overflow the stack.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::hash::{Hash, Hasher};
 use std::{fmt, ops::Deref, sync::Arc};
 
@@ -82,6 +82,12 @@ impl<T> Shared<T> {
         Arc::try_unwrap(self.0).map(|node| node.part).map_err(Shared)
     }
 
+    /// Whether walking the node again would cost more than looking it up.
+    #[inline]
+    pub(super) fn is_worth_a_memo(&self) -> bool {
+        self.0.extent.size > 16
+    }
+
     pub(crate) fn address(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
     }
@@ -143,7 +149,9 @@ impl<T: fmt::Debug> fmt::Debug for Shared<T> {
 }
 
 /// What a walk has found for nodes that it may meet again. It holds them, so no address is reused.
-pub(crate) struct Memo<T, V>(Option<HashMap<usize, (Shared<T>, V)>>);
+pub(crate) struct Memo<T, V>(Option<Box<Found<T, V>>>);
+
+type Found<T, V> = FxHashMap<usize, (Shared<T>, V)>;
 
 impl<T, V> Default for Memo<T, V> {
     #[inline]
@@ -160,7 +168,7 @@ impl<T, V: Clone> Memo<T, V> {
 
     #[inline]
     pub fn keep(&mut self, node: &Shared<T>, found: V) -> V {
-        if node.0.extent.size > 16 && Arc::strong_count(&node.0) > 1 {
+        if node.is_worth_a_memo() && Arc::strong_count(&node.0) > 1 {
             self.0.get_or_insert_default().insert(node.address(), (node.clone(), found.clone()));
         }
         found

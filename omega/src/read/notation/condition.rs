@@ -3,8 +3,12 @@
 use super::lexer::Token;
 use super::parser::{Parser, Value};
 use crate::{Error, Formula, Int, Term};
+use smallvec::SmallVec;
 
 type Parsed<T = Value> = Result<T, Error>;
+
+/// The fractions on one side of a comparison. There is one, except in isl's `0 <= i, j`.
+type List = SmallVec<[(Term, Int); 1]>;
 
 impl Parser<'_, '_> {
     pub fn formula(&mut self) -> Parsed<Formula> {
@@ -45,14 +49,16 @@ impl Parser<'_, '_> {
         Ok(Term::select(condition, then, self.nested(false, Self::term)?).into())
     }
 
-    fn joined(&mut self, connective: &'static str, rule: fn(&mut Self) -> Parsed) -> Parsed {
+    #[inline(always)]
+    fn joined(&mut self, connective: &'static str, rule: impl Fn(&mut Self) -> Parsed) -> Parsed {
         let first = rule(self)?;
         if self.lexer.token != Token::Sign(connective) {
             return Ok(first);
         }
-        let mut parts = vec![self.as_condition(first)?];
+        let mut parts = Vec::with_capacity(8);
+        parts.push(self.as_condition(first)?);
         while self.eat(connective)? {
-            parts.push(self.condition(rule)?);
+            parts.push(self.condition(&rule)?);
         }
         Ok(Value::Condition(if connective == "and" { Formula::all(parts) } else { Formula::any(parts) }))
     }
@@ -76,18 +82,22 @@ impl Parser<'_, '_> {
             return Ok(first);
         }
         let first = self.as_fraction(first, start)?;
-        let mut left = self.list(first)?;
-        let mut links = Vec::new();
+        let mut left = List::from_buf([first]);
+        self.extend_list(&mut left)?;
+        let mut links = SmallVec::<[Formula; 2]>::new();
         while let Some(relation) = self.relation() {
             self.lexer.advance()?;
-            let next = self.fraction(Self::sum)?;
-            let right = self.list(next)?;
+            let mut right = List::from_buf([self.fraction(Self::sum)?]);
+            self.extend_list(&mut right)?;
             for (a, below_a) in &left {
                 for (b, below_b) in &right {
-                    let a = self.multiply(a.clone(), below_b.into(), start)?;
-                    let b = self.multiply(b.clone(), below_a.into(), start)?;
+                    let mut margin = self.cleared(b, below_a, start)?;
+                    let mut lesser = self.cleared(a, below_b, start)?;
+                    lesser.negate();
+                    margin.absorb(lesser);
+                    margin.tidy();
                     self.spend(4)?;
-                    links.push(compare(a, relation, b, below_a * below_b));
+                    links.push(compare(margin, relation, below_a * below_b));
                 }
             }
             left = right;
@@ -99,12 +109,22 @@ impl Parser<'_, '_> {
         }
     }
 
-    fn list(&mut self, first: (Term, Int)) -> Parsed<Vec<(Term, Int)>> {
-        let mut list = vec![first];
+    #[inline]
+    fn extend_list(&mut self, list: &mut List) -> Parsed<()> {
         while self.lists && self.eat(",")? {
             list.push(self.fraction(Self::sum)?);
         }
-        Ok(list)
+        Ok(())
+    }
+
+    /// A copy of one side of a comparison, times the other side's denominator.
+    #[inline]
+    fn cleared(&mut self, term: &Term, denominator: &Int, start: usize) -> Parsed<Term> {
+        if *denominator == 1 {
+            self.copy(term).map(|()| term.clone())
+        } else {
+            self.multiply(term.clone(), denominator.into(), start)
+        }
     }
 
     fn relation(&self) -> Option<&'static str> {
@@ -115,15 +135,18 @@ impl Parser<'_, '_> {
     }
 }
 
-/// Compares two fractions with this denominator. isl takes `a < b` for `a + 1 <= b`, even between fractions.
-fn compare(a: Term, relation: &str, b: Term, one: Int) -> Formula {
-    match relation {
-        "<" => (a + one).at_most(b),
-        "<=" => a.at_most(b),
-        "=" => a.equals(b),
-        ">=" => a.at_least(b),
-        ">" => a.at_least(b + one),
-        _ if one == 1 => a.differs_from(b),
-        _ => (&a + &one).at_most(&b).or(a.at_least(b + one)),
+/// Compares two fractions with this denominator, given the right one's numerator minus the left one's. isl takes
+/// `a < b` for `a + 1 <= b`, even between fractions.
+fn compare(mut margin: Term, relation: &str, one: Int) -> Formula {
+    if matches!(relation, "=" | "!=" | ">=" | ">") {
+        margin.negate();
     }
+    match relation {
+        "<" | ">" => margin.add_constant(&-one),
+        "=" => return Formula::eq(margin),
+        "!=" if one == 1 => return !Formula::eq(margin),
+        "!=" => return Formula::ge(-&margin - &one).or(Formula::ge(margin - one)),
+        _ => {}
+    }
+    Formula::ge(margin)
 }

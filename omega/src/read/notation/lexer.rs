@@ -15,9 +15,9 @@ const KEYWORDS: [&str; 6] = ["and", "or", "not", "mod", "true", "false"];
 const ISL_KEYWORDS: [&str; 2] = ["exists", "implies"];
 
 /// The sign that a text starts with, in its usual spelling, and how many bytes it takes there.
-fn sign(text: &str, is_isl: bool) -> Option<(&'static str, usize)> {
-    const ALONE: &str = "<>=+-*/()[]{},;:?";
-    Some(match *text.as_bytes() {
+#[inline]
+fn sign(text: &[u8], is_isl: bool) -> Option<(&'static str, usize)> {
+    Some(match *text {
         [b'<', b'=', ..] => ("<=", 2),
         [b'>', b'=', ..] => (">=", 2),
         [b'!', b'=', ..] => ("!=", 2),
@@ -31,10 +31,26 @@ fn sign(text: &str, is_isl: bool) -> Option<(&'static str, usize)> {
         [b'&', ..] if is_isl => ("and", 1),
         [b'|', ..] if is_isl => ("or", 1),
         [b'^', ..] if is_isl => ("^", 1),
-        [first, ..] if let Some(at) = ALONE.bytes().position(|it| it == first) => (&ALONE[at..=at], 1),
+        [b'<', ..] => ("<", 1),
+        [b'>', ..] => (">", 1),
+        [b'=', ..] => ("=", 1),
+        [b'+', ..] => ("+", 1),
+        [b'-', ..] => ("-", 1),
+        [b'*', ..] => ("*", 1),
+        [b'/', ..] => ("/", 1),
+        [b'(', ..] => ("(", 1),
+        [b')', ..] => (")", 1),
+        [b'[', ..] => ("[", 1),
+        [b']', ..] => ("]", 1),
+        [b'{', ..] => ("{", 1),
+        [b'}', ..] => ("}", 1),
+        [b',', ..] => (",", 1),
+        [b';', ..] => (";", 1),
+        [b':', ..] => (":", 1),
+        [b'?', ..] => ("?", 1),
         _ => {
             let mut wide = [("≤", "<="), ("≥", ">="), ("≠", "!="), ("−", "-")].into_iter();
-            wide.find_map(|(spelling, sign)| text.starts_with(spelling).then_some((sign, spelling.len())))?
+            wide.find_map(|(spelling, sign)| text.starts_with(spelling.as_bytes()).then_some((sign, spelling.len())))?
         }
     })
 }
@@ -75,38 +91,75 @@ impl<'a> Lexer<'a> {
     }
 
     pub fn advance(&mut self) -> Result<(), Error> {
+        let bytes = self.text.as_bytes();
+        let run =
+            |start: usize, is_part: fn(&u8) -> bool| start + bytes[start..].iter().take_while(|it| is_part(it)).count();
+        let start = self.end + usize::from(bytes.get(self.end) == Some(&b' '));
+        let (token, end) = match bytes.get(start) {
+            None => (Token::End, start),
+            Some(b'0'..=b'9') => {
+                let end = run(start + 1, u8::is_ascii_digit);
+                (Token::Number(&self.text[start..end]), end)
+            }
+            Some(b'a'..=b'z' | b'A'..=b'Z' | b'_') => {
+                match run(start + 1, |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'\'')) {
+                    end if bytes.get(end).is_none_or(u8::is_ascii) => (self.word(&self.text[start..end]), end),
+                    _ => return self.advance_by_characters(),
+                }
+            }
+            Some(_) => match sign(&bytes[start..], self.is_isl) {
+                Some((sign, length)) => (Token::Sign(sign), start + length),
+                None => return self.advance_by_characters(),
+            },
+        };
+        (self.token, self.start, self.end) = (token, start, end);
+        Ok(())
+    }
+
+    /// For what is rare: more space than one blank, a comment, a name beyond ASCII, or an error.
+    #[cold]
+    fn advance_by_characters(&mut self) -> Result<(), Error> {
         let mut rest = self.text[self.end..].trim_start();
         while self.is_isl && rest.starts_with('#') {
             rest = rest.trim_start_matches(|c| c != '\n').trim_start();
         }
-        self.start = self.text.len() - rest.len();
-        let (token, length) = match rest.chars().next() {
-            None => (Token::End, 0),
-            Some('0'..='9') => {
-                let length = rest.bytes().take_while(u8::is_ascii_digit).count();
-                (Token::Number(&rest[..length]), length)
-            }
+        let start = self.text.len() - rest.len();
+        match rest.chars().next() {
             Some(c) if is_letter(c) => {
                 let length = rest.find(|c| !continues_name(c)).unwrap_or(rest.len());
-                (self.word(&rest[..length]), length)
+                (self.token, self.start, self.end) = (self.word(&rest[..length]), start, start + length);
+                Ok(())
             }
-            Some(c) => {
+            Some(c) if !c.is_ascii_digit() && sign(rest.as_bytes(), self.is_isl).is_none() => {
                 let hint = if c == '.' { "; numbers are integers" } else { "" };
-                let (sign, length) =
-                    sign(rest, self.is_isl).ok_or_else(|| self.error(self.start, format!("unexpected {c:?}{hint}")))?;
-                (Token::Sign(sign), length)
+                Err(self.error(start, format!("unexpected {c:?}{hint}")))
             }
-        };
-        (self.token, self.end) = (token, self.start + length);
-        Ok(())
+            _ => {
+                self.end = start;
+                self.advance()
+            }
+        }
     }
 
+    #[inline]
     fn word(&self, word: &'a str) -> Token<'a> {
         let keyword = match self.is_isl {
+            _ if word.len() == 1 => None,
             true => KEYWORDS.into_iter().chain(ISL_KEYWORDS).find(|keyword| keyword.eq_ignore_ascii_case(word)),
             false => KEYWORDS.into_iter().find(|keyword| *keyword == word),
         };
         keyword.map_or(Token::Name(word), Token::Sign)
+    }
+
+    /// Whether a glance at the text shows that no product, call, subscript or `mod` goes on after this token.
+    #[inline]
+    pub fn is_summand_ending(&self) -> bool {
+        let rest = &self.text.as_bytes()[self.end..];
+        match rest.strip_prefix(b" ").unwrap_or(rest) {
+            [] | [b'+' | b'-' | b']' | b')' | b',' | b'<' | b'>' | b'=', ..] | [b'a', b'n', b'd', b' ', ..] => true,
+            [b'/', ..] => !self.is_isl,
+            _ => false,
+        }
     }
 
     /// The token after this one.

@@ -46,13 +46,19 @@ impl Names {
     }
 
     fn push_string(&mut self, name: String) -> Result<Var, Error> {
-        let fault = match () {
-            () if !is_name(&name) => "must be letters, digits and underscores, and not start with a digit",
-            () if is_keyword(&name) => "is a word of the notation",
-            () if self.0.contains(&name) => "is declared twice",
-            () => return Ok(Var::at(self.0.insert_full(name).0)),
-        };
-        Err(Error::Name { name, fault })
+        validate(&name, self.0.contains(&name))?;
+        Ok(Var::at(self.0.insert_full(name).0))
+    }
+
+    /// As [`Names::new`] on both lists, if the first is known to be valid, without keeping them.
+    #[doc(hidden)]
+    pub fn validate(valid: &[String], new: &[String]) -> Result<(), Error> {
+        if new.len() > FEW_NAMES {
+            return Names::new(valid.iter().chain(new)).map(drop);
+        }
+        new.iter()
+            .enumerate()
+            .try_for_each(|(at, name)| validate(name, valid.contains(name) || new[..at].contains(name)))
     }
 
     /// The variable with this name, or a message that suggests the nearest name.
@@ -89,6 +95,19 @@ impl Names {
             _ => format!("unknown {kind} `{name}`"),
         }
     }
+}
+
+/// Up to this many names are checked for repeats without a table.
+const FEW_NAMES: usize = 16;
+
+fn validate(name: &str, is_repeated: bool) -> Result<(), Error> {
+    let fault = match () {
+        () if !is_name(name) => "must be letters, digits and underscores, and not start with a digit",
+        () if is_keyword(name) => "is a word of the notation",
+        () if is_repeated => "is declared twice",
+        () => return Ok(()),
+    };
+    Err(Error::Name { name: name.into(), fault })
 }
 
 impl Scope for &Names {

@@ -78,7 +78,12 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     /// Accounts for a copy of a term. A short text can ask for many copies of a long sum.
+    #[inline]
     pub fn copy(&mut self, term: &Term) -> Parsed<()> {
+        // A term this short takes no more than its text.
+        if term.ops().is_empty() && term.vars().len() <= 1 && numbers(term).all(|number| number.to_i64().is_some()) {
+            return Ok(());
+        }
         self.spend(numbers(term).map(|number| 1 + number.bits() as usize / 64).sum())
     }
 
@@ -97,6 +102,7 @@ impl<'a, 's> Parser<'a, 's> {
         if self.lexer.token == Token::End { Ok(parsed) } else { Err(self.lexer.expected("the end of the text")) }
     }
 
+    #[inline(always)]
     pub fn eat(&mut self, sign: &'static str) -> Parsed<bool> {
         let found = self.lexer.token == Token::Sign(sign);
         if found { self.lexer.advance().map(|()| true) } else { Ok(false) }
@@ -144,23 +150,45 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     pub fn term(&mut self) -> Parsed<Term> {
-        let start = self.lexer.start;
+        let (start, before) = (self.lexer.start, self.lexer.clone());
+        // Outside isl files a term is a sum. The looser rules are needed only to say what else was found.
+        if self.isl.is_none() && self.lexer.token != Token::Sign("not") {
+            match (self.sum()?, self.lexer.token) {
+                (Value::Fraction(term, _), Token::End | Token::Sign("]" | ")" | ",")) => return Ok(term),
+                _ => self.lexer = before,
+            }
+        }
         let fraction = self.fraction(Self::choice)?;
         self.whole_number(fraction, start)
     }
 
     pub fn sum(&mut self) -> Parsed {
         let start = self.lexer.start;
-        let first = self.product()?;
+        let first = self.summand()?;
         if !matches!(self.lexer.token, Token::Sign("+" | "-")) {
             return Ok(first);
         }
-        let mut parts = vec![self.as_fraction(first, start)?];
-        while let Token::Sign(sign @ ("+" | "-")) = self.lexer.token {
+        // Whole summands are added up as they come, and fractions wait for their common denominator.
+        let (mut whole, mut parts) = (Term::ZERO, Vec::new());
+        let mut part = self.as_fraction(first, start)?;
+        loop {
+            if part.1 == 1 {
+                whole.absorb(part.0)
+            } else {
+                parts.push(part)
+            }
+            let Token::Sign(sign @ ("+" | "-")) = self.lexer.token else { break };
             self.lexer.advance()?;
-            let (term, denominator) = self.fraction(Self::product)?;
-            parts.push((if sign == "-" { -term } else { term }, denominator));
+            part = self.fraction(Self::summand)?;
+            if sign == "-" {
+                part.0.negate();
+            }
         }
+        whole.tidy();
+        if parts.is_empty() {
+            return Ok(whole.into());
+        }
+        parts.insert(0, (whole, Int::ONE));
         let mut common = Int::ONE;
         for (_, own) in parts.iter().filter(|(_, own)| *own != 1) {
             self.spend(common.bits() as usize / 8)?;
@@ -174,6 +202,14 @@ impl<'a, 's> Parser<'a, 's> {
         Ok(Value::Fraction(terms.into_iter().sum(), common))
     }
 
+    /// A product. Most are one name or number, and skip the rules between.
+    #[inline(always)]
+    fn summand(&mut self) -> Parsed {
+        let is_bare = matches!(self.lexer.token, Token::Name(_) | Token::Number(_)) && self.lexer.is_summand_ending();
+        if is_bare { self.operand() } else { self.product() }
+    }
+
+    #[inline(never)]
     fn product(&mut self) -> Parsed {
         let start = self.lexer.start;
         let negated = self.signs()?;
@@ -335,6 +371,7 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     /// The number, or in isl's `2^32` its power.
+    #[inline]
     fn power(&mut self, base: Int, start: usize) -> Parsed<Int> {
         if !self.eat("^")? {
             return Ok(base);
@@ -396,7 +433,7 @@ impl<'a, 's> Parser<'a, 's> {
                 Ok((term + if rounding == Rounding::Up { &denominator - 1 } else { Int::ZERO }).floor_by(denominator))
             }
             ("floor" | "ceil", false) => {
-                let (dividend, _) = self.fraction(Self::product)?;
+                let (dividend, _) = self.fraction(Self::summand)?;
                 if !self.eat("/")? {
                     return Err(self.lexer.expected(&format!("`/` (a sum under `{function}` needs parentheses)")));
                 }

@@ -1,16 +1,31 @@
-//! Exact projection, and the comparison of formulas.
+//! Exact projection and simplification.
 //!
-//! Projecting `y` out of `x = 3y + 1 and y >= 0` gives `x >= 1 and x mod 3 = 1`. In general the answer
-//! is a union of pieces. Each is found from a point that no piece so far covers: `eliminate` follows that
-//! point through dark shadows and splinters. Where those multiply, `corners` may have a shorter way.
-//! Then `tidy` removes whatever is redundant.
+//! Projecting `y` out of `x = 3y + 1 and y >= 0` gives `x >= 1 and x mod 3 = 1`. In general the answer is a union of
+//! pieces. `cases` turns the system into conjunctions, and `eliminate` each of those into pieces, with `split` where it
+//! must. Past a few cases, each further piece is found from a point that none so far covers. Where pieces multiply,
+//! `corners` may have a shorter way. Then `tidy` removes whatever is redundant.
 
+mod cases;
+mod conjunction;
 mod corners;
 mod eliminate;
+mod region;
+mod spell;
+mod split;
 mod tidy;
+mod variables;
 
-use crate::solve::cases::{self, circuit::Circuit};
-use crate::{Formula, Model, Outcome, Solver, Stop, System, Term, Var};
+use crate::{Formula, Solver, Stop, System, Term, Var};
+use cases::Chooser;
+use eliminate::Elimination;
+use spell::Speller;
+use variables::Variables;
+
+/// The most cases that are listed in turn. Of more, most tend to be empty or covered, and a search skips those.
+const FEW_CASES: usize = 64;
+
+/// About what a projection keeps for each variable.
+const BYTES_PER_VAR: usize = 64;
 
 /// Up to this many pieces, no other way is looked for.
 const FEW_PIECES: usize = 4;
@@ -18,19 +33,7 @@ const FEW_PIECES: usize = 4;
 /// The longest staircase that is better than many splinters.
 const MAX_CORNERS: usize = 256;
 
-/// Whether a claim holds at every integer point.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[must_use]
-pub enum Validity {
-    /// It does.
-    Holds,
-    /// It fails at this point.
-    Fails(Model),
-    /// A limit ended the search.
-    Unknown(Stop),
-}
-
-/// A conjunction. Each term is zero or more.
+/// A conjunction. Each term is affine in known [variables], and is zero or more.
 type Piece = Vec<Term>;
 
 impl Solver {
@@ -50,8 +53,9 @@ impl Solver {
     /// ```
     pub fn project(&mut self, system: &System, kept: &[Var]) -> Result<Formula, Stop> {
         self.question(|solver| {
-            let pieces = solver.cover(system, kept)?;
-            tidy::tidy(solver, pieces, &System::new())
+            let count = kept.iter().map(|var| var.index() + 1).fold(system.var_count(), usize::max);
+            solver.meter().hold(count.saturating_mul(BYTES_PER_VAR))?;
+            solver.union(system, Variables::new(count, kept.iter().copied()), None)
         })
     }
 
@@ -67,66 +71,74 @@ impl Solver {
     /// # }
     /// ```
     pub fn gist(&mut self, formula: &Formula, context: &Formula) -> Result<Formula, Stop> {
-        let [system, context] = [formula, context].map(System::from);
         self.question(|solver| {
-            let pieces = solver.cover(&system, &Vec::from_iter((0..system.var_count()).map(Var::at)))?;
-            tidy::tidy(solver, pieces, &context)
+            let count = formula.var_count().max(context.var_count());
+            solver.meter().hold(count.saturating_mul(BYTES_PER_VAR))?;
+            solver.union(&formula.into(), Variables::new(count, (0..count).map(Var::at)), Some(context.into()))
         })
     }
 
-    /// Whether the conclusion holds wherever the premise does.
-    ///
-    /// ```
-    /// use omega::{Solver, Validity, Var};
-    ///
-    /// let [i, n] = [0, 1].map(Var::at);
-    /// assert_eq!(Solver::default().implies(&(2 * i).less_than(2 * n + 1), &i.at_most(n)), Validity::Holds);
-    /// ```
-    pub fn implies(&mut self, premise: &Formula, conclusion: &Formula) -> Validity {
-        let mut system = System::from(premise);
-        system.require(!conclusion.clone());
-        match self.solve(&system) {
-            Outcome::Sat(model) => Validity::Fails(model),
-            Outcome::Unsat => Validity::Holds,
-            Outcome::Unknown(stop) => Validity::Unknown(stop),
-        }
+    fn union(&mut self, system: &System, mut variables: Variables, context: Option<System>) -> Result<Formula, Stop> {
+        let mut pieces = self.cover(system, &mut variables)?;
+        tidy::tidy(&mut pieces, context, &variables, self)?;
+        let mut speller = Speller::new(&variables);
+        Ok(Formula::any(pieces.iter().map(|piece| speller.piece(piece))))
     }
 
-    /// Whether two formulas hold at the same points.
-    pub fn equivalent(&mut self, first: &Formula, second: &Formula) -> Validity {
-        self.question(|solver| match solver.implies(first, second) {
-            Validity::Holds => solver.implies(second, first),
-            other => other,
-        })
-    }
-
-    fn cover(&mut self, system: &System, kept: &[Var]) -> Result<Vec<Piece>, Stop> {
-        let vars = kept.iter().map(|var| var.index() + 1).fold(system.var_count(), usize::max);
-        let mut circuit = Circuit::of(system, vars, self.meter())?;
-        self.meter().hold(circuit.vars.saturating_mul(64))?;
-        let mut is_kept = vec![false; circuit.vars];
-        kept.iter().for_each(|var| is_kept[var.index()] = true);
-        let (roots, mut pieces) = (circuit.roots.clone(), Vec::new());
-        while let Ok(point) = cases::search(&mut self.rows, &circuit, &[])? {
-            let rows = circuit.rows(&circuit.case_of(&roots, &point)?);
-            let rows =
-                rows.iter().map(|row| Term::affine(row.terms.iter().map(|(var, a)| (Var(*var), a)), row.constant));
-            let piece = eliminate::around(point, rows.collect(), &is_kept, self)?;
-            let has_strides = piece.iter().any(|row| !row.ops().is_empty());
-            if pieces.len() == FEW_PIECES || (pieces.is_empty() && has_strides) {
-                let most = if pieces.is_empty() { FEW_PIECES } else { MAX_CORNERS };
-                if let Some(corners) = corners::staircase(self, system, &is_kept, most)? {
+    /// Pieces whose union is the projection.
+    fn cover(&mut self, system: &System, variables: &mut Variables) -> Result<Vec<Piece>, Stop> {
+        let mut pieces = Vec::new();
+        let mut elimination =
+            Elimination { variables, solver: self, pieces: &mut pieces, spare_cases: FEW_CASES, is_whole: true };
+        elimination.list_cases(system)?;
+        let (mut rest, mut blocked, mut corners_tried) = (None, 0, 0);
+        loop {
+            let Elimination { variables, solver, pieces, is_whole, .. } = &mut elimination;
+            let has_quotients = pieces.iter().flatten().any(|row| variables.has_quotient(row));
+            let most_corners =
+                if pieces.len() > FEW_PIECES { MAX_CORNERS } else { FEW_PIECES * usize::from(has_quotients) };
+            if most_corners > corners_tried {
+                corners_tried = most_corners;
+                if let Some(corners) = corners::staircase(solver, system, variables, most_corners)? {
                     return Ok(corners);
                 }
             }
-            let outside = !circuit.formula(&conjunction(&piece), self.meter())?;
-            circuit.roots.push(outside);
-            pieces.push(piece);
+            if *is_whole {
+                break;
+            }
+            let (rest, mut speller) = (rest.get_or_insert_with(|| system.clone()), Speller::new(variables));
+            pieces[blocked..].iter().for_each(|piece| rest.require(!speller.piece(piece)));
+            blocked = pieces.len();
+            let Some(model) = solver.solve(rest).decided()? else { break };
+            let rows = cases::case(system, Chooser::Point(model.values()), variables, solver.meter())?;
+            elimination.run(rows, Some(model.0.clone()))?;
+            // Without a piece that holds the point, the search would find it again.
+            let point = elimination.variables.values_at(model.values());
+            let holds = |row: &Term| row.evaluate(&point).is_some_and(|value| value >= 0);
+            if !elimination.pieces[blocked..].iter().any(|piece| piece.iter().all(holds)) {
+                return Err(Stop::Unverified);
+            }
         }
         Ok(pieces)
     }
 }
 
-fn conjunction<'a>(terms: impl IntoIterator<Item = &'a Term>) -> Formula {
-    Formula::all(terms.into_iter().map(|term| term.at_least(0)))
+impl Elimination<'_> {
+    /// Eliminates in each case of the system, if it has few.
+    fn list_cases(&mut self, system: &System) -> Result<(), Stop> {
+        let mut counter = Vec::new();
+        loop {
+            let rows = cases::case(system, Chooser::Counter(&mut counter), self.variables, self.solver.meter())?;
+            let left = counter.iter().fold(1_usize, |cases, (taken, options)| cases.saturating_mul(options - taken));
+            if left > self.spare_cases {
+                self.is_whole = false;
+                return Ok(());
+            }
+            self.spare_cases -= 1;
+            self.run(rows, None)?;
+            if !cases::advance(&mut counter) {
+                return Ok(());
+            }
+        }
+    }
 }

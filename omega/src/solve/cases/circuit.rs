@@ -7,6 +7,7 @@
 use crate::term::Memo;
 use crate::{Formula, Int, Op, Shared, Stop, System, Term, Var, solve::Meter, system::Rows};
 use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxBuildHasher;
 use std::ops::Not;
 
 /// The steps that it counts for to hash and store a formula, an operation, and one variable of a term.
@@ -61,7 +62,7 @@ pub(crate) enum Gate {
 
 /// What a new variable stands for. Its terms are affine.
 #[derive(PartialEq, Eq, Hash)]
-enum Definition {
+pub(super) enum Definition {
     Floor(Term, Int),
     Greatest(Vec<Term>),
     Select(Wire, Term, Term),
@@ -71,11 +72,12 @@ pub(crate) struct Circuit {
     /// The caller's variables, then the new ones.
     pub vars: usize,
     /// Each has coprime coefficients, the first of them positive.
-    pub forms: IndexSet<Vec<(Var, Int)>>,
-    pub gates: IndexSet<Gate>,
+    pub forms: IndexSet<Vec<(Var, Int)>, FxBuildHasher>,
+    pub gates: IndexSet<Gate, FxBuildHasher>,
     /// The wires that must be true.
     pub roots: Vec<Wire>,
-    definitions: IndexMap<Definition, Var>,
+    /// One for each new variable, in order.
+    pub(super) definitions: IndexMap<Definition, Var, FxBuildHasher>,
     terms: Memo<Op, Term>,
     wires: Memo<Vec<Formula>, Wire>,
 }
@@ -84,10 +86,10 @@ impl Circuit {
     pub fn of(system: &System, vars: usize, meter: &mut Meter) -> Result<Circuit, Stop> {
         let mut circuit = Circuit {
             vars,
-            forms: IndexSet::new(),
-            gates: IndexSet::from([Gate::And(Vec::new())]),
+            forms: IndexSet::default(),
+            gates: IndexSet::from_iter([Gate::And(Vec::new())]),
             roots: Vec::new(),
-            definitions: IndexMap::new(),
+            definitions: IndexMap::default(),
             terms: Memo::default(),
             wires: Memo::default(),
         };
@@ -99,6 +101,7 @@ impl Circuit {
             let wire = circuit.formula(formula, meter)?;
             circuit.roots.push(wire);
         }
+        circuit.link_choices();
         Ok(circuit)
     }
 
@@ -162,7 +165,7 @@ impl Circuit {
         let value = match &**op {
             Op::Floor(term, divisor) | Op::Mod(term, divisor) => {
                 let term = self.affine(term, meter)?;
-                let quotient = self.define(Definition::Floor(term.clone(), divisor.clone()));
+                let quotient = self.quotient(&term, divisor);
                 if matches!(**op, Op::Floor(..)) { quotient.into() } else { term - quotient * divisor }
             }
             Op::Min(options) | Op::Max(options) => {
@@ -179,6 +182,22 @@ impl Circuit {
             Op::TooDeep => return Err(Stop::Depth),
         };
         Ok(self.terms.keep(op, value))
+    }
+
+    /// `floor(floor(x / 2) / 4)` is the variable of `floor(x / 8)`, so that the digits of a number share their quotients.
+    fn quotient(&mut self, dividend: &Term, divisor: &Int) -> Var {
+        if let [(var, factor)] = dividend.vars()
+            && *factor == 1
+            && let Some(at) = (var.index() + self.definitions.len()).checked_sub(self.vars)
+            && let Some((Definition::Floor(inner, by), _)) = self.definitions.get_index(at)
+        {
+            let quotient = self.define(Definition::Floor(inner + dividend.constant() * by, by * divisor));
+            let remainder = dividend - quotient * divisor;
+            let range = [self.atom(&remainder), !self.atom(&(remainder - divisor))];
+            self.roots.extend(range);
+            return quotient;
+        }
+        self.define(Definition::Floor(dividend.clone(), divisor.clone()))
     }
 
     /// Only what differs between the branches gets a variable: `c ? x : x - 256` is `x - 256 + 256 * (c ? 1 : 0)`.
@@ -289,6 +308,11 @@ impl Circuit {
         }
         atoms.sort_unstable();
         Some(atoms)
+    }
+
+    /// Atoms that hold in every case.
+    pub(super) fn certain_atoms(&self) -> Vec<Wire> {
+        self.justify(&self.roots, |_, _| Some(Wire::TRUE)).unwrap_or_default()
     }
 
     /// The atoms that the roots come to, if they leave no choice.

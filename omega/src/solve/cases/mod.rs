@@ -5,6 +5,7 @@
 //! the same way, and none is left. The formula is never expanded to a list of all its cases.
 
 pub(crate) mod circuit;
+mod links;
 #[cfg(feature = "sat")]
 mod sat;
 #[cfg(feature = "sat")]

@@ -9,6 +9,8 @@ pub(crate) enum Halt {
     Empty,
     /// A number does not fit this word size.
     Overflow,
+    /// A trial of the dark and grey shadows has used up its allowance. It ends where the trial began.
+    Costly,
     Stop(Stop),
 }
 

@@ -13,8 +13,8 @@ pub(super) mod word;
 
 pub(super) use halt::{Halt, OrHalt, found};
 
-use super::{Counts, Meter, Method, Stop};
-use problem::{Problem, Row};
+use super::{Counts, Meter, Method, Stop, pugh::Survey};
+use problem::{Problem, Row, Span};
 use record::{Fact, Record};
 use side::Side::{Lower, Upper};
 use trail::Undo;
@@ -22,6 +22,9 @@ use word::Word;
 
 /// How deep searches may nest. Each level holds a copy of the problem and a few stack frames.
 const MAX_DEPTH: usize = 256;
+
+/// About what the engine keeps for a variable that is in no row: its bounds, its survey and its value.
+pub(crate) const BYTES_PER_VAR: usize = 96;
 
 /// The memory that one word size reuses from question to question.
 #[derive(Debug, Default)]
@@ -33,6 +36,8 @@ pub(crate) struct Scratch<W> {
     pub kept: Vec<Row<W>>,
     /// The point found so far.
     pub values: Vec<W>,
+    /// What projecting each variable would cost, at the latest look.
+    pub surveys: Vec<Survey>,
     pub spare_problems: Vec<Problem<W>>,
     pub spare_tableaus: Vec<simplex::Tableau<W>>,
 }
@@ -51,6 +56,9 @@ pub(crate) struct Context {
 pub(crate) enum Goal {
     /// A point, or the news that there is none.
     Answer,
+    /// The same, for a problem on which the vector path found Pugh's inexact steps too costly.
+    #[cfg_attr(not(feature = "simd"), expect(dead_code))]
+    AnswerByGuards,
     /// If there is no point, also a record of why.
     Record,
 }
@@ -62,6 +70,10 @@ pub(crate) struct Engine<'a, W> {
     /// Whether each new inequality is noted in the record. As a type parameter it would double the engine's code.
     pub records: bool,
     pub depth: usize,
+    /// Whether Pugh's inexact steps have already proved too costly for this problem.
+    pub has_tried_shadows: bool,
+    /// While they are on trial: the count of steps at which to give up.
+    pub trial: Option<u64>,
 }
 
 impl<W: Word> Engine<'_, W> {
@@ -118,6 +130,12 @@ impl<W: Word> Engine<'_, W> {
     #[inline]
     pub fn coefficient(&self, row: &Row<W>, var: u32) -> Option<&W> {
         self.mem.terms[row.terms.range()].iter().find(|(other, _)| *other == var).map(|(_, coefficient)| coefficient)
+    }
+
+    /// The terms from here to the end of the arena.
+    #[inline]
+    pub fn span_from(&self, start: usize) -> Span {
+        Span { start: start as u32, end: self.mem.terms.len() as u32 }
     }
 
     /// A row as text, for the log.

@@ -31,6 +31,18 @@ pub(crate) fn is_equality<W: Word>(sides: &Sides<W>) -> bool {
     matches!(width(sides), Ok(Some(width)) if width.is_zero())
 }
 
+/// The sides of some terms, given those of the terms plus `by`.
+#[inline]
+pub(crate) fn shifted<W: Word>(mut sides: Sides<W>, by: &W) -> OrHalt<Sides<W>> {
+    if let Some(lower) = &mut sides[Side::Lower] {
+        lower.constant = lower.constant.plus(by)?;
+    }
+    if let Some(upper) = &mut sides[Side::Upper] {
+        upper.constant = upper.constant.minus(by)?;
+    }
+    Ok(sides)
+}
+
 /// The value nearest to zero that the bounds allow.
 #[inline]
 pub(crate) fn nearest_zero<W: Word>(bounds: &Sides<W>) -> OrHalt<W> {

@@ -35,15 +35,17 @@ pub(super) struct Lattice<W> {
     /// The columns that are not zero, from short to long.
     pub order: Vec<usize>,
     pub moves: Vec<Move<W>>,
-    ranges: Vec<Estimate>,
+    /// One over the length of each row's range.
+    weights: Vec<Estimate>,
     /// Each row's value at the origin, counted from the middle of its range: at first, and now.
     first_offsets: Vec<W>,
     offsets: Vec<W>,
     prefix: Vec<Reduced>,
 }
 
-/// Lovász's constant: a swap must shorten a column at least this much.
-const SHRINK: f64 = 0.99;
+/// Lovász's constant: a swap must shorten a column at least this much. A rough reduction takes far fewer swaps.
+pub(super) const THOROUGH: f64 = 0.99;
+pub(super) const ROUGH: f64 = 0.6;
 
 /// A multiple no larger than this is not taken. It lies above one half, so that rounding errors cannot add and
 /// subtract the same column by turns.
@@ -68,21 +70,13 @@ impl<W: Word> Lattice<W> {
     where
         W: 'a,
     {
-        let (mut sizes, mut offsets) = (Vec::new(), Vec::new());
+        let (mut weights, mut offsets) = (Vec::new(), Vec::new());
         for [lower, upper] in ranges {
-            sizes.push(lower.plus(upper)?.max(W::default()).plus(&1.into())?.estimate());
+            weights.push(W::from(1).estimate().over(lower.plus(upper)?.max(W::default()).plus(&1.into())?.estimate()));
             offsets.push(lower.minus(upper)?.over(&2.into()));
         }
         let (order, prefix) = ((0..columns.len()).collect(), vec![Reduced::default(); columns.len() + 1]);
-        Ok(Lattice {
-            columns,
-            order,
-            moves: Vec::new(),
-            ranges: sizes,
-            first_offsets: offsets.clone(),
-            offsets,
-            prefix,
-        })
+        Ok(Lattice { columns, order, moves: Vec::new(), weights, first_offsets: offsets.clone(), offsets, prefix })
     }
 
     /// How much moving the origin added to a row.
@@ -90,11 +84,29 @@ impl<W: Word> Lattice<W> {
         self.offsets[row].minus(&self.first_offsets[row])
     }
 
+    /// The length of the longest entry in the columns that are left.
+    pub fn bits(&self) -> u64 {
+        self.order.iter().flat_map(|column| &self.columns[*column]).map(W::bits).max().unwrap_or(0)
+    }
+
+    /// Adds a multiple of the column `along` to another, or to the origin.
+    pub fn add(&mut self, column: Option<usize>, along: usize, times: W, meter: &mut Meter) -> OrHalt {
+        let mut exact = std::mem::take(column.map_or(&mut self.offsets, |column| &mut self.columns[column]));
+        add_multiple(&mut exact, &times, &self.columns[along], meter)?;
+        *column.map_or(&mut self.offsets, |column| &mut self.columns[column]) = exact;
+        self.moves.push(Move { column, along, times });
+        Ok(())
+    }
+
     /// Reduces the columns, then moves the origin to a lattice point near the middle (Babai's method).
-    pub fn reduce(&mut self, meter: &mut Meter) -> OrHalt {
-        let bits = self.columns.iter().flatten().map(W::bits).max().unwrap_or(0) + self.ranges.len() as u64;
-        let spread =
-            self.ranges.iter().map(|range| u64::from(range.exponent.unsigned_abs()) + MANTISSA_BITS).max().unwrap_or(0);
+    pub fn reduce(&mut self, shrink: f64, meter: &mut Meter) -> OrHalt {
+        let bits = self.bits() + self.weights.len() as u64;
+        let spread = self
+            .weights
+            .iter()
+            .map(|range| u64::from(range.exponent.unsigned_abs()) + MANTISSA_BITS)
+            .max()
+            .unwrap_or(0);
         // Exact arithmetic would end well within this; rounding errors must not loop for ever.
         let mut swaps = SWAPS_PER_BIT * (self.order.len() as u64).pow(2) * (bits + spread);
         let mut k = 0;
@@ -116,7 +128,7 @@ impl<W: Word> Lattice<W> {
             this.norm = dot(&this.normal, &this.normal).max(f64::MIN_POSITIVE);
             let shorter = done.last().is_some_and(|last| {
                 let exponent = 2 * (this.sketch.exponent - last.sketch.exponent);
-                Estimate { mantissa: (this.norm + last_part) / last.norm, exponent }.value() < SHRINK
+                Estimate { mantissa: (this.norm + last_part) / last.norm, exponent }.value() < shrink
             });
             if shorter && swaps > 0 {
                 self.order.swap(k - 1, k);
@@ -134,18 +146,15 @@ impl<W: Word> Lattice<W> {
         let mut exact = std::mem::take(column.map_or(&mut self.offsets, |column| &mut self.columns[column]));
         let (done, [this, ..]) = self.prefix.split_at_mut(k) else { return Ok(()) };
         let sketch = &mut this.sketch;
+        sketch.draw(&exact, &self.weights);
         for _ in 0..SPARE_PASSES + exact.iter().map(W::bits).max().unwrap_or(0) / BITS_PER_PASS {
-            sketch.draw(&exact, &self.ranges);
             meter.spend((k + 1) * exact.len() / 2)?;
             let mut moved = false;
             for (earlier, &along) in done.iter().zip(&self.order).rev() {
                 let exponent = sketch.exponent - earlier.sketch.exponent;
                 let mu = dot(&sketch.entries, &earlier.normal) / earlier.norm;
                 let Some((times, rounded)) = nearest::<W>(Estimate { mantissa: -mu, exponent })? else { continue };
-                for (entry, other) in exact.iter_mut().zip(&self.columns[along]).filter(|(_, other)| !other.is_zero()) {
-                    meter.spend(entry.cost())?;
-                    *entry = entry.plus_product(&times, other)?;
-                }
+                add_multiple(&mut exact, &times, &self.columns[along], meter)?;
                 subtract(&mut sketch.entries, -rounded, &earlier.sketch.entries);
                 self.moves.push(Move { column, along, times });
                 moved = true;
@@ -153,21 +162,31 @@ impl<W: Word> Lattice<W> {
             if !moved {
                 break;
             }
+            sketch.draw(&exact, &self.weights);
         }
-        sketch.draw(&exact, &self.ranges);
         *column.map_or(&mut self.offsets, |column| &mut self.columns[column]) = exact;
         Ok(())
     }
 }
 
 impl Sketch {
-    fn draw<W: Word>(&mut self, exact: &[W], ranges: &[Estimate]) {
-        let weighted = || exact.iter().zip(ranges).map(|(entry, range)| entry.estimate().over(*range));
-        self.exponent = weighted().filter(|entry| entry.mantissa != 0.0).map(|entry| entry.exponent).max().unwrap_or(0);
+    fn draw<W: Word>(&mut self, exact: &[W], weights: &[Estimate]) {
+        let weighted = || exact.iter().zip(weights).map(|(entry, weight)| entry.estimate().times(*weight));
+        let exponents = weighted().filter(|entry| entry.mantissa != 0.0).map(|entry| entry.exponent);
+        self.exponent = if W::IS_LONG { exponents.max().unwrap_or(0) } else { 0 };
+        let scaled = |entry: Estimate| Estimate { exponent: entry.exponent - self.exponent, ..entry }.value();
         self.entries.clear();
-        self.entries
-            .extend(weighted().map(|entry| Estimate { exponent: entry.exponent - self.exponent, ..entry }.value()));
+        self.entries.extend(weighted().map(|entry| if W::IS_LONG { scaled(entry) } else { entry.mantissa }));
     }
+}
+
+fn add_multiple<W: Word>(column: &mut [W], times: &W, along: &[W], meter: &mut Meter) -> OrHalt {
+    meter.spend(if W::IS_LONG { 0 } else { column.len() })?;
+    for (entry, other) in column.iter_mut().zip(along) {
+        meter.spend(if W::IS_LONG { entry.cost() } else { 0 })?;
+        *entry = entry.plus_product(times, other)?;
+    }
+    Ok(())
 }
 
 /// An integer near `x`, unless that is 0, and the same integer on the scale of `x`'s mantissa.
@@ -184,8 +203,11 @@ fn nearest<W: Word>(x: Estimate) -> OrHalt<Option<(W, f64)>> {
     Ok(Some((W::from_int(&integer)?, Estimate { mantissa: leading, exponent: zeros - x.exponent }.value())))
 }
 
+/// Four sums, so that they can be one vector.
 fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    let sums = a.iter().zip(b).fold([0.0; 4], |sums, (a, b)| [0, 1, 2, 3].map(|at| sums[at] + a[at] * b[at]));
+    a_rest.iter().zip(b_rest).map(|(a, b)| a * b).chain(sums).sum()
 }
 
 fn subtract(from: &mut [f64], times: f64, other: &[f64]) {

@@ -1,8 +1,8 @@
 //! Chooses what to do when no exact step is left, from cheap to thorough.
 //!
 //! 1. Exclusions merge into cliques, and parts that share no variable are solved apart.
-//! 2. While rows do not multiply, take real shadows all the way down. That refutes, or gives a point
-//!    that often lifts.
+//! 2. While rows do not multiply, take real shadows all the way down. That refutes, or gives a point that often lifts.
+//!    If it does not, and the splinters are few, give the dark and grey shadows a short trial.
 //! 3. Solve the relaxation, and branch for a short while.
 //! 4. Drop unbounded directions, reduce the basis, and branch to the end.
 //!
@@ -10,14 +10,20 @@
 
 mod branch;
 mod clique;
+mod hub;
 mod interval;
+mod kernel;
 mod lattice;
 mod parts;
 mod reduce;
 
+#[cfg(feature = "simd")]
+pub(super) use kernel::{DENSE_EQUALITIES, DENSE_TERMS};
+
 use super::engine::side::Side::{Lower, Upper};
-use super::engine::{Engine, OrHalt, problem::Problem, word::Word};
+use super::engine::{Engine, Halt, OrHalt, problem::Problem, word::Word};
 use super::pugh::Shadow;
+use crate::Stop;
 use branch::Patience;
 use log::debug;
 
@@ -29,6 +35,9 @@ const SHADOW_GROWTH: isize = 3;
 
 /// Small additions mount up, so that try also ends when the rows have doubled, with this many to spare.
 const SPARE_ROWS: usize = 8;
+
+/// A trial of the dark and grey shadows may take this many times the work of the real ones.
+const TRIAL_PASSES: u64 = 6;
 
 /// Coefficients longer than this make the first basis not worth a trial.
 const SKEWED_BITS: u64 = 12;
@@ -50,7 +59,7 @@ impl<W: Word> Engine<'_, W> {
         let terms = problem.rows.iter().flat_map(|row| &self.mem.terms[row.terms.range()]);
         let bits = terms.map(|(_, coefficient)| coefficient.bits()).max().unwrap_or(0);
         let first = reductions == 0;
-        if first && bits <= SKEWED_BITS && self.on_copy(problem, Self::try_real_shadows)? {
+        if first && bits <= SKEWED_BITS && !self.has_tried_shadows && self.try_shadows(problem)? {
             return Ok(());
         }
         let bounds = vars.iter().map(|var| &problem.bounds[*var as usize]);
@@ -77,20 +86,36 @@ impl<W: Word> Engine<'_, W> {
         })
     }
 
-    /// Tells whether real shadows alone led to a point. They lose none, so an empty one refutes the problem.
-    fn try_real_shadows(&mut self, problem: &mut Problem<W>) -> OrHalt<bool> {
+    /// Tells whether Pugh's steps led to a point while they were cheap. They may also refute the problem.
+    fn try_shadows(&mut self, problem: &Problem<W>) -> OrHalt<bool> {
+        let start = self.context.meter.spent();
+        match self.on_copy(problem, Self::try_real_shadows)? {
+            Some(true) => return Ok(true),
+            Some(false) => {}
+            None => return Ok(false),
+        }
+        // Each shadow and splinter is a problem like the one just projected, so that is the measure of the work.
+        let now = self.context.meter.spent();
+        self.trial = Some(now + TRIAL_PASSES * (now - start));
+        let outcome = self.on_copy(problem, |engine, copy| engine.shadows(copy, 0));
+        self.trial = None;
+        match outcome {
+            Err(Halt::Costly | Halt::Stop(Stop::Depth)) => Ok(false),
+            other => other.map(|()| true),
+        }
+    }
+
+    /// Whether real shadows alone lead to a point, or `None` if the rows multiply. They lose no point, so an empty one
+    /// refutes the problem.
+    fn try_real_shadows(&mut self, problem: &mut Problem<W>) -> OrHalt<Option<bool>> {
         let mark = self.mem.trail.len();
         let most_rows = 2 * problem.rows.len() + SPARE_ROWS;
         while !problem.rows.is_empty() {
-            let mut cheapest = None;
-            for var in 0..problem.bounds.len() as u32 {
-                let survey = self.survey(problem, var)?;
-                if survey.rows > 0 && cheapest.is_none_or(|(least, _)| survey.growth() < least) {
-                    cheapest = Some((survey.growth(), var));
-                }
-            }
+            self.survey(problem)?;
+            let present = (0..).zip(&self.mem.surveys).filter(|(_, survey)| survey.rows > 0);
+            let cheapest = present.map(|(var, survey)| (survey.growth(), var)).min();
             let Some((..=SHADOW_GROWTH, var)) = cheapest.filter(|_| problem.rows.len() <= most_rows) else {
-                return Ok(false);
+                return Ok(None);
             };
             debug!("real shadow of x{var}");
             self.context.counts.real_shadows += 1;
@@ -98,6 +123,6 @@ impl<W: Word> Engine<'_, W> {
             self.simplify(problem)?;
         }
         self.settle(problem)?;
-        self.lift(mark)
+        self.lift(mark).map(Some)
     }
 }

@@ -5,8 +5,8 @@
 //! weighted by its range, and the lattice of columns is reduced. A row with no range is dropped first:
 //! along a ray that raises it and lowers no other, any point of the rest slides into it.
 
-use super::lattice::{Lattice, Move};
-use crate::solve::engine::problem::{Problem, Row, Span, width};
+use super::lattice::{Lattice, Move, THOROUGH};
+use crate::solve::engine::problem::{Problem, Row, Span, shifted, width};
 use crate::solve::engine::side::Side;
 use crate::solve::engine::simplex::{Reach, Tableau};
 use crate::solve::engine::{Engine, OrHalt, trail::Undo, word::Word};
@@ -81,10 +81,23 @@ impl<W: Word> Engine<'_, W> {
         Ok(())
     }
 
-    fn store(&mut self, terms: impl IntoIterator<Item = (u32, W)>) -> Span {
+    pub(super) fn store(&mut self, terms: impl IntoIterator<Item = (u32, W)>) -> Span {
         let start = self.mem.terms.len() as u32;
         self.mem.terms.extend(terms.into_iter().filter(|(_, coefficient)| !coefficient.is_zero()));
         Span { start, end: self.mem.terms.len() as u32 }
+    }
+
+    /// Each move can be undone in integers, so the points before and after correspond one to one.
+    pub(super) fn note_moves(&mut self, lattice: &mut Lattice<W>, vars: &[u32]) {
+        for step in lattice.moves.drain(..) {
+            let undo = match step {
+                Move { column: Some(column), along, times } => {
+                    Undo::Shear { var: vars[along], by: self.store([(vars[column], times)]) }
+                }
+                Move { column: None, along, times } => Undo::Shift { var: vars[along], by: times },
+            };
+            self.mem.trail.push(undo);
+        }
     }
 
     /// Puts the rows back in a reduced basis, with the origin near their centre.
@@ -101,27 +114,11 @@ impl<W: Word> Engine<'_, W> {
         let column =
             |var: &u32| rows.iter().map(|(row, _)| self.coefficient(row, *var).cloned().unwrap_or_default()).collect();
         let mut lattice = Lattice::new(vars.iter().map(column).collect(), rows.iter().map(|(_, range)| range))?;
-        lattice.reduce(&mut self.context.meter)?;
-        // Each move can be undone in integers, so the points before and after correspond one to one.
-        for step in lattice.moves.drain(..) {
-            let undo = match step {
-                Move { column: Some(column), along, times } => {
-                    Undo::Shear { var: vars[along], by: self.store([(vars[column], times)]) }
-                }
-                Move { column: None, along, times } => Undo::Shift { var: vars[along], by: times },
-            };
-            self.mem.trail.push(undo);
-        }
+        lattice.reduce(THOROUGH, &mut self.context.meter)?;
+        self.note_moves(&mut lattice, vars);
         for (at, (row, _)) in rows.into_iter().enumerate() {
             let terms = self.store(vars.iter().zip(&lattice.columns).map(|(var, column)| (*var, column[at].clone())));
-            let mut sides = row.sides;
-            let shift = lattice.shift(at)?;
-            for (side, shift) in sides.iter_mut().zip([shift.clone(), shift.negated()?]) {
-                if let Some(side) = side {
-                    side.constant = side.constant.plus(&shift)?;
-                }
-            }
-            self.add_row(problem, terms.start as usize, sides)?;
+            self.add_row(problem, terms.start as usize, shifted(row.sides, &lattice.shift(at)?)?)?;
         }
         Ok(lattice.order.iter().map(|column| vars[*column]).collect())
     }

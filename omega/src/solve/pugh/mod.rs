@@ -11,4 +11,5 @@ mod normalise;
 mod shadow;
 mod splinter;
 
-pub(super) use shadow::Shadow;
+pub(super) use equality::Image;
+pub(super) use shadow::{Shadow, Survey};

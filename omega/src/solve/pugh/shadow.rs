@@ -4,10 +4,11 @@
 //! in the dark shadow, `b·α - a·β >= (a - 1)(b - 1)`. If `a` or `b` is 1 in every such pair the two are
 //! the same, and the projection is exact. A variable bounded on one side casts no shadow at all.
 
-use crate::solve::engine::problem::{Problem, Row, Sides, bit, is_implied, scan_cost, width};
+use crate::solve::engine::problem::{Problem, Row, Sides, is_implied, width};
 use crate::solve::engine::side::Side::{self, Lower, Upper};
-use crate::solve::engine::{Engine, Halt, OrHalt, trail::Undo, word::Word};
+use crate::solve::engine::{Engine, Halt, OrHalt, Scratch, trail::Undo, word::Word};
 use log::debug;
+use std::cmp::Reverse;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Shadow {
@@ -20,26 +21,23 @@ pub(crate) enum Shadow {
 /// How many rows bound a variable from below only, from above only, and from both sides.
 #[derive(Clone, Copy, Debug, Default)]
 struct Tally {
-    lower: usize,
-    upper: usize,
-    both: usize,
+    lower: u32,
+    upper: u32,
+    both: u32,
 }
 
 impl Tally {
     #[inline]
     fn add(&mut self, from_below: bool, from_above: bool) {
-        match (from_below, from_above) {
-            (true, false) => self.lower += 1,
-            (false, true) => self.upper += 1,
-            (true, true) => self.both += 1,
-            (false, false) => {}
-        }
+        self.lower += u32::from(from_below & !from_above);
+        self.upper += u32::from(from_above & !from_below);
+        self.both += u32::from(from_below & from_above);
     }
 
     /// The pairs of different rows in which one bounds from below and the other from above.
     #[inline]
     fn pairs(self) -> usize {
-        let Tally { lower, upper, both } = self;
+        let [lower, upper, both] = [self.lower, self.upper, self.both].map(|count| count as usize);
         lower * upper + both * (lower + upper) + both * both.saturating_sub(1) / 2
     }
 }
@@ -55,6 +53,8 @@ pub(crate) struct Survey {
     non_unit: Tally,
     /// Whether a two-sided row is so narrow that it may hold no multiple of the coefficient.
     stride: bool,
+    /// Whether it is to be projected in this pass.
+    is_chosen: bool,
 }
 
 impl Survey {
@@ -89,58 +89,83 @@ impl Survey {
 const TOLERATED_GROWTH: isize = 3;
 
 impl<W: Word> Engine<'_, W> {
-    /// Projects the variables that cost nothing, or else the cheapest one. Tells whether there was any.
+    /// Projects variables that cost nothing, or else the cheapest one. Tells whether there was any.
     pub fn project_exactly(&mut self, problem: &mut Problem<W>) -> OrHalt<bool> {
-        let mut cheapest: Option<(isize, u32)> = None;
-        let mut progress = false;
-        let live = problem.rows.iter().fold(0, |live, row| live | row.mask);
-        for var in (0..problem.bounds.len() as u32).rev().filter(|var| live & bit(*var) != 0) {
-            let survey = self.survey(problem, var)?;
-            if survey.rows == 0 || !survey.is_exact() {
-                continue;
+        self.survey(problem)?;
+        let exact = (0..).zip(&self.mem.surveys).filter(|(_, survey)| survey.rows > 0 && survey.is_exact());
+        match exact.map(|(var, survey)| (survey.growth(), Reverse(var))).min() {
+            Some((..=0, _)) => self.project_apart(problem).map(|()| true),
+            Some((growth, Reverse(var))) if growth <= TOLERATED_GROWTH || !self.guarded() => {
+                self.note_exact(var);
+                self.project(problem, var, Shadow::Real).map(|()| true)
             }
-            if survey.growth() <= 0 {
-                self.project_and_log(problem, var)?;
-                progress = true;
-                if problem.has_equality || !problem.fixed.is_empty() || problem.rows.is_empty() {
-                    break;
-                }
-            } else if cheapest.is_none_or(|(least, _)| survey.growth() < least) {
-                cheapest = Some((survey.growth(), var));
-            }
+            _ => Ok(false),
         }
-        match cheapest {
-            Some((growth, var)) if !progress && (growth <= TOLERATED_GROWTH || !self.guarded()) => {
-                self.project_and_log(problem, var).map(|()| true)
-            }
-            _ => Ok(progress),
+    }
+
+    /// Projects many variables that cost nothing, no two of which share a row. One pass over the rows serves them all,
+    /// so a long chain is halved at a time.
+    fn project_apart(&mut self, problem: &mut Problem<W>) -> OrHalt {
+        let Scratch { terms, surveys, .. } = &mut *self.mem;
+        surveys.iter_mut().for_each(|survey| survey.is_chosen = survey.is_exact() && survey.growth() <= 0);
+        for row in &problem.rows {
+            let vars = || terms[row.terms.range()].iter().map(|(var, _)| *var as usize);
+            // With their bits reversed, neighbours in a chain win by turns.
+            let rank = |var: &usize| (surveys[*var].growth(), Reverse(var.reverse_bits()));
+            let best = vars().filter(|var| surveys[*var].is_chosen).min_by_key(rank);
+            vars().for_each(|var| surveys[var].is_chosen &= Some(var) == best);
         }
+        let chosen = |row: &Row<W>| {
+            terms[row.terms.range()].iter().map(|(var, _)| *var).find(|var| surveys[*var as usize].is_chosen)
+        };
+        let mut taken = Vec::new();
+        for at in (0..problem.rows.len()).rev() {
+            taken.extend(chosen(&problem.rows[at]).map(|var| (var, problem.rows.swap_remove(at))));
+        }
+        taken.sort_unstable_by_key(|(var, _)| *var);
+        for group in taken.chunk_by(|a, b| a.0 == b.0) {
+            let (var, first) = (group[0].0, self.mem.kept.len());
+            self.note_exact(var);
+            let bounds = self.take_bounds(problem, var);
+            self.mem.kept.extend(group.iter().map(|(_, row)| row.clone()).chain(bounds));
+            self.cast_all(problem, var, first, Shadow::Real)?;
+        }
+        Ok(())
     }
 
     #[inline]
-    fn project_and_log(&mut self, problem: &mut Problem<W>, var: u32) -> OrHalt {
+    fn note_exact(&mut self, var: u32) {
         debug!("exact projection of x{var}: its real and dark shadows are the same");
         self.context.counts.exact_projections += 1;
-        self.project(problem, var, Shadow::Real)
     }
 
-    pub fn survey(&mut self, problem: &Problem<W>, var: u32) -> OrHalt<Survey> {
-        self.spend(1 + scan_cost(problem.rows.len()))?;
-        let mut survey = Survey::default();
-        for row in problem.rows.iter().filter(|row| row.mask & bit(var) != 0) {
-            if let Some(coefficient) = self.coefficient(row, var) {
-                survey.rows += 1;
-                survey.count(coefficient, &row.sides);
+    /// Fills `surveys`, for every variable.
+    pub fn survey(&mut self, problem: &Problem<W>) -> OrHalt {
+        let Scratch { terms, surveys, .. } = &mut *self.mem;
+        surveys.clear();
+        surveys.resize(problem.bounds.len(), Survey::default());
+        for row in &problem.rows {
+            self.context.meter.spend(row.terms.len())?;
+            for (var, coefficient) in &terms[row.terms.range()] {
+                surveys[*var as usize].rows += 1;
+                surveys[*var as usize].count(coefficient, &row.sides);
             }
         }
-        survey.count(&W::from(1), &problem.bounds[var as usize]);
-        Ok(survey)
+        for (survey, [lower, upper]) in surveys.iter_mut().zip(&problem.bounds) {
+            survey.all.add(lower.is_some(), upper.is_some());
+        }
+        self.spend(problem.bounds.len())
     }
 
     /// Replaces a variable's rows by one of its shadows.
     pub fn project(&mut self, problem: &mut Problem<W>, var: u32, shadow: Shadow) -> OrHalt {
         let first = self.mem.kept.len();
         self.take_rows(problem, var)?;
+        self.cast_all(problem, var, first, shadow)
+    }
+
+    /// Adds the shadow of the variable's rows, which are those of `kept` from `first` on.
+    fn cast_all(&mut self, problem: &mut Problem<W>, var: u32, first: usize, shadow: Shadow) -> OrHalt {
         let end = self.mem.kept.len();
         self.mem.trail.push(Undo::Choose { var, rows: first..end });
         for i in first..end {

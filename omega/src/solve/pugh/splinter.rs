@@ -5,10 +5,13 @@
 //! `13y = 27 - 11x + i` for a small `i`, and likewise for the other. Each such equality is a splinter.
 
 use super::shadow::Shadow;
-use crate::solve::engine::problem::{Bound, Problem, Row, bit, width};
+use crate::solve::engine::problem::{Bound, Problem, Row, bit, scan_cost, width};
 use crate::solve::engine::side::Side;
 use crate::solve::engine::{Engine, Halt, OrHalt, found, record::Fact, word::Word};
 use log::debug;
+
+/// The most splinters and new rows that one step of a trial may bring. Past it the simplex method is cheaper.
+const MAX_TRIAL_COST: f64 = 12.0;
 
 /// Splinters along the bounds on one side of a variable.
 struct Plan<W> {
@@ -38,7 +41,10 @@ impl<W: Word> Plan<W> {
 impl<W: Word> Engine<'_, W> {
     /// Decides the problem by the real, dark and grey shadows of one variable.
     pub fn shadows(&mut self, problem: &mut Problem<W>, reductions: usize) -> OrHalt {
-        let plan = self.fewest_splinters(problem)?;
+        let (cost, plan) = self.fewest_splinters(problem)?;
+        if self.trial.is_some_and(|end| self.context.meter.spent() > end || cost > MAX_TRIAL_COST) {
+            return Err(Halt::Costly);
+        }
         let var = plan.var;
         debug!("real shadow of x{var}");
         self.context.counts.real_shadows += 1;
@@ -92,6 +98,9 @@ impl<W: Word> Engine<'_, W> {
         while count.sign() > 0
             && let Some(hugged) = problem.rows[at].sides[side].clone()
         {
+            if self.trial.is_some_and(|end| self.context.meter.spent() > end) {
+                return Err(Halt::Costly);
+            }
             let row = &problem.rows[at];
             debug!("splinter: the {} side of {} is tight", ["lower", "upper"][side], self.show(row));
             self.context.counts.splinters += 1;
@@ -118,14 +127,20 @@ impl<W: Word> Engine<'_, W> {
         Ok(false)
     }
 
-    /// Any variable and side would be complete. This picks those with the fewest splinters and new rows.
-    fn fewest_splinters(&mut self, problem: &Problem<W>) -> OrHalt<Plan<W>> {
+    /// Any variable and side would be complete. This picks those with the fewest splinters and new rows, and gives
+    /// their count. The real and the dark shadow have the same rows, but for their constants.
+    fn fewest_splinters(&mut self, problem: &Problem<W>) -> OrHalt<(f64, Plan<W>)> {
+        self.survey(problem)?;
         let mut best: Option<(f64, Plan<W>)> = None;
         for var in 0..problem.bounds.len() as u32 {
-            let survey = self.survey(problem, var)?;
+            let survey = self.mem.surveys[var as usize];
+            if survey.rows == 0 {
+                continue;
+            }
+            self.spend(scan_cost(problem.rows.len()))?;
             let rows = problem.rows.iter().filter(|row| row.mask & bit(var) != 0);
             let rows: Vec<_> = rows.filter_map(|row| Some((self.coefficient(row, var)?, row))).collect();
-            for side in Side::BOTH.into_iter().filter(|_| !rows.is_empty()) {
+            for side in Side::BOTH {
                 let mut plan = Plan { var, side, largest_opposite: W::from(1) };
                 for (coefficient, row) in &rows {
                     if row.sides[side.opposite().times(*coefficient)].is_some() {
@@ -145,6 +160,6 @@ impl<W: Word> Engine<'_, W> {
                 }
             }
         }
-        best.map(|(_, plan)| plan).ok_or(crate::Stop::Unverified.into())
+        best.ok_or(crate::Stop::Unverified.into())
     }
 }

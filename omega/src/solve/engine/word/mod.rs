@@ -29,6 +29,11 @@ impl Estimate {
         Estimate { mantissa: self.mantissa / other.mantissa, exponent: self.exponent - other.exponent }
     }
 
+    #[inline]
+    pub fn times(self, other: Estimate) -> Estimate {
+        Estimate { mantissa: self.mantissa * other.mantissa, exponent: self.exponent + other.exponent }
+    }
+
     /// The nearest float, saturating well inside the range of `f64`.
     #[inline]
     pub fn value(self) -> f64 {
@@ -46,6 +51,8 @@ impl Estimate {
 pub(crate) trait Word: Clone + Ord + Default + fmt::Debug + fmt::Display + From<i32> {
     /// A divisor made ready for many exact divisions.
     type Divisor;
+    /// Whether a number may have any length. If not, its estimate has no exponent, and its cost is 1.
+    const IS_LONG: bool = false;
 
     fn from_int(n: &Int) -> OrHalt<Self>;
     fn to_int(&self) -> Int;
@@ -96,6 +103,13 @@ pub(crate) trait Word: Clone + Ord + Default + fmt::Debug + fmt::Display + From<
     }
 }
 
+/// Kept apart, since the compiler would otherwise make this slow conversion of every number.
+#[cold]
+#[inline(never)]
+fn long_float(n: i128) -> f64 {
+    n as f64
+}
+
 macro_rules! machine_word {
     ($to_word:ident) => {
         #[inline]
@@ -140,7 +154,10 @@ macro_rules! machine_word {
         }
         #[inline]
         fn estimate(&self) -> Estimate {
-            Estimate { mantissa: i64::try_from(*self).map_or_else(|_| *self as f64, |n| n as f64), exponent: 0 }
+            Estimate {
+                mantissa: i64::try_from(*self).map_or_else(|_| long_float((*self).into()), |n| n as f64),
+                exponent: 0,
+            }
         }
     };
 }
@@ -226,6 +243,7 @@ fn long_cross(a: &Int, b: &Int, c: &Int, d: &Int, divisor: &Int) -> OrHalt<Int> 
 
 impl Word for Int {
     type Divisor = Int;
+    const IS_LONG: bool = true;
 
     fn from_int(n: &Int) -> OrHalt<Int> {
         held(n.clone())
