@@ -27,7 +27,7 @@ mod model;
 
 pub use advise::{Dependence, Dependences, Distance, Repair};
 pub use certify::{Breach, Certificate, Certified, Disjunct, Instance, Kind, Refutation, Rejection, Verdict, Witness};
-pub use check::{Checker, Prepared};
+pub use check::{Checker, Legality, Prepared};
 pub use model::{
     Access, Affine, AffineSchedule, Candidate, Error, Loop, Nest, Notation, Program, ProgramBuilder, Reference,
     Schedule, Site, Statement, Step, Steps,

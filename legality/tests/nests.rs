@@ -169,3 +169,27 @@ fn the_nearest_legal_order_is_the_fewest_swaps_away() {
     });
     tally.assert_mixed();
 }
+
+/// The screen takes these subscripts apart into digits, also where the rows overlap or have gaps.
+#[test]
+fn flattened_subscripts_equal_enumeration() {
+    let mut tally = Tally::default();
+    for_all(1500, |dice| {
+        let depth = dice.int(2..=3) as usize;
+        let ranges = dice.list(depth..=depth, |dice| dice.int(-2..=0)..=dice.int(1..=2));
+        let (mut strides, mut stride) = (Vec::new(), dice.pick(&[1, 1, 3, 1 << 40]));
+        for range in ranges.iter().rev() {
+            strides.insert(0, stride * dice.pick(&[1, 1, 1, -1]));
+            stride *= range.end() - range.start() + dice.pick(&[1, 1, 1, 0, 3]);
+        }
+        let accesses = dice.list(2..=3, |dice| {
+            let access = if dice.one_in(2) { Access::write("A") } else { Access::read("A") };
+            access.index(strides.clone(), strides.iter().map(|stride| stride * dice.int(-1..=1)).sum())
+        });
+        let (nest, schedule) = (accesses.into_iter().fold(Nest::new(ranges), Nest::access), schedule(dice, depth));
+        let expected = !conflicts(&nest).iter().any(|conflict| conflict.is_broken_by(&schedule));
+        assert_eq!(is_legal(&analyze(&nest, &schedule).unwrap()), expected, "{nest:?} under {schedule:?}");
+        tally.add(expected);
+    });
+    tally.assert_mixed();
+}

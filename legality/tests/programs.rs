@@ -6,7 +6,7 @@ use common::dice::{Tally, for_all};
 use common::oracle::Trace;
 use common::programs::{Sketch, describe};
 use common::{is_legal, summary, words};
-use legality::{AffineSchedule, Program, Site};
+use legality::{AffineSchedule, Legality, Program, Site};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Comparing the broken pairs one by one keeps a true breach in one pair from hiding a missed one in another.
@@ -83,6 +83,8 @@ fn reused_checkers_agree_with_the_oracle_on_every_thread() {
                         let found = (found.0, found.1.unwrap().unwrap().len());
                         let expected = (expected.is_empty(), expected.len());
                         assert_eq!(found, expected, "{}", describe(prepared.program(), schedule));
+                        let legality = if expected.0 { Legality::Legal } else { Legality::Illegal };
+                        assert_eq!(checker.legality(schedule).unwrap(), legality);
                     }
                 });
             }
@@ -135,5 +137,21 @@ fn unused_parameters_change_no_verdict() {
             let verdict = program.prepare().unwrap().checker().check(&schedule).unwrap();
             assert_eq!(is_legal(&verdict), expected, "{key:?} with {unused} unused parameters");
         }
+    }
+}
+
+/// Dependences are sieved 64 at a time, and only the last of these breaks the interchange.
+#[test]
+fn a_long_list_of_dependences_is_seen_to_its_end() {
+    for (reads, last, expected) in [(63, 1, false), (64, 1, false), (150, 1, false), (150, -1, true)] {
+        let builder = Program::builder(["N"]).statement("S", ["i", "j"]).domain("0 <= i < N and 0 <= j < N");
+        let builder = (1..=reads)
+            .fold(builder.order(["i", "j"]).writes("A[i][j]"), |it, far| it.reads(format!("A[i - {far}][j]")));
+        let prepared = builder.reads(format!("A[i - 1][j + {last}]")).build().unwrap().prepare().unwrap();
+        let (swapped, mut checker) =
+            (AffineSchedule::new(prepared.program()).order("S", ["j", "i"]).unwrap(), prepared.checker());
+        // The second check stores the dependences, and a new checker has no witness to recall.
+        let verdicts = [checker.check(&swapped), checker.check(&swapped), prepared.checker().check(&swapped)];
+        assert_eq!(verdicts.map(|verdict| is_legal(&verdict.unwrap())), [expected; 3], "{reads} reads");
     }
 }

@@ -5,7 +5,7 @@
 //! found sign by sign, and a prefix with no pair of iterations is not extended.
 
 use crate::certify::Kind;
-use crate::check::{Checker, Direction, Screen, Search};
+use crate::check::{Checker, Direction, Facts, Search};
 use crate::model::{Loop, Site, loops, padded};
 use omega::{Int, Optimum, Solver, Stop, Term};
 use std::borrow::BorrowMut;
@@ -117,7 +117,7 @@ fn dependences(search: Search) -> Result<Dependences, Stop> {
         }
     }
     search.ask(|search| {
-        let mut screen = Screen::new(program);
+        let mut facts = Facts::default();
         for (src, dst) in program.conflicts() {
             let shared = around[src.statement].iter().zip(&around[dst.statement]).take_while(|(a, b)| a == b);
             let loops: Vec<usize> = shared.map(|(at, _)| *at).collect();
@@ -125,7 +125,7 @@ fn dependences(search: Search) -> Result<Dependences, Stop> {
             let terms =
                 loops.iter().map(|at| found.loops[*at].position).map(|at| (padded(x, at), padded(y, at))).collect();
             let mut vectors =
-                Vectors { search, screen: &mut screen, terms, signs: String::new(), directions: Vec::new() };
+                Vectors { search, facts: &mut facts, terms, signs: String::new(), directions: Vec::new() };
             found.list.extend(vectors.dependences([src, dst], loops)?);
         }
         Ok(())
@@ -134,10 +134,10 @@ fn dependences(search: Search) -> Result<Dependences, Stop> {
     Ok(found)
 }
 
-/// The search for one pair of references. The lowering and the screen hold the same assumptions.
+/// The search for one pair of references. The facts are the equalities among what the lowering assumes.
 struct Vectors<'v, 'a, 'p> {
     search: &'v mut Search<'a>,
-    screen: &'v mut Screen<'p>,
+    facts: &'v mut Facts,
     /// The source's and the target's term for each shared loop.
     terms: Vec<(&'p Term, &'p Term)>,
     signs: String,
@@ -148,14 +148,18 @@ impl Vectors<'_, '_, '_> {
     fn dependences(&mut self, sites: [Site; 2], loops: Vec<usize>) -> Result<Vec<Dependence>, Stop> {
         let (program, [src, dst]) = (&self.search.prepared.program, sites);
         let (a, b) = program.reference(src).zip(program.reference(dst)).ok_or(Stop::Unverified)?;
-        self.screen.instances(src.statement, dst.statement);
-        self.screen.same_element(sites);
+        self.facts.instances(program, [src.statement, dst.statement]);
+        a.subscripts.iter().zip(&b.subscripts).for_each(|(x, y)| self.facts.tie(x, y));
         self.search.lowering.conflict(program, sites);
         let mut distance: Option<Vec<Distance>> = None;
         for _ in 0..loops.len() {
             let before = self.directions.len();
+            let (x, y) = self.terms[self.signs.len()];
+            let may_advance = self.facts.exact_gap(x, y).is_none_or(|gap| gap > 0);
             self.with_sign('+', |this| {
-                this.extend(false)?;
+                if may_advance {
+                    this.extend(false)?;
+                }
                 if this.directions.len() > before {
                     let found = this.distances()?;
                     distance = Some(
@@ -195,30 +199,29 @@ impl Vectors<'_, '_, '_> {
 
     fn has_point(&mut self) -> Result<bool, Stop> {
         self.search.solver.spend(32)?;
-        Ok(!self.screen.is_plainly_empty() && self.search.lowering.solve(self.search.solver)?.is_some())
+        Ok(!self.facts.is_contradictory() && self.search.lowering.solve(self.search.solver)?.is_some())
     }
 
     fn assume(&mut self, sign: char) {
         let (x, y) = self.terms[self.signs.len()];
         self.signs.push(sign);
         if sign == '0' {
-            self.screen.tie(x, y);
+            self.facts.tie(x, y);
             self.search.lowering.equal(x, y);
         } else {
             let direction = if sign == '+' { Direction::Forward } else { Direction::Backward };
-            self.screen.ordered(x, y, direction);
             self.search.lowering.ordered(x, y, direction);
         }
     }
 
     fn with_sign(&mut self, sign: char, work: impl FnOnce(&mut Self) -> Result<(), Stop>) -> Result<(), Stop> {
-        let mark = self.screen.mark();
+        let mark = self.facts.mark();
         self.search.lowering.push();
         self.assume(sign);
         work(self)?;
         self.signs.pop();
         self.search.lowering.pop();
-        self.screen.rewind(mark);
+        self.facts.rewind(mark);
         Ok(())
     }
 
@@ -231,7 +234,7 @@ impl Vectors<'_, '_, '_> {
             self.directions.push(self.signs.clone());
             return Ok(());
         };
-        match self.screen.exact_gap(x, y) {
+        match self.facts.exact_gap(x, y) {
             Some(gap) => self.with_sign(['-', '0', '+'][(gap.signum() + 1) as usize], |this| this.extend(true)),
             None => "+-0".chars().try_for_each(|sign| self.with_sign(sign, |this| this.extend(false))),
         }
@@ -246,7 +249,7 @@ impl Vectors<'_, '_, '_> {
             Optimum::Unknown(stop) => Err(stop),
         };
         let distance = |(x, y): &(&Term, &Term)| {
-            if let Some(gap) = self.screen.exact_gap(x, y) {
+            if let Some(gap) = self.facts.exact_gap(x, y) {
                 return Ok(Distance { min: Some(gap.into()), max: Some(gap.into()) });
             }
             let (gap, system) = (lowering.difference(x, y), lowering.whole());

@@ -270,8 +270,8 @@ impl Search<'_> {
         system.require(gap.at_least(-LARGEST.pow(3)));
         match self.solver.minimize(&system, gap) {
             Optimum::Attained(_, model) => {
-                let (params, src, dst) = self.lowering.decode(&model, sites);
-                Ok(program.witness(schedule, params, src, dst).ok())
+                let conflict = program.conflict(sites, self.lowering.decode(&model));
+                Ok(conflict.and_then(|conflict| conflict.witness(program, schedule)).ok())
             }
             Optimum::Unknown(stop) => Err(stop),
             _ => Ok(None),

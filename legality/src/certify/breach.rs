@@ -18,14 +18,28 @@ pub enum Breach {
 }
 
 /// What the schedule does to two instances with these keys, if it does not run the first one first.
-pub(crate) fn breach(schedule: &AffineSchedule, [src, dst]: [usize; 2], [x, y]: [&[Int]; 2]) -> Option<Breach> {
-    match x.iter().zip(y).position(|(a, b)| a != b) {
-        Some(position) if x[position] > y[position] => Some(Breach::Reversed(position)),
-        Some(position) => schedule.is_parallel(src, dst, position).then_some(Breach::Parallel(position)),
-        None => match src.cmp(&dst) {
-            Ordering::Less => None,
-            Ordering::Equal => Some(Breach::Tied),
-            Ordering::Greater => Some(Breach::Reversed(x.len())),
-        },
+pub(crate) fn breach(schedule: &AffineSchedule, places: [usize; 2], [x, y]: [&[Int]; 2]) -> Option<Breach> {
+    let difference = x.iter().zip(y).map(|(a, b)| a.cmp(b)).enumerate().find(|(_, order)| order.is_ne());
+    Breach::at(schedule, places, difference, x.len())
+}
+
+impl Breach {
+    /// As [`breach`], for keys of this length that first differ as given.
+    #[inline]
+    pub(super) fn at(
+        schedule: &AffineSchedule,
+        [src, dst]: [usize; 2],
+        difference: Option<(usize, Ordering)>,
+        depth: usize,
+    ) -> Option<Breach> {
+        match difference {
+            Some((position, Ordering::Greater)) => Some(Breach::Reversed(position)),
+            Some((position, _)) => schedule.is_parallel(src, dst, position).then_some(Breach::Parallel(position)),
+            None => match src.cmp(&dst) {
+                Ordering::Less => None,
+                Ordering::Equal => Some(Breach::Tied),
+                Ordering::Greater => Some(Breach::Reversed(depth)),
+            },
+        }
     }
 }

@@ -19,8 +19,7 @@ pub use rejection::Rejection;
 pub use verdict::Verdict;
 pub use witness::{Instance, Kind, Witness};
 
-pub(crate) use breach::breach;
 pub(crate) use brute::brute_force;
 pub(crate) use certificate::{disjuncts, prove, verify};
 pub(crate) use disjunct::first_differences;
-pub(crate) use witness::{Tuple, values};
+pub(crate) use witness::{Conflict, Tuple, values};

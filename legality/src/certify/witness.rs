@@ -5,9 +5,9 @@
 
 use super::breach::{Breach, breach};
 use super::rejection::Rejection;
-use crate::model::{AffineSchedule, Candidate, Program, Reference, Site, resolve};
+use crate::model::{AffineSchedule, Candidate, Program, Reference, Site, padded, resolve};
 use omega::{Int, Term};
-use std::fmt;
+use std::{cmp::Ordering, fmt};
 
 /// What a dependence protects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -150,41 +150,90 @@ impl Program {
         src: Instance,
         dst: Instance,
     ) -> Result<Witness, &'static str> {
-        let (a, b) = self.reference(src.site).zip(self.reference(dst.site)).ok_or("the program has no such access")?;
-        let places = [src.site.statement, dst.site.statement];
-        let [s, t] = places.map(|place| &self.statements()[place]);
-        let require = |holds: bool, otherwise: &'static str| if holds { Ok(()) } else { Err(otherwise) };
+        self.reference(src.site).zip(self.reference(dst.site)).ok_or("the program has no such access")?;
         require(params.len() == self.params().len(), "it needs one value for each parameter")?;
+        self.conflict([src.site, dst.site], [src, dst].map(|it| [params, &it.iter].concat()))?.witness(self, schedule)
+    }
+
+    /// Checks that the second instance depends on the first. Each point is the parameters, then the counters.
+    pub(crate) fn conflict(&self, sites: [Site; 2], points: [Vec<Int>; 2]) -> Result<Conflict, &'static str> {
+        let (a, b) = self.reference(sites[0]).zip(self.reference(sites[1])).ok_or("the program has no such access")?;
+        let ([s, t], [x, y]) = (sites.map(|site| &self.statements()[site.statement]), &points);
+        let params = self.params().len();
         require(
-            src.iter.len() == s.iters.len() && dst.iter.len() == t.iters.len(),
+            x.len() == params + s.iters.len() && y.len() == params + t.iters.len(),
             "it needs one value for each counter",
         )?;
-        require(self.assumption().evaluate(params) == Some(true), "its parameters break the assumption")?;
-        let [x, y] = [&src, &dst].map(|instance| [params, &instance.iter].concat());
+        require(x[..params] == y[..params], "the two have different parameters")?;
+        require(self.assumption().evaluate(&x[..params]) == Some(true), "its parameters break the assumption")?;
         require(
-            s.domain.evaluate(&x) == Some(true) && t.domain.evaluate(&y) == Some(true),
+            s.domain.evaluate(x) == Some(true) && t.domain.evaluate(y) == Some(true),
             "an iteration lies outside its loops",
         )?;
         require(a.conflicts_with(b), "the accesses name different arrays, or only read")?;
-        let element = values(&a.subscripts, &x, 0)?;
-        require(element == values(&b.subscripts, &y, 0)?, "the accesses touch different elements")?;
-        let depth = s.order.len().max(t.order.len());
-        let before = (values(&s.order, &x, depth)?, places[0]) < (values(&t.order, &y, depth)?, places[1]);
-        require(before, "the source does not come first in the program")?;
-        let depth = schedule.depth();
-        let keys = [values(schedule.key(places[0]), &x, depth)?, values(schedule.key(places[1]), &y, depth)?];
-        let breach = breach(schedule, places, [&keys[0], &keys[1]]).ok_or("the schedule keeps the two in order")?;
+        let element = values(&a.subscripts, x, 0)?;
+        require(element == values(&b.subscripts, y, 0)?, "the accesses touch different elements")?;
+        let order = first_difference([&s.order, &t.order], &points, s.order.len().max(t.order.len()))?;
+        let order = order.map_or(sites[0].statement.cmp(&sites[1].statement), |(_, order)| order);
+        require(order.is_lt(), "the source does not come first in the program")?;
+        Ok(Conflict { sites, kind: Kind::of(a, b), points, element })
+    }
+}
+
+/// Two instances that have passed [`Program::conflict`]. That holds under every schedule.
+#[derive(Debug)]
+pub(crate) struct Conflict {
+    pub sites: [Site; 2],
+    kind: Kind,
+    points: [Vec<Int>; 2],
+    element: Vec<Int>,
+}
+
+impl Conflict {
+    /// What a schedule with keys of this length does to the two, if it does not keep their order.
+    #[inline]
+    pub fn breach(&self, schedule: &AffineSchedule, depth: usize) -> Option<Breach> {
+        let places = self.sites.map(|site| site.statement);
+        let difference = first_difference(places.map(|place| schedule.key(place)), &self.points, depth).ok()?;
+        Breach::at(schedule, places, difference, depth)
+    }
+
+    pub fn witness(&self, program: &Program, schedule: &AffineSchedule) -> Result<Witness, &'static str> {
+        let (places, depth, params) = (self.sites.map(|site| site.statement), schedule.depth(), program.params().len());
+        let key = |side: usize| values(schedule.key(places[side]), &self.points[side], depth);
+        let instance = |side: usize| Instance { site: self.sites[side], iter: self.points[side][params..].to_vec() };
+        let keys = [key(0)?, key(1)?];
         Ok(Witness {
-            kind: Kind::of(a, b),
-            src,
-            dst,
-            params: params.to_vec(),
-            element,
-            breach,
+            breach: breach(schedule, places, [&keys[0], &keys[1]]).ok_or("the schedule keeps the two in order")?,
+            src: instance(0),
+            dst: instance(1),
+            params: self.points[0][..params].to_vec(),
+            element: self.element.clone(),
+            kind: self.kind,
             keys,
-            program: self.clone(),
+            program: program.clone(),
         })
     }
+}
+
+fn require(holds: bool, otherwise: &'static str) -> Result<(), &'static str> {
+    if holds { Ok(()) } else { Err(otherwise) }
+}
+
+/// The first position at which two keys have different values, and their order there.
+#[inline]
+fn first_difference(
+    keys: [&[Term]; 2],
+    points: &[Vec<Int>; 2],
+    depth: usize,
+) -> Result<Option<(usize, Ordering)>, &'static str> {
+    for position in 0..depth {
+        let value = |side: usize| padded(keys[side], position).evaluate(&points[side]).ok_or("a term has no value");
+        if let order @ (Ordering::Less | Ordering::Greater) = value(0)?.cmp(&value(1)?) {
+            return Ok(Some((position, order)));
+        }
+    }
+    Ok(None)
 }
 
 /// The terms' values at a point, padded with zeros to at least `length`.

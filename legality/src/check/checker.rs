@@ -2,13 +2,14 @@
 
 use super::lower::Lowering;
 use super::prepare::Prepared;
-use super::search::{Sample, Search};
+use super::search::{Memory, Search};
 use crate::certify::{self, Certified, Verdict, Witness};
 use crate::model::{Candidate, Error, resolve};
 use omega::{Int, Solver, Stop};
 use std::borrow::BorrowMut;
 
-/// Checks schedules of one [`Prepared`] program. It holds a solver, scratch memory and recent witnesses.
+/// Checks schedules of one [`Prepared`] program. It holds a solver, scratch memory, the signs
+/// of the key terms that it has met, and recent witnesses.
 /// What it has learnt changes its speed and which witness it names, never a decided verdict.
 ///
 /// The solver's limits apply to each call.
@@ -17,7 +18,19 @@ pub struct Checker<'a, S = Solver> {
     prepared: &'a Prepared,
     solver: S,
     lowering: Lowering,
-    samples: Vec<Sample>,
+    memory: Memory,
+}
+
+/// A [`Verdict`] without its witness.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub enum Legality {
+    /// The schedule keeps every dependence.
+    Legal,
+    /// It breaks one, as plain evaluation has confirmed.
+    Illegal,
+    /// A limit ended the search.
+    Unknown(Stop),
 }
 
 impl Prepared {
@@ -28,7 +41,7 @@ impl Prepared {
 
     /// A checker that uses this solver, owned or borrowed, and so its limits.
     pub fn checker_with<S: BorrowMut<Solver>>(&self, solver: S) -> Checker<'_, S> {
-        Checker { prepared: self, solver, lowering: Lowering::default(), samples: Vec::new() }
+        Checker { prepared: self, solver, lowering: Lowering::default(), memory: Memory::default() }
     }
 }
 
@@ -36,6 +49,21 @@ impl<S: BorrowMut<Solver>> Checker<'_, S> {
     /// Whether the schedule is legal.
     pub fn check(&mut self, schedule: &impl Candidate) -> Result<Verdict, Error> {
         check(self.search(), schedule)
+    }
+
+    /// As [`Checker::check`], for a search that only sorts its candidates. No witness is built.
+    ///
+    /// ```
+    /// use legality::{Access, Legality, Nest, Schedule};
+    ///
+    /// let prepared = Nest::new([0..=3, 0..=5]).access(Access::write("A").index([5, 1], 0)).program()?.prepare()?;
+    /// let mut checker = prepared.checker();
+    /// assert_eq!(checker.legality(&Schedule::tiled([2, 2]))?, Legality::Illegal);
+    /// assert_eq!(checker.legality(&Schedule::tiled([1, 2]))?, Legality::Legal);
+    /// # Ok::<(), legality::Error>(())
+    /// ```
+    pub fn legality(&mut self, schedule: &impl Candidate) -> Result<Legality, Error> {
+        legality(self.search(), schedule)
     }
 
     /// One witness for each ordered pair of references that the schedule breaks; none if it is legal.
@@ -68,14 +96,23 @@ impl<S: BorrowMut<Solver>> Checker<'_, S> {
     /// The checker without its type parameter. Each public method hands this to a plain function, so that the work is
     /// compiled once, here, and not in every crate that calls it.
     pub(crate) fn search(&mut self) -> Search<'_> {
-        let Checker { prepared, solver, lowering, samples } = self;
-        Search { prepared, solver: solver.borrow_mut(), lowering, samples }
+        let Checker { prepared, solver, lowering, memory } = self;
+        Search { prepared, solver: solver.borrow_mut(), lowering, memory }
     }
 }
 
 fn check(search: Search, schedule: &dyn Candidate) -> Result<Verdict, Error> {
     let schedule = resolve(schedule, &search.prepared.program)?;
     Ok(search.ask(|search| search.first_witness(&schedule)).into())
+}
+
+fn legality(search: Search, schedule: &dyn Candidate) -> Result<Legality, Error> {
+    let schedule = resolve(schedule, &search.prepared.program)?;
+    Ok(match search.ask(|search| search.is_illegal(&schedule)) {
+        Ok(false) => Legality::Legal,
+        Ok(true) => Legality::Illegal,
+        Err(stop) => Legality::Unknown(stop),
+    })
 }
 
 fn witnesses(search: Search, schedule: &dyn Candidate) -> Result<Result<Vec<Witness>, Stop>, Error> {

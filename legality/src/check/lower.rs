@@ -7,7 +7,7 @@
 //! Only the set of points matters here. Certificates name the rows of another lowering, in `certify`.
 
 use super::side::{Direction, Side};
-use crate::certify::{Breach, Disjunct, Instance};
+use crate::certify::{Breach, Disjunct};
 use crate::model::{AffineSchedule, Program, Site, padded};
 use omega::{Formula, Int, Model, Op, Shared, Solver, Stop, System, Term, Var};
 
@@ -106,7 +106,7 @@ impl Lowering {
     }
 
     /// The keys show the breach at its position. What comes before that is left to [`Lowering::agree`].
-    pub fn breach(&mut self, schedule: &AffineSchedule, [x, y]: [&[Term]; 2], breach: Breach) {
+    fn breach(&mut self, schedule: &AffineSchedule, [x, y]: [&[Term]; 2], breach: Breach) {
         match breach {
             Breach::Reversed(at) if at < schedule.depth() => {
                 self.ordered(padded(x, at), padded(y, at), Direction::Backward)
@@ -316,15 +316,11 @@ impl Lowering {
         cases.iter().find_map(|case| self.within(case, |inner| inner.split(solver, splits + 1)).transpose()).transpose()
     }
 
-    /// The parameters and the two instances in a model.
-    pub fn decode<'a>(&self, model: &'a Model, [src, dst]: [Site; 2]) -> (&'a [Int], Instance, Instance) {
+    /// The parameters and counters of the source and of the target, in a model.
+    pub fn decode(&self, model: &Model) -> [Vec<Int>; 2] {
         let (params, rest) = model.values().split_at(self.params);
         let (x, rest) = rest.split_at(self.counters[Side::Source]);
-        (
-            params,
-            Instance { site: src, iter: x.to_vec() },
-            Instance { site: dst, iter: rest[..self.counters[Side::Target]].to_vec() },
-        )
+        [[params, x].concat(), [params, &rest[..self.counters[Side::Target]]].concat()]
     }
 
     /// Two instances of a statement to which its original order gives one key.
@@ -341,9 +337,6 @@ impl Lowering {
             .take(self.counters[Side::Source])
             .map(|at| Var::at(at).less_than(Var::at(at + self.counters[Side::Source])));
         self.require(&Formula::any(counters));
-        Ok(self.solve(solver)?.map(|model| {
-            let (_, first, second) = self.decode(&model, [Site { statement, reference: 0 }; 2]);
-            [first.iter, second.iter]
-        }))
+        Ok(self.solve(solver)?.map(|model| self.decode(&model).map(|point| point[self.params..].to_vec())))
     }
 }

@@ -1,22 +1,29 @@
 //! Validates a program, and keeps what is learnt about its dependences for every schedule.
 //!
-//! For `S: B[i] = …` and a later loop `T: … = B[i + 1]`, only one *carrier* can hold a dependence: from
-//! `S` to `T`, at position 0 of the original order, where their constants differ. Each carrier's pairs of
-//! references are listed when a second schedule needs them, and a pair found empty is not looked at again.
+//! For `S: B[i] = …` and a later loop `T: … = B[i + 1]`, `S` is *linked* to `T`: they share an array that one of them
+//! writes, and `S` may run first. A link's dependences are reduced and stored when a second schedule needs them, and
+//! one that is found empty is not looked at again.
 
 use super::lower::Lowering;
+use super::screen::Reduced;
 use crate::certify::{self, Disjunct, Refutation, Rejection, Tuple, first_differences};
-use crate::model::{Candidate, Error, Program, Site, Statement, validate_extent, validate_key};
+use crate::model::{Candidate, Error, Program, Statement, validate_extent, validate_key};
 use omega::{Solver, Stop, System};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
 
 const MAX_STATEMENTS: usize = 2000;
 const MAX_REFERENCES: usize = 20_000;
 const MAX_PAIRS: usize = 4_000_000;
+
+/// Past this many pairs of accesses times levels, each schedule reduces them anew. One takes about 300 bytes.
+const MAX_STORED: usize = 200_000;
+
+/// A link takes as much as this many of those.
+const STORED_LINK: usize = 20;
 
 /// How many references to one array are searched for a repeat. Missing one costs only time, and so would a long search.
 const MAX_COMPARED: usize = 32;
@@ -29,7 +36,11 @@ pub struct Prepared {
     /// The references to arrays that are written somewhere, by statement and array, writes first.
     slots: Vec<Slot>,
     summaries: Vec<Summary>,
-    pub(crate) carriers: Vec<Carrier>,
+    pub(super) links: Vec<Link>,
+    /// The length of the original keys.
+    pub(super) depth: usize,
+    /// Whether the reduced dependences are few enough to keep.
+    pub(super) may_store: bool,
     /// Why it is not known whether the original order is a true order.
     pub(crate) doubt: Option<Stop>,
 }
@@ -46,7 +57,7 @@ struct Slot {
 }
 
 /// A statement's slots, and a bit for each array that it writes or touches. Arrays may share a bit, which only adds
-/// carriers with no pairs.
+/// links with no pairs.
 #[derive(Clone, Debug, Default)]
 struct Summary {
     slots: Range<usize>,
@@ -54,54 +65,13 @@ struct Summary {
     touches: u64,
 }
 
-/// Two statements, and the position of the original order at which `src` first comes before `dst`.
+/// Two statements, of which the second may depend on the first.
 #[derive(Debug)]
-pub(crate) struct Carrier {
-    pub src: usize,
-    pub dst: usize,
-    pub level: usize,
-    pub pairs: OnceLock<Vec<Pair>>,
-    /// Whether a schedule has needed its pairs.
+pub(super) struct Link {
+    pub statements: [usize; 2],
+    pub reduced: OnceLock<Box<Reduced>>,
+    /// Whether a schedule has needed its dependences.
     pub was_needed: AtomicBool,
-}
-
-/// Two references that may touch one element under a carrier.
-#[derive(Debug)]
-pub(crate) struct Pair {
-    pub references: [u32; 2],
-    /// Whether another pair of the carrier has the same instances, and so is broken whenever this one is.
-    pub is_covered: bool,
-    /// An [`Emptiness`]. It is a fact about the program alone, so threads can only ever store the same value.
-    state: AtomicU8,
-}
-
-/// Whether any two instances make a pair a dependence.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Emptiness {
-    Unknown,
-    Empty,
-    Inhabited,
-}
-
-impl Pair {
-    pub fn emptiness(&self) -> Emptiness {
-        match self.state.load(Relaxed) {
-            state if state == Emptiness::Empty as u8 => Emptiness::Empty,
-            state if state == Emptiness::Inhabited as u8 => Emptiness::Inhabited,
-            _ => Emptiness::Unknown,
-        }
-    }
-
-    pub fn learn(&self, emptiness: Emptiness) {
-        debug_assert!([Emptiness::Unknown, emptiness].contains(&self.emptiness()));
-        self.state.store(emptiness as u8, Relaxed);
-    }
-}
-
-impl Carrier {
-    pub fn sites(&self, [src, dst]: [u32; 2]) -> [Site; 2] {
-        [Site { statement: self.src, reference: src as usize }, Site { statement: self.dst, reference: dst as usize }]
-    }
 }
 
 impl Program {
@@ -114,15 +84,19 @@ impl Program {
     /// solver; if it runs out there, every verdict is undecided.
     pub fn prepare_with(&self, solver: &mut Solver) -> Result<Prepared, Error> {
         self.validate()?;
+        let ((slots, pairs), depth) = (self.slots()?, self.depth());
         let mut prepared = Prepared {
             program: self.clone(),
-            slots: self.slots()?,
+            slots,
             summaries: Vec::new(),
-            carriers: Vec::new(),
+            links: Vec::new(),
+            depth,
+            may_store: false,
             doubt: None,
         };
         prepared.summarise();
-        prepared.list_carriers()?;
+        prepared.list_links();
+        prepared.may_store = pairs * (depth + 1) + STORED_LINK * prepared.links.len() <= MAX_STORED;
         for (at, statement) in self.statements().iter().enumerate().filter(|(_, it)| !self.orders_plainly(it)) {
             match solver.question(|solver| Lowering::default().tied_instances(self, at, solver)) {
                 Ok(None) => {}
@@ -158,7 +132,8 @@ impl Program {
         Ok(())
     }
 
-    fn slots(&self) -> Result<Vec<Slot>, Error> {
+    /// The slots, and how many pairs of them conflict.
+    fn slots(&self) -> Result<(Vec<Slot>, usize), Error> {
         let count = self.statements().iter().map(|statement| statement.references.len()).sum();
         Error::at_most(MAX_REFERENCES, "accesses", count)?;
         let mut numbers = FxHashMap::with_capacity_and_hasher(count, Default::default());
@@ -190,7 +165,7 @@ impl Program {
         Error::at_most(MAX_PAIRS, "pairs of conflicting accesses", pairs)?;
         slots.retain(|slot| arrays[slot.array as usize].1[1] > 0);
         slots.sort_unstable();
-        Ok(slots)
+        Ok((slots, pairs))
     }
 
     /// Whether each counter, from the first, is the last variable of some affine term of the order.
@@ -251,42 +226,36 @@ impl Prepared {
         }
     }
 
-    fn list_carriers(&mut self) -> Result<(), Error> {
-        let (statements, depth) = (self.program.statements(), self.program.depth());
-        self.carriers.reserve(4 * statements.len() + depth);
+    fn list_links(&mut self) {
+        let statements = self.program.statements();
+        self.links.reserve(3 * statements.len());
         for (src, a) in self.summaries.iter().enumerate() {
             for (dst, b) in self.summaries.iter().enumerate() {
-                if (a.writes & b.touches) | (a.touches & b.writes) != 0 {
-                    let levels = first_differences((src, &statements[src].order), (dst, &statements[dst].order), depth);
-                    let levels = levels.filter(|(_, order)| order.is_none_or(Ordering::is_lt));
-                    self.carriers.extend(levels.map(|(level, _)| Carrier {
-                        src,
-                        dst,
-                        level,
-                        pairs: OnceLock::new(),
+                let levels =
+                    || first_differences((src, &statements[src].order), (dst, &statements[dst].order), self.depth);
+                if (a.writes & b.touches) | (a.touches & b.writes) != 0
+                    && (src == dst || levels().any(|(_, order)| order.is_none_or(Ordering::is_lt)))
+                {
+                    self.links.push(Link {
+                        statements: [src, dst],
+                        reduced: OnceLock::new(),
                         was_needed: false.into(),
-                    }));
+                    });
                 }
             }
-            Error::at_most(
-                MAX_PAIRS,
-                "pairs of conflicting statements, counted once for each loop",
-                self.carriers.len(),
-            )?;
         }
-        Ok(())
     }
 
-    /// The pairs of references of two statements that name one array, at least one of them to write it.
-    pub(crate) fn pairs(&self, src: usize, dst: usize) -> impl Iterator<Item = Pair> {
-        let [sources, targets] = [src, dst].map(|statement| &self.slots[self.summaries[statement].slots.clone()]);
-        sources.iter().flat_map(move |a| {
-            let group = &targets[targets.partition_point(|b| b.array < a.array)..];
-            group.iter().take_while(move |b| b.array == a.array && !(a.is_read && b.is_read)).map(move |b| Pair {
-                references: [a.reference, b.reference],
-                is_covered: a.is_covered || b.is_covered,
-                state: AtomicU8::new(Emptiness::Unknown as u8),
-            })
+    /// The pairs of references of a link that name one array, at least one of them to write it. Unless `all` are wanted,
+    /// those are left out whose instances another pair has too.
+    #[inline]
+    pub(super) fn pairs(&self, link: &Link, all: bool) -> impl Iterator<Item = [u32; 2]> {
+        let [sources, targets] = link.statements.map(|statement| &self.slots[self.summaries[statement].slots.clone()]);
+        let is_wanted = move |slot: &&Slot| all || !slot.is_covered;
+        sources.iter().filter(is_wanted).flat_map(move |a| {
+            let group = targets[targets.partition_point(|b| b.array < a.array)..].iter();
+            let conflicting = group.take_while(move |b| b.array == a.array && !(a.is_read && b.is_read));
+            conflicting.filter(is_wanted).map(move |b| [a.reference, b.reference])
         })
     }
 }

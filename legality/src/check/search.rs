@@ -1,317 +1,155 @@
-//! Looks for a broken dependence, and shares work along the tree of disjuncts.
+//! Looks for a broken dependence.
 //!
-//! For each carrier the screen first walks the new keys knowing only the original order. That alone shows
-//! that tiles of the outer loop keep what that loop carries. Where it stops, each pair of references adds
-//! its subscripts and walks on. The solver is asked only where the screen stops again.
+//! For each two statements the search first passes the positions at which the new keys repeat the old ones. Then it
+//! takes their reduced dependences through the rest of the keys. Tiles of the outer loop reverse nothing that that
+//! loop carries, so the sieve passes them. Only a dependence that it stops is looked at alone.
 //!
-//! Finding nothing means "legal", so the search must be complete. Every dependence belongs to one pair of one carrier.
-//! If it is broken, its new keys first differ at one position, or at none. The search leaves out a carrier, a pair or
-//! a position only when the screen or the solver has shown that there is no breach in it. A witness needs no such
-//! argument: each is confirmed by evaluation.
+//! Finding nothing means "legal", so the search must be complete. Every pair of dependent instances is in a reduced
+//! dependence. If it is broken, its new keys first differ at one position, or at none. The search leaves out a
+//! dependence or a position only when the sieve or the solver has shown that there is no breach in it. A witness needs
+//! no such argument: each is confirmed by evaluation.
 
+use super::goal::{Goal, Start, Wanted};
 use super::lower::Lowering;
-use super::prepare::{Carrier, Emptiness, Pair, Prepared};
-use super::screen::{Effort, Passage, Screen, shows_at_least};
-use super::side::{Direction, Side};
-use crate::certify::{Breach, Instance, Witness, breach, values};
-use crate::model::{AffineSchedule, Site, padded};
-use omega::{Int, Model, Solver, Stop};
+use super::prepare::{Link, Prepared};
+use super::screen::{Body, Dependence, KnownGaps, Reduced, Reducer, Sieve, WIDTH};
+use super::walk::Walk;
+use crate::certify::{Conflict, Witness};
+use crate::model::AffineSchedule;
+use omega::{Solver, Stop};
 use std::sync::atomic::Ordering::Relaxed;
 
-/// How many recent witnesses are tried on a new schedule. Candidates tend to fail for the same few reasons, and a legal
-/// one pays for trying them all.
-const SAMPLES: usize = 8;
-
-// The screen's work is charged to the solver in steps, so that the limits end a search that never reaches it.
-/// For each position of a carrier's quick walk.
-const QUICK_STEPS: usize = 8;
-/// For each position of a pair's thorough walk.
-const THOROUGH_STEPS: usize = 16;
-/// For comparing the subscripts of a pair.
-const SUBSCRIPT_STEPS: usize = 32;
-
-/// The instances of an earlier witness, each with the parameters before its counters.
-#[derive(Debug)]
-pub(crate) struct Sample {
-    sites: [Site; 2],
-    points: [Vec<Int>; 2],
-}
+/// The steps that it counts for to compare two statements' keys, for each position, and to reduce a pair of references.
+/// This work is charged to the solver, so that the limits end a search that never reaches it.
+const POSITION_STEPS: usize = 8;
+const PAIR_STEPS: usize = 64;
 
 pub(crate) struct Search<'a> {
     pub prepared: &'a Prepared,
     pub solver: &'a mut Solver,
     pub lowering: &'a mut Lowering,
-    /// The one that was of use last comes first.
-    pub samples: &'a mut Vec<Sample>,
+    pub(super) memory: &'a mut Memory,
 }
 
-/// One schedule, and what is looked for in it.
-#[derive(Clone, Copy)]
-struct Goal<'s> {
-    schedule: &'s AffineSchedule,
-    /// The length of the keys. As a position, it stands for keys that are equal throughout.
-    depth: usize,
-    wanted: Wanted,
+/// What a checker keeps from one schedule to the next.
+#[derive(Debug, Default)]
+pub(super) struct Memory {
+    /// The instances of earlier witnesses. The one that was of use last comes first.
+    conflicts: Vec<Conflict>,
+    /// For each link, the gaps that are known of its first stored dependences.
+    known: Vec<KnownGaps>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Wanted {
-    /// One witness of any breach.
-    Any,
-    /// A witness for each pair of each carrier that has one.
-    EveryPair,
-    /// One witness whose keys agree up to the last position, which reverses it.
-    LastReversal,
-}
-
-/// One screen follows the walk. The spare one is for questions about the program alone, which assume less.
-struct Screens<'s> {
-    walking: Screen<'s>,
-    spare: Screen<'s>,
-}
-
-impl<'a> Search<'a> {
+impl Search<'_> {
     /// Runs `work` under one allowance of steps and time.
     pub fn ask<T>(self, work: impl FnOnce(&mut Search) -> Result<T, Stop>) -> Result<T, Stop> {
-        let Search { prepared, solver, lowering, samples } = self;
-        // The carriers cover every dependence only if the original order has no ties.
+        let Search { prepared, solver, lowering, memory } = self;
+        // The levels cover every dependence only if the original order has no ties.
         if let Some(stop) = prepared.doubt {
             return Err(stop);
         }
-        solver.question(|solver| work(&mut Search { prepared, solver, lowering, samples }))
+        solver.question(|solver| work(&mut Search { prepared, solver, lowering, memory }))
+    }
+
+    pub fn is_illegal(&mut self, schedule: &AffineSchedule) -> Result<bool, Stop> {
+        self.explore(Goal::new(schedule, Wanted::Any), &mut Vec::new())
     }
 
     /// A witness, or `None` if the schedule is legal.
     pub fn first_witness(&mut self, schedule: &AffineSchedule) -> Result<Option<Witness>, Stop> {
-        if let Some(witness) = self.recall(schedule) {
-            return Ok(Some(witness));
+        if !self.is_illegal(schedule)? {
+            return Ok(None);
         }
-        let witness = self.explore(Goal::new(schedule, Wanted::Any))?.pop();
-        if let Some(Witness { src, dst, params, .. }) = &witness {
-            self.samples.truncate(SAMPLES - 1);
-            let points = [src, dst].map(|it| [&params[..], &it.iter].concat());
-            self.samples.insert(0, Sample { sites: [src.site, dst.site], points });
-        }
-        Ok(witness)
+        let conflict = self.memory.conflicts.first().ok_or(Stop::Unverified)?;
+        conflict.witness(&self.prepared.program, schedule).map(Some).map_err(|_| Stop::Unverified)
     }
 
     /// One witness for each ordered pair of references that the schedule breaks.
     pub fn all_witnesses(&mut self, schedule: &AffineSchedule) -> Result<Vec<Witness>, Stop> {
-        let mut witnesses = self.explore(Goal::new(schedule, Wanted::EveryPair))?;
-        witnesses.sort_by_key(|witness| (witness.src.site, witness.dst.site));
-        witnesses.dedup_by_key(|witness| (witness.src.site, witness.dst.site));
-        Ok(witnesses)
+        let mut conflicts = Vec::new();
+        self.explore(Goal::new(schedule, Wanted::EveryPair), &mut conflicts)?;
+        conflicts.sort_by_key(|conflict| conflict.sites);
+        conflicts.dedup_by_key(|conflict| conflict.sites);
+        let witness = |conflict: &Conflict| conflict.witness(&self.prepared.program, schedule);
+        conflicts.iter().map(witness).collect::<Result<_, _>>().map_err(|_| Stop::Unverified)
     }
 
     /// Whether the last position of the keys reverses a dependence on which all earlier ones agree.
     pub fn last_reverses(&mut self, schedule: &AffineSchedule) -> Result<bool, Stop> {
-        Ok(!self.explore(Goal::new(schedule, Wanted::LastReversal))?.is_empty())
+        self.explore(Goal::new(schedule, Wanted::LastReversal), &mut Vec::new())
     }
 
-    /// A witness against an earlier schedule that is one against this schedule too.
-    fn recall(&mut self, schedule: &AffineSchedule) -> Option<Witness> {
-        let depth = schedule.depth();
-        let at = self.samples.iter().position(|sample| sample.seems_broken(schedule, depth))?;
-        self.samples[..=at].rotate_right(1);
-        let (program, Sample { sites, points }) = (&self.prepared.program, &self.samples[0]);
-        let params = program.params().len();
-        let [src, dst] = Side::BOTH.map(|side| Instance { site: sites[side], iter: points[side][params..].to_vec() });
-        program.witness(schedule, &points[Side::Source][..params], src, dst).ok()
-    }
-
-    fn explore(&mut self, goal: Goal) -> Result<Vec<Witness>, Stop> {
-        let prepared = self.prepared;
-        let mut witnesses = Vec::new();
-        let mut screens = Screens { walking: Screen::new(&prepared.program), spare: Screen::new(&prepared.program) };
-        for carrier in &prepared.carriers {
-            self.solver.spend(QUICK_STEPS * (goal.depth + 1))?;
-            screens.walking.enter(carrier);
-            // What holds for all instances of the carrier holds for those of each pair, so the pairs go on from here.
-            let Some(start) = goal.walk(&mut screens.walking, carrier, 0, Effort::Quick) else { continue };
-            let mark = screens.walking.mark();
-            // Sifting the pairs pays only from the second schedule on.
-            let is_first = carrier.pairs.get().is_none() && !carrier.was_needed.swap(true, Relaxed);
-            let unsifted = is_first.then(|| Vec::from_iter(prepared.pairs(carrier.src, carrier.dst)));
-            let pairs = if let Some(all) = &unsifted { all } else { self.pairs(carrier, &mut screens.spare)? };
-            for pair in pairs {
-                if (pair.is_covered && goal.wanted != Wanted::EveryPair) || pair.emptiness() == Emptiness::Empty {
-                    continue;
-                }
-                self.solver.spend(THOROUGH_STEPS * (goal.depth + 1))?;
-                screens.walking.same_element(carrier.sites(pair.references));
-                if let Some(open) = goal.walk(&mut screens.walking, carrier, start, Effort::Thorough)
-                    && let Some(witness) = self.decide(goal, carrier, pair, &mut screens, open)?
-                {
-                    witnesses.push(witness);
-                    if goal.wanted != Wanted::EveryPair {
-                        return Ok(witnesses);
+    /// Tells whether the search ended at a breach, whose instances are then the first in the memory. A search for every
+    /// pair goes on instead, and lists them in `all`.
+    fn explore(&mut self, goal: Goal, all: &mut Vec<Conflict>) -> Result<bool, Stop> {
+        let Search { prepared, solver, lowering, memory: Memory { conflicts, known } } = self;
+        let (program, is_every_pair) = (&prepared.program, goal.wanted == Wanted::EveryPair);
+        let (mut reducer, mut body) = (Reducer::new(program), Body::default());
+        let (mut passing, mut fresh) = (Reduced::default(), KnownGaps::new());
+        let conflicts = if is_every_pair { all } else { conflicts };
+        let mut walk = Walk { program, goal, solver, lowering, conflicts, has_recalled: false, is_kept: false };
+        for (number, link) in prepared.links.iter().enumerate() {
+            walk.solver.spend(POSITION_STEPS * (goal.depth + 1))?;
+            let Some(start) = goal.start(program, link.statements, prepared.depth) else { continue };
+            let mut sift =
+                |walk: &mut Walk, reduced: &Reduced, dependences: &[Dependence], known: &mut _, start: Start| {
+                    let mut sieve = Sieve::new((program, link.statements), (reduced, dependences), known, &mut body);
+                    walk.run(&mut sieve, dependences, start)
+                };
+            let stored = if is_every_pair { None } else { stored(prepared, link, &mut reducer, walk.solver)? };
+            walk.is_kept = stored.is_some();
+            if let Some(reduced) = stored {
+                known.resize_with(prepared.links.len(), KnownGaps::new);
+                for (at, dependences) in reduced.dependences.chunks(WIDTH).enumerate() {
+                    fresh.clear();
+                    let known = if at == 0 { &mut known[number] } else { &mut fresh };
+                    if sift(&mut walk, reduced, dependences, known, start)? {
+                        return Ok(true);
                     }
                 }
-                screens.walking.rewind(mark);
-            }
-        }
-        Ok(witnesses)
-    }
-
-    /// The carrier's pairs of references whose subscripts the screen cannot tell apart.
-    fn pairs(&mut self, carrier: &'a Carrier, screen: &mut Screen) -> Result<&'a [Pair], Stop> {
-        if let Some(pairs) = carrier.pairs.get() {
-            return Ok(pairs);
-        }
-        // The list serves every later schedule, so the screen must assume nothing of this one.
-        screen.enter(carrier);
-        let (mark, mut pairs) = (screen.mark(), Vec::new());
-        for pair in self.prepared.pairs(carrier.src, carrier.dst) {
-            self.solver.spend(SUBSCRIPT_STEPS)?;
-            screen.same_element(carrier.sites(pair.references));
-            if !screen.is_plainly_empty() {
-                pairs.push(pair);
-            }
-            screen.rewind(mark);
-        }
-        Ok(carrier.pairs.get_or_init(|| pairs))
-    }
-
-    /// Finishes one pair, from a position that the screen left open.
-    fn decide<'s>(
-        &mut self,
-        goal: Goal<'s>,
-        carrier: &Carrier,
-        pair: &Pair,
-        Screens { walking, spare }: &mut Screens<'s>,
-        open: usize,
-    ) -> Result<Option<Witness>, Stop> {
-        let (program, sites) = (&self.prepared.program, carrier.sites(pair.references));
-        let is_new = pair.emptiness() == Emptiness::Unknown;
-        if walking.is_empty() {
-            // That may be due to this schedule's keys. The pair is empty for all schedules only if it is without them.
-            if is_new && carrier.pairs.get().is_some() {
-                spare.enter(carrier);
-                spare.same_element(sites);
-                if spare.is_empty() {
-                    pair.learn(Emptiness::Empty);
-                }
-            }
-            return Ok(None);
-        }
-        self.lowering.dependence(program, sites, carrier.level);
-        if is_new {
-            let Some(model) = self.lowering.solve(self.solver)? else {
-                pair.learn(Emptiness::Empty);
-                return Ok(None);
-            };
-            pair.learn(Emptiness::Inhabited);
-            if goal.wanted != Wanted::LastReversal && self.is_broken(goal, &model, sites) {
-                return self.witness(goal, &model, sites).map(Some);
-            }
-        }
-        self.solve_breaches(goal, carrier, walking, open)?.map(|model| self.witness(goal, &model, sites)).transpose()
-    }
-
-    /// A point of the lowered dependence that has a breach at `open` or later. The solver takes each position that the
-    /// screen leaves open, and the screen walks on from there.
-    fn solve_breaches<'s>(
-        &mut self,
-        goal: Goal<'s>,
-        carrier: &Carrier,
-        screen: &mut Screen<'s>,
-        open: usize,
-    ) -> Result<Option<Model>, Stop> {
-        let keys @ [x, y] = [carrier.src, carrier.dst].map(|statement| goal.schedule.key(statement));
-        let (mut agreed, mut next) = (0, Some(open));
-        while let Some(position) = next {
-            debug_assert!((agreed..=goal.depth).contains(&position));
-            self.lowering.agree(keys, agreed..position);
-            agreed = position;
-            let is_parallel = goal.schedule.is_parallel(carrier.src, carrier.dst, position);
-            let parallel = is_parallel.then_some(Breach::Parallel(position));
-            // At `depth` a reversal adds no row: the walk stops there only if equal keys are a breach in themselves.
-            for breach in parallel.into_iter().chain([Breach::Reversed(position)]) {
-                self.lowering.push();
-                self.lowering.breach(goal.schedule, keys, breach);
-                if let Some(model) = self.lowering.solve(self.solver)? {
-                    return Ok(Some(model));
-                }
-                self.lowering.pop();
-            }
-            if position == goal.depth {
-                break;
-            }
-            // Instances whose keys first differ here are in order, so only those that tie are left.
-            screen.tie(padded(x, position), padded(y, position));
-            next = goal.walk(screen, carrier, position + 1, Effort::Thorough).filter(|_| !screen.is_empty());
-        }
-        Ok(None)
-    }
-
-    /// Whether the schedule happens to break the point that showed a pair to be inhabited. That saves a search.
-    fn is_broken(&self, goal: Goal, model: &Model, sites: [Site; 2]) -> bool {
-        let (params, src, dst) = self.lowering.decode(model, sites);
-        let key =
-            |it: &Instance| values(goal.schedule.key(it.site.statement), &[params, &it.iter].concat(), goal.depth);
-        let (Ok(x), Ok(y)) = (key(&src), key(&dst)) else { return false };
-        breach(goal.schedule, sites.map(|site| site.statement), [&x, &y]).is_some()
-    }
-
-    /// The witness at a point. If evaluation refuses it, the verdict is undecided, and never legal.
-    fn witness(&self, goal: Goal, model: &Model, sites: [Site; 2]) -> Result<Witness, Stop> {
-        let (params, src, dst) = self.lowering.decode(model, sites);
-        self.prepared.program.witness(goal.schedule, params, src, dst).map_err(|_| Stop::Unverified)
-    }
-}
-
-impl Sample {
-    /// Whether the keys are out of order, evaluating no more of them than it must. It only picks a sample to confirm.
-    fn seems_broken(&self, schedule: &AffineSchedule, depth: usize) -> bool {
-        let statements @ [src, dst] = self.sites.map(|site| site.statement);
-        for position in 0..depth {
-            let value = |side: Side| padded(schedule.key(statements[side]), position).evaluate(&self.points[side]);
-            let (x, y) = (value(Side::Source), value(Side::Target));
-            if x != y {
-                return x > y || schedule.is_parallel(src, dst, position);
-            }
-        }
-        !places_keep_order(src, dst)
-    }
-}
-
-/// Whether instances with equal keys still run source first. They run in the order in which their statements are
-/// listed, and two of one statement in no order at all.
-fn places_keep_order(src: usize, dst: usize) -> bool {
-    src < dst
-}
-
-impl<'s> Goal<'s> {
-    fn new(schedule: &'s AffineSchedule, wanted: Wanted) -> Goal<'s> {
-        Goal { schedule, depth: schedule.depth(), wanted }
-    }
-
-    /// The first position from `start` at which the screen cannot rule out a breach. `None` means that there is no
-    /// breach from `start` on. The screen must assume that the keys agree before `start`, and is left assuming that they
-    /// agree before the result.
-    fn walk(self, screen: &mut Screen<'s>, carrier: &Carrier, start: usize, effort: Effort) -> Option<usize> {
-        debug_assert!(start <= self.depth);
-        let (x, y) = (self.schedule.key(carrier.src), self.schedule.key(carrier.dst));
-        for position in start..self.depth {
-            if screen.is_plainly_empty() {
-                return None;
-            }
-            let (x, y) = (padded(x, position), padded(y, position));
-            if self.wanted == Wanted::LastReversal && position + 1 < self.depth {
-                // Only instances that agree here count, and a gap of 1 leaves none.
-                if shows_at_least(screen.least_gap(x, y, Direction::Forward, Effort::Quick), 1) {
-                    return None;
-                }
-                screen.tie(x, y);
                 continue;
             }
-            match screen.pass(x, y, || self.schedule.is_parallel(carrier.src, carrier.dst, position), effort) {
-                Passage::Open => return Some(position),
-                Passage::Ordered => return None,
-                Passage::Tied => {}
+            // These are reduced a few at a time, so the memory stays small and an early breach saves the rest.
+            reducer.enter(link.statements, prepared.depth);
+            let (mut pairs, reduced, known) =
+                (prepared.pairs(link, is_every_pair).peekable(), &mut passing, &mut fresh);
+            while pairs.peek().is_some() {
+                reduced.clear();
+                while let Some(pair) = pairs.next_if(|_| reduced.dependences.len() < FEW_DEPENDENCES) {
+                    walk.solver.spend(PAIR_STEPS + POSITION_STEPS * prepared.depth)?;
+                    reducer.reduce(pair, reduced);
+                }
+                for dependences in reduced.dependences.chunks(WIDTH) {
+                    known.clear();
+                    if sift(&mut walk, reduced, dependences, known, start)? {
+                        return Ok(true);
+                    }
+                }
             }
         }
-        let is_breach = self.wanted != Wanted::LastReversal && !places_keep_order(carrier.src, carrier.dst);
-        (is_breach && !screen.is_plainly_empty()).then_some(self.depth)
+        Ok(false)
     }
+}
+
+/// How many dependences are gathered for one pass through the keys, when they are not stored.
+const FEW_DEPENDENCES: usize = 8;
+
+/// The link's reduced dependences, if they are worth keeping. They are from the second schedule that needs them on.
+fn stored<'p>(
+    prepared: &Prepared,
+    link: &'p Link,
+    reducer: &mut Reducer,
+    solver: &mut Solver,
+) -> Result<Option<&'p Reduced>, Stop> {
+    if link.reduced.get().is_none() && prepared.may_store && link.was_needed.swap(true, Relaxed) {
+        let mut reduced = Box::<Reduced>::default();
+        reducer.enter(link.statements, prepared.depth);
+        for pair in prepared.pairs(link, false) {
+            solver.spend(PAIR_STEPS + POSITION_STEPS * prepared.depth)?;
+            reducer.reduce(pair, &mut reduced);
+        }
+        // Another thread may have been first, with the same list.
+        _ = link.reduced.set(reduced);
+    }
+    Ok(link.reduced.get().map(|reduced| &**reduced))
 }

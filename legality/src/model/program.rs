@@ -58,8 +58,9 @@ pub(crate) struct Visible<'a>(pub &'a [String], pub &'a [String]);
 impl Scope for Visible<'_> {
     fn name(&mut self, name: &str) -> Result<Term, String> {
         let names = || self.0.iter().chain(self.1).map(String::as_str);
+        // Most names are one letter, and differ in it.
         names()
-            .position(|other| other == name)
+            .position(|other| other.bytes().eq(name.bytes()))
             .map(|at| Var::at(at).into())
             .ok_or_else(|| Names::unknown("name", name, names()))
     }
@@ -285,7 +286,7 @@ pub struct ProgramBuilder {
 
 impl ProgramBuilder {
     fn new(params: Vec<String>) -> ProgramBuilder {
-        let error = Names::new(&params).err().map(|error| Error::Notation { place: "Params".into(), error });
+        let error = Names::validate(&[], &params).err().map(|error| Error::Notation { place: "Params".into(), error });
         ProgramBuilder {
             error: Error::at_most(MAX_PARAMS, "parameters", params.len()).err().or(error),
             parts: Parts { params, ..Parts::default() },
@@ -309,7 +310,7 @@ impl ProgramBuilder {
     fn start(mut self, statement: Statement) -> Self {
         self.error = self.error.or(Error::at_most(MAX_LOOPS, "loops around a statement", statement.iters.len()).err());
         self.parts.statements.push(statement);
-        self.describe("Iters", |names| Names::new(names.0.iter().chain(names.1)), |_, _| {})
+        self.describe("Iters", |names| Names::validate(names.0, names.1), |_, ()| {})
     }
 
     /// Adds a condition under which the statement runs.

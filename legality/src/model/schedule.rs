@@ -97,9 +97,12 @@ impl AffineSchedule {
         self.parallel.get(statement).map_or(&[], Vec::as_slice)
     }
 
-    #[inline]
+    #[inline(always)]
+    #[expect(clippy::manual_contains, reason = "`contains` is tuned for long lists, and these have a position or two")]
     pub(crate) fn is_parallel(&self, src: usize, dst: usize, position: usize) -> bool {
-        self.parallel_positions(src).contains(&position) && self.parallel_positions(dst).contains(&position)
+        [src, dst]
+            .into_iter()
+            .all(|statement| self.parallel_positions(statement).iter().any(|marked| *marked == position))
     }
 
     /// The length to which the keys are padded.
@@ -135,7 +138,9 @@ impl AffineSchedule {
 #[inline]
 pub(crate) fn validate_key(key: &[Term], vars: usize, place: impl Fn() -> String) -> Result<(), Error> {
     Error::at_most(MAX_KEY, "terms in an order or a list of subscripts", key.len())?;
-    key.iter().try_for_each(|term| validate_extent(term.var_count() <= vars, term.size(), &place))
+    let (needed, size) =
+        key.iter().fold((0, 0), |(needed, size), term| (term.var_count().max(needed), term.size().max(size)));
+    if needed <= vars && size <= MAX_SIZE { Ok(()) } else { validate_extent(needed <= vars, size, place) }
 }
 
 #[inline]

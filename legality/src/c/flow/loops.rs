@@ -81,7 +81,7 @@ impl<'u> Walk<'u, '_> {
             last: None,
             guard: None,
         };
-        let frame = self.enter(FrameKind::Loop(level), span);
+        let frame = self.enter(FrameKind::Loop(Box::new(level)), span);
         affected.iter_mut().for_each(|it| it.levels.push(frame));
         let summary = self.summary(frame);
         self.trace.variables[var].scope = self.here_for(summary.is_divergent || is_dealt);
@@ -100,8 +100,15 @@ impl<'u> Walk<'u, '_> {
         let (guard, first) = (self.state.guard, counter.as_ref().map_or(Term::ZERO, |it| it.start.term.clone()));
         let (cell, is_descending) =
             (counter.as_ref().map(|it| it.cell.base), counter.as_ref().is_some_and(|it| it.step < 0));
-        self.trace.frames[frame].kind =
-            FrameKind::Loop(Level { var, counter: cell, is_descending, first, number, last: last.clone(), guard });
+        self.trace.frames[frame].kind = FrameKind::Loop(Box::new(Level {
+            var,
+            counter: cell,
+            is_descending,
+            first,
+            number,
+            last: last.clone(),
+            guard,
+        }));
 
         self.body(&it.body, affected, outer);
         let changes_counter = cell.is_some_and(|cell| self.changes[first_test_change..].contains(&Change::Base(cell)));

@@ -20,7 +20,7 @@ pub enum Target<'u> {
         ends: Vec<State>,
         entry: State,
         frame: Option<FrameId>,
-        value: super::state::Number,
+        value: Box<super::state::Number>,
         cases: Vec<&'u [Expr; 2]>,
     },
     /// An OpenMP construct, which no jump may leave.
@@ -204,7 +204,7 @@ impl<'u> Walk<'u, '_> {
             number = self.trace.variables.add(self.file.text.quote(value.span), Role::Opaque, self.here(), None).into();
         }
         let (entry, frame) = (self.state.clone(), self.frame());
-        self.targets.push(Target::Switch { ends: Vec::new(), entry, frame, value: number, cases });
+        self.targets.push(Target::Switch { ends: Vec::new(), entry, frame, value: Box::new(number), cases });
         if !labels.contains(&&Label::Default) {
             self.state.is_dead = true;
             self.label(&Label::Default, body.span);

@@ -132,7 +132,7 @@ pub struct Nest {
 
 #[derive(Clone, Debug)]
 pub enum FrameKind {
-    Loop(Level),
+    Loop(Box<Level>),
     Team {
         thread: Var,
         size: Var,
