@@ -80,7 +80,7 @@ impl Source {
 
     /// Whether a whole line can be read without waiting.
     pub fn has_line(&self) -> bool {
-        self.reader.buffer().contains(&b'\n')
+        memchr::memchr(b'\n', self.reader.buffer()).is_some()
     }
 }
 

@@ -31,6 +31,7 @@ mod picture;
 mod problem;
 mod report;
 mod result;
+mod stats;
 mod verify;
 mod worker;
 

@@ -1,9 +1,8 @@
 //! What a command says of one problem: a line of JSON or some text, and a status.
 
 use crate::options::Options;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use std::fmt::Display;
-use std::time::Instant;
 
 /// What an answer comes to. A run over several problems ends with the greatest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -136,24 +135,4 @@ pub fn escaped(text: &str) -> String {
         }
     }
     safe
-}
-
-/// The time from the decoded problem to its answer.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "PascalCase")]
-pub(crate) struct Stats {
-    nanos: u64,
-}
-
-impl Display for Stats {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "took {:.1?}", std::time::Duration::from_nanos(self.nanos))
-    }
-}
-
-/// Runs `work`, timing it if the options ask.
-pub(crate) fn timed<T>(options: &Options, work: impl FnOnce() -> T) -> (T, Option<Stats>) {
-    let start = options.stats.then(Instant::now);
-    let result = work();
-    (result, start.map(|start| Stats { nanos: start.elapsed().as_nanos() as u64 }))
 }

@@ -4,8 +4,9 @@ use super::{diagnostic, entry::faults, reading, sarif::Sarif, unit::Unit};
 use crate::error::{Error, refusing};
 use crate::options::Format;
 use crate::picture::{self, Subject};
-use crate::report::{Report, Status, timed};
+use crate::report::{Report, Status};
 use crate::result::c::{Entry, FileResult};
+use crate::stats::timed;
 use crate::worker::Worker;
 use anyhow::Result;
 use legality::c::Construct;
@@ -24,7 +25,7 @@ impl Sarif {
 
 fn answer(unit: &Unit, log: Option<&mut Sarif>, Worker { options, solver, .. }: &mut Worker) -> Result<Report> {
     let (readings, mut sources) = unit.readings()?;
-    let (constructs, stats) = timed(options, || reading::constructs(&readings, &options.assume, solver));
+    let (constructs, stats) = timed(options, solver, |solver| reading::constructs(&readings, &options.assume, solver));
     let (constructs, mut report) = (constructs?, Report::default());
     constructs.iter().for_each(|construct| report.raise(Status::of(construct.ruling.is_legal())));
     if options.svg {

@@ -6,8 +6,9 @@ use crate::options::Options;
 use crate::picture::{self, Subject};
 use crate::problem::loops::{Problem, in_list};
 use crate::problem::schedule::{Plan, ScheduleFile};
-use crate::report::{Report, Status, timed};
+use crate::report::{Report, Status};
 use crate::result::verdict::{METHOD, RefutationFile, VerdictFile, VerdictList, WitnessFile};
+use crate::stats::timed;
 use crate::worker::Worker;
 use anyhow::Result;
 use legality::{Candidate, Certificate, Checker, Program, Repair, Verdict, Witness};
@@ -34,7 +35,7 @@ pub fn check(problem: &str, worker: &mut Worker) -> Result<Report, Error> {
 fn answer(text: &str, worker: &mut Worker, report: &mut Report) -> Result<()> {
     let Worker { options, solver, .. } = worker;
     let problem = Problem::with_schedule(text)?.assuming(&options.assume)?;
-    let (found, stats) = timed(options, || {
+    let (found, stats) = timed(options, solver, |solver| {
         solver.question(|solver| {
             let prepared = problem.subject.program()?.prepare_with(solver)?;
             let mut checker = prepared.checker_with(solver);

@@ -4,8 +4,9 @@ use crate::error::{Error, refusing};
 use crate::json::Name;
 use crate::options::Options;
 use crate::problem::loops::Problem;
-use crate::report::{Report, Status, timed};
+use crate::report::{Report, Status};
 use crate::result::dependences::DependencesFile;
+use crate::stats::timed;
 use crate::worker::Worker;
 use anyhow::Result;
 use legality::Program;
@@ -35,7 +36,7 @@ pub fn dependences(
     solver: &mut Solver,
     report: &mut Report,
 ) -> Result<DependencesFile> {
-    let (found, stats) = timed(options, || {
+    let (found, stats) = timed(options, solver, |solver| {
         solver.question(|solver| {
             let program = program()?;
             anyhow::Ok((program.prepare_with(solver)?.checker_with(solver).dependences(), program))

@@ -3,8 +3,9 @@
 use crate::error::{Error, refusing};
 use crate::json::{self, Name};
 use crate::problem::launch::LaunchFile;
-use crate::report::{Report, Status, timed};
+use crate::report::{Report, Status};
 use crate::result::races::{self, RacesFile};
+use crate::stats::timed;
 use crate::worker::Worker;
 use anyhow::Result;
 use race::Verdict;
@@ -18,7 +19,7 @@ pub fn race(problem: &str, worker: &mut Worker) -> Result<Report, Error> {
 fn answer(text: &str, Worker { options, solver, .. }: &mut Worker, report: &mut Report) -> Result<()> {
     let file: LaunchFile = json::parse(text)?;
     let builder = file.builder()?;
-    let (found, stats) = timed(options, || anyhow::Ok(file.check(&builder.build()?)?.run(solver)));
+    let (found, stats) = timed(options, solver, |solver| anyhow::Ok(file.check(&builder.build()?)?.run(solver)));
     let found = found?;
     let mut result = RacesFile::of(&found, options);
     report.raise(Status::of(result.race.map(|races| !races)));

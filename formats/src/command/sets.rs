@@ -5,8 +5,9 @@ use crate::json::{Number, Pairs};
 use crate::options::{Format, Notation};
 use crate::problem::set::Set;
 use crate::problem::system::{Problem, SystemFile};
-use crate::report::{Report, Status, timed};
+use crate::report::{Report, Status};
 use crate::result::sets::{CompareResult, ProjectResult};
+use crate::stats::timed;
 use crate::worker::Worker;
 use anyhow::{Context, anyhow, ensure};
 use omega::{IslSet, Names, System, Validity, Var, smtlib};
@@ -31,7 +32,7 @@ pub fn project(problem: &str, notation: Notation, onto: &[String], worker: &mut 
             kept.push(var);
         }
         let params = if kept.iter().any(|var| set.params.contains(var)) { &[][..] } else { &set.params };
-        let (shadow, stats) = timed(options, || solver.project(&set.system, &[params, &kept].concat()));
+        let (shadow, stats) = timed(options, solver, |solver| solver.project(&set.system, &[params, &kept].concat()));
         let text = shadow
             .map(|shadow| IslSet::write(&shadow, set.system.names(), params, &kept))
             .map_err(|stop| options.reason(stop));
@@ -107,7 +108,7 @@ pub fn compare(question: Comparison, operands: [Operand; 2], worker: &mut Worker
     refusing(|| {
         let [first, second] = operands.map(|it| Set::parse(it.text, it.notation).with_context(|| it.name.to_owned()));
         let (sets, mut shared) = ([first?, second?], System::new());
-        let (answer, stats) = timed(options, || {
+        let (answer, stats) = timed(options, solver, |solver| {
             solver.question(|solver| {
                 let [first, second] =
                     sets.each_ref().map(|set| set.closed(solver).map(|formula| set.over_names(&formula, &mut shared)));

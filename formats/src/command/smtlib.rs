@@ -5,8 +5,9 @@
 
 use super::solve::find;
 use crate::options::{Format, Options};
-use crate::report::{Report, Status, escaped, timed};
+use crate::report::{Report, Status, escaped};
 use crate::result::answer::Answer;
+use crate::stats::timed;
 use omega::smtlib::{Channel, Doubt, Reply, Session};
 use std::{fs::File, io};
 
@@ -81,9 +82,10 @@ impl Dialogue {
         let (mut answer, mut stats) = (None, None);
         let reply = self.session.reply_with(|solver, system| {
             let found;
-            (found, stats) = timed(options, || find(solver, system, None, options.proof && is_json, false));
+            (found, stats) =
+                timed(options, solver, |solver| find(solver, system, None, options.proof && is_json, false));
             let outcome = found.outcome.clone();
-            answer = is_json.then(|| found.answer(options, system, system.names()));
+            answer = is_json.then(|| found.answer(options, system, system.names().to_vec()));
             outcome
         });
         let Some(reply) = reply else { return Ok(None) };

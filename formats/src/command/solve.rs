@@ -1,12 +1,13 @@
 //! `solve` on JSON and on isl sets.
 
 use crate::error::{Error, refusing};
-use crate::json::{Name, Number, Word};
+use crate::json::{self, Name, Number, Word};
 use crate::options::{Notation, Options};
 use crate::problem::set::Set;
-use crate::problem::system::{Objective, Problem, SystemFile};
-use crate::report::{Report, Stats, Status, timed};
+use crate::problem::system::{Objective, Problem, Split};
+use crate::report::{Report, Status};
 use crate::result::answer::{Answer, ProofStepFile, Satisfiable};
+use crate::stats::{Stats, timed};
 use crate::worker::Worker;
 use anyhow::Result;
 use omega::{Int, IslSet, Model, Optimum, Outcome, Proof, Solver, System, Var};
@@ -39,14 +40,15 @@ fn solve_set(
     report: &mut Report,
 ) -> Result<()> {
     let Worker { options, solver, .. } = worker;
-    let (found, stats) = timed(options, || find(solver, system, None, options.proof, options.wants_text()));
+    let (found, stats) =
+        timed(options, solver, |solver| find(solver, system, None, options.proof, options.wants_text()));
     let model = match &found.outcome {
         Outcome::Sat(model) => {
             Some(shown(model).iter().map(|var| (&system.names()[var.index()], Number(model[*var].clone()))).collect())
         }
         Outcome::Unsat | Outcome::Unknown(_) => None,
     };
-    let answer = Answer { model, stats, ..found.answer(options, system, &[])? };
+    let answer = Answer { model, stats, ..found.answer(options, system, Vec::new())? };
     report.raise(if answer.status == Satisfiable::Unknown { Status::Undecided } else { Status::Fine });
     if !options.wants_text() {
         return report.json(&answer);
@@ -56,18 +58,19 @@ fn solve_set(
 }
 
 fn solve_json(text: &str, worker: &mut Worker, report: &mut Report) -> Result<()> {
-    // Nearly all rows are plain 64-bit numbers, which read several times as fast.
-    let Ok(file) = serde_json::from_str::<SystemFile<i64>>(text) else {
-        return conclude(Problem::parse(text)?, None, worker, report);
+    let Worker { options, solver, .. } = worker;
+    let Some(split) = Split::read(text) else {
+        return conclude(Problem::new(json::parse(text)?)?, None, worker, report);
     };
-    let options = &worker.options;
     let is_plain = !(options.proof || needs_names(options));
-    let (outcome, stats) = timed(options, || {
-        let [eq, ge] = is_plain.then(|| file.matrices())??;
-        worker.solver.solve_dense(file.vars.len(), eq, ge).ok()
+    let (outcome, stats) = timed(options, solver, |solver| {
+        let [eq, ge] = is_plain.then(|| split.matrices())??;
+        solver.solve_dense(split.file.vars.len(), eq, ge).ok()
     });
-    let found = outcome.map(|outcome| (Found { outcome, optimum: None, proof: None }, stats));
-    conclude(Problem::new(file)?, found, worker, report)
+    match outcome.map(|outcome| Found { outcome, optimum: None, proof: None }) {
+        Some(found) => conclude(Problem::new(split.file)?, Some((found, stats)), worker, report),
+        None => conclude(Problem::new(split.joined())?, None, worker, report),
+    }
 }
 
 fn needs_names(options: &Options) -> bool {
@@ -82,20 +85,20 @@ pub struct Found {
 }
 
 /// Reports on the problem, and first solves it if its matrices alone did not.
-fn conclude<N: Clone + Into<Int>>(
-    problem: Problem<N>,
+fn conclude(
+    mut problem: Problem,
     found: Option<(Found, Option<Stats>)>,
     Worker { options, solver, system }: &mut Worker,
     report: &mut Report,
 ) -> Result<()> {
     let (found, stats) = match found {
         Some((found, stats)) => (Ok(found), stats),
-        None => timed(options, || {
+        None => timed(options, solver, |solver| {
             problem.lower(system, needs_names(options))?;
             anyhow::Ok(find(solver, system, problem.objective.as_ref(), options.proof, options.wants_text()))
         }),
     };
-    let mut answer = found?.answer(options, system, &problem.file.vars)?;
+    let mut answer = found?.answer(options, system, std::mem::take(&mut problem.file.vars))?;
     answer.stats = stats;
     report.raise(if answer.status == Satisfiable::Unknown { Status::Undecided } else { Status::Fine });
     if options.wants_text() {
@@ -129,12 +132,12 @@ pub fn find(solver: &mut Solver, system: &System, objective: Option<&Objective>,
 }
 
 impl Found {
-    pub fn answer(self, options: &Options, system: &System, vars: &[String]) -> Result<Answer> {
+    pub fn answer(self, options: &Options, system: &System, vars: Vec<String>) -> Result<Answer> {
         let mut answer = Answer::default();
         match self.outcome {
             Outcome::Sat(model) => {
                 answer.status = Satisfiable::Sat;
-                answer.model = Some(vars.iter().zip(Number::list(model.values())).collect());
+                answer.model = Some(vars.into_iter().zip(model.values().iter().cloned().map(Number)).collect());
                 answer.optimum = self
                     .optimum
                     .map(|best| best.map_or(to_raw_value("unbounded"), |n| to_raw_value(&Number(n))))

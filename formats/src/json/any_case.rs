@@ -106,7 +106,8 @@ impl<'de, K: DeserializeSeed<'de>> Visitor<'de> for Key<K> {
 
     fn visit_str<E: Error>(self, key: &str) -> Result<K::Value, E> {
         let AnyCase { inner, fields, strict } = self.0;
-        match fields.iter().find(|field| field.eq_ignore_ascii_case(key)) {
+        let is_named = |field: &&&str| field.len() == key.len() && (**field == key || field.eq_ignore_ascii_case(key));
+        match fields.iter().find(is_named) {
             None if strict => Err(E::custom(omega::Names::unknown("key", key, fields.iter().copied()))),
             field => inner.deserialize(field.map_or(key, |field| field).into_deserializer()),
         }

@@ -9,8 +9,8 @@ use std::{borrow::Cow, fmt};
 
 #[derive(Debug)]
 pub struct Matrix<N> {
-    cells: Vec<N>,
-    ends: Vec<usize>,
+    pub(super) cells: Vec<N>,
+    pub(super) ends: Vec<usize>,
 }
 
 impl<N> Default for Matrix<N> {
@@ -30,6 +30,10 @@ impl<N> Matrix<N> {
         self.ends.iter().zip(1..).all(|(end, rows)| *end == rows * width).then_some(&self.cells)
     }
 
+    pub fn map<M>(self, change: impl FnMut(N) -> M) -> Matrix<M> {
+        Matrix { cells: self.cells.into_iter().map(change).collect(), ends: self.ends }
+    }
+
     pub fn push(&mut self, row: impl Iterator<Item = N>) {
         self.cells.extend(row);
         self.ends.push(self.cells.len());
@@ -44,7 +48,7 @@ impl<N: Serialize> Serialize for Matrix<N> {
 
 impl<'de, N: Deserialize<'de>> Deserialize<'de> for Matrix<N> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(Matrix { cells: Vec::with_capacity(512), ends: Vec::with_capacity(32) })
+        deserializer.deserialize_seq(Matrix::default())
     }
 }
 

@@ -1,6 +1,7 @@
 //! JSON as the formats need it: keys in any letter case, integers of any length, errors with a path.
 
 mod any_case;
+mod cut;
 mod matrix;
 mod message;
 mod number;
@@ -8,6 +9,7 @@ mod pairs;
 mod version;
 
 pub(crate) use any_case::{AnyCase, any_case};
+pub use cut::cut_matrices;
 pub use matrix::Matrix;
 pub use number::{Name, Number, Text, Word};
 pub use pairs::Pairs;

@@ -112,6 +112,7 @@ impl<'de> Deserialize<'de> for Text {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Text, D::Error> {
         let raw = <&RawValue>::deserialize(deserializer)?.get();
         match raw.bytes().next() {
+            Some(b'"') if !raw.contains('\\') => Ok(raw[1..raw.len() - 1].into()),
             Some(b'"') => serde_json::from_str(raw).map_err(|_| "the text has a broken escape".into()),
             Some(b't' | b'f') => Ok(raw.into()),
             Some(b'-' | b'0'..=b'9') => integer(raw).map(|n| n.to_string()),

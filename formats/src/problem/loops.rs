@@ -125,7 +125,9 @@ impl Problem {
             (Some(_), Some(_)) => bail!("give `Schedule` or `Schedules`, not both"),
             (one, many) => many.unwrap_or(Vec::from_iter(one)),
         };
-        let read = |(at, plan): (usize, ScheduleFile)| in_list(plan.read(|| subject.program()), is_list, at);
+        let parsed = is_list.then(Default::default);
+        let read =
+            |(at, plan): (usize, ScheduleFile)| in_list(plan.read(|| subject.program(), parsed.as_ref()), is_list, at);
         Ok(Problem {
             name: file.name,
             plans: plans.into_iter().enumerate().map(read).collect::<Result<_>>()?,

@@ -3,11 +3,13 @@
 use super::step::{self, StepFile};
 use crate::json::{Pairs, Text, Word, any_case};
 use anyhow::{Result, bail};
-use legality::{AffineSchedule, Candidate, Program, Schedule, Steps};
+use legality::{AffineSchedule, Candidate, Notation, Program, Schedule, Steps};
+use omega::{Scope, Term};
+use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::de::{self, value::MapAccessDeserializer, value::SeqAccessDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
-use std::borrow::Cow;
+use std::{borrow::Cow, cell::RefCell, collections::hash_map::Entry};
 
 /// `Sizes` and `Perm` for a nest; or `Order` with an optional `Parallel`; or `Steps`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -57,18 +59,45 @@ impl Candidate for Plan {
     }
 }
 
+/// The terms that a problem's schedules have had so far, by statement and text. Most come again and again.
+pub type Parsed = RefCell<FxHashMap<(usize, String), Term>>;
+
+struct KeyTerm<'a> {
+    statement: usize,
+    text: String,
+    parsed: Option<&'a Parsed>,
+}
+
+impl Notation<Term> for KeyTerm<'_> {
+    fn read(self, scope: impl Scope) -> Result<Term, omega::Error> {
+        let Some(parsed) = self.parsed else { return Term::parse(&self.text, scope) };
+        Ok(match parsed.borrow_mut().entry((self.statement, self.text)) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => {
+                let term = Term::parse(&new.key().1, scope)?;
+                new.insert(term).clone()
+            }
+        })
+    }
+}
+
 impl ScheduleFile {
-    pub fn read(self, program: impl FnOnce() -> Result<Program, legality::Error>) -> Result<Plan> {
+    /// A list of schedules passes `parsed` from one to the next.
+    pub fn read(
+        self,
+        program: impl FnOnce() -> Result<Program, legality::Error>,
+        parsed: Option<&Parsed>,
+    ) -> Result<Plan> {
         match self {
             ScheduleFile { sizes: Some(sizes), perm: Some(perm), order: None, parallel: None, steps: None } => {
                 Ok(Plan::Tiling(Schedule::new(Word::values(&sizes), Word::values(&perm))))
             }
             ScheduleFile { sizes: None, perm: None, order: Some(order), parallel, steps: None } => {
-                let blank = AffineSchedule::new(&program()?);
-                let keys = order
-                    .0
-                    .into_iter()
-                    .try_fold(blank, |keys, (name, key)| keys.order(&name, key.into_iter().map(|text| text.0)))?;
+                let program = program()?;
+                let keys = order.0.into_iter().try_fold(AffineSchedule::new(&program), |keys, (name, key)| {
+                    let statement = program.find(&name)?;
+                    keys.order(&name, key.into_iter().map(|Text(text)| KeyTerm { statement, text, parsed }))
+                })?;
                 Ok(Plan::Keys(match parallel {
                     None => keys,
                     Some(Parallel::Everywhere(list)) => keys.parallel(Word::values(&list)),

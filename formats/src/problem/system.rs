@@ -1,8 +1,8 @@
 //! Integer systems.
 
-use crate::json::{self, AnyCase, Matrix, Name, Number, Text, Version, any_case};
+use crate::json::{self, Matrix, Name, Number, Text, Version, any_case};
 use anyhow::{Context, Result, bail};
-use omega::{Formula, Int, Names, Optimum, Solver, System, Term};
+use omega::{Formula, Names, Optimum, Solver, System, Term};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -12,7 +12,7 @@ use std::hash::BuildHasher;
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(remote = "Self", rename_all = "PascalCase", deny_unknown_fields)]
 #[schemars(!remote, rename = "System")]
-pub struct SystemFile<N = Number> {
+pub struct SystemFile {
     #[serde(rename = "$schema", skip_serializing_if = "Option::is_none")]
     schema: Option<String>,
     #[serde(rename = "Version", skip_serializing)]
@@ -22,11 +22,11 @@ pub struct SystemFile<N = Number> {
     /// The variables, which range over all integers.
     pub vars: Vec<String>,
     /// Rows `[a1, …, an, c]` that mean `a1·x1 + … + an·xn + c = 0`.
-    #[serde(default = "Matrix::<N>::default", deserialize_with = "list", bound(deserialize = "N: Deserialize<'de>"))]
-    eq: Matrix<N>,
+    #[serde(default, deserialize_with = "list")]
+    eq: Matrix<Number>,
     /// Rows that mean `… >= 0`.
-    #[serde(default = "Matrix::<N>::default", deserialize_with = "list")]
-    ge: Matrix<N>,
+    #[serde(default, deserialize_with = "list")]
+    ge: Matrix<Number>,
     /// Conditions, such as `0 <= 2x + y < 7`.
     #[serde(default, deserialize_with = "list", skip_serializing_if = "Vec::is_empty")]
     constraints: Vec<Text>,
@@ -38,12 +38,7 @@ pub struct SystemFile<N = Number> {
     maximize: Option<Text>,
 }
 any_case!(written SystemFile);
-
-impl<'de, N: Deserialize<'de>> Deserialize<'de> for SystemFile<N> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        SystemFile::deserialize(AnyCase::new(deserializer, true))
-    }
-}
+any_case!(strict SystemFile);
 
 /// Go and others write an empty list as `null`.
 fn list<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
@@ -66,20 +61,21 @@ impl Objective {
 }
 
 /// A file with its expressions parsed.
-pub struct Problem<N = Number> {
-    pub file: SystemFile<N>,
+pub struct Problem {
+    pub file: SystemFile,
     constraints: Vec<Formula>,
     pub objective: Option<Objective>,
 }
 
 impl Problem {
     pub fn parse(text: &str) -> Result<Problem> {
-        Problem::new(json::parse(text)?)
+        match Split::read(text) {
+            Some(split) => Problem::new(split.joined()),
+            None => Problem::new(json::parse(text)?),
+        }
     }
-}
 
-impl<N: Clone + Into<Int>> Problem<N> {
-    pub fn new(file: SystemFile<N>) -> Result<Problem<N>> {
+    pub fn new(file: SystemFile) -> Result<Problem> {
         if file.constraints.is_empty() && file.minimize.is_none() && file.maximize.is_none() {
             return Ok(Problem { file, constraints: Vec::new(), objective: None });
         }
@@ -124,7 +120,7 @@ impl<N: Clone + Into<Int>> Problem<N> {
 
     /// Where each row of the lowered system comes from.
     pub fn origins(&self) -> Vec<String> {
-        let listed = |key: &str, matrix: &Matrix<N>| {
+        let listed = |key: &str, matrix: &Matrix<Number>| {
             (0..matrix.rows().len()).map(|at| format!("{key}[{at}]")).collect::<Vec<_>>()
         };
         let mut origins = [listed("Eq", &self.file.eq), listed("Ge", &self.file.ge)];
@@ -139,12 +135,36 @@ impl<N: Clone + Into<Int>> Problem<N> {
     }
 }
 
-impl SystemFile<i64> {
+/// A file whose rows are plain 64-bit numbers, as nearly all are, with those held apart.
+pub struct Split {
+    pub file: SystemFile,
+    /// The equalities and the inequalities.
+    matrices: [Matrix<i64>; 2],
+}
+
+impl Split {
+    pub fn read(text: &str) -> Option<Split> {
+        let (rest, mut cut) = json::cut_matrices(text)?;
+        let mut file: SystemFile = serde_json::from_str(&rest).ok()?;
+        // Any rows that are left hold just the number of their matrix.
+        let mut take = |rows: &mut Matrix<Number>| match std::mem::take(rows).flat(1)? {
+            [] => Some(Matrix::default()),
+            [number, ..] => cut.get_mut(usize::try_from(number.0.to_i64()?).ok()?).map(std::mem::take),
+        };
+        let matrices = [take(&mut file.eq)?, take(&mut file.ge)?];
+        Some(Split { file, matrices })
+    }
+
     /// The equalities and the inequalities, if the file is valid and has nothing else.
     pub fn matrices(&self) -> Option<[&[i64]; 2]> {
-        let is_bare = self.constraints.is_empty() && self.minimize.is_none() && self.maximize.is_none();
-        let width = self.vars.len() + 1;
-        Some([self.eq.flat(width)?, self.ge.flat(width)?]).filter(|_| is_bare && repeated(&self.vars).is_none())
+        let (Split { file, matrices: [eq, ge] }, width) = (self, self.file.vars.len() + 1);
+        let is_bare = file.constraints.is_empty() && file.minimize.is_none() && file.maximize.is_none();
+        Some([eq.flat(width)?, ge.flat(width)?]).filter(|_| is_bare && repeated(&file.vars).is_none())
+    }
+
+    pub fn joined(self) -> SystemFile {
+        let [eq, ge] = self.matrices.map(|matrix| matrix.map(|cell| Number(cell.into())));
+        SystemFile { eq, ge, ..self.file }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The result of `solve`: an answer, and its model or proof.
 
 use crate::json::{Name, Number, Pairs, Version, Word, any_case};
-use crate::report::Stats;
+use crate::stats::Stats;
 use anyhow::{Result, bail};
 use omega::{Proof, ProofStep};
 use schemars::JsonSchema;

@@ -2,7 +2,7 @@
 
 use super::verdict::WitnessFile;
 use crate::json::{Number, Pairs};
-use crate::report::Stats;
+use crate::stats::Stats;
 use schemars::JsonSchema;
 use serde::Serialize;
 

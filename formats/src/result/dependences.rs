@@ -1,7 +1,7 @@
 //! The result of `deps`.
 
 use crate::json::{Name, Number, Version, any_case};
-use crate::report::Stats;
+use crate::stats::Stats;
 use legality::{Dependence, Dependences, Distance, Program, Site};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de::Error};

@@ -2,7 +2,7 @@
 
 use crate::json::{Name, Number, Pairs, Version, any_case};
 use crate::options::Options;
-use crate::report::Stats;
+use crate::stats::Stats;
 use omega::Int;
 use race::{Doubt, Kind, Limit, Point, Race, Report, Verdict};
 use schemars::JsonSchema;

@@ -1,7 +1,7 @@
 //! The results of `project`, `implies` and `equivalent`.
 
 use crate::json::{Name, Number, Pairs, Version, any_case};
-use crate::report::Stats;
+use crate::stats::Stats;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -3,7 +3,7 @@
 use super::answer::ProofStepFile;
 use crate::json::{Name, Number, Pairs, Version, any_case};
 use crate::problem::schedule::ScheduleFile;
-use crate::report::Stats;
+use crate::stats::Stats;
 use anyhow::{Result, anyhow, bail};
 use legality::{Breach, Disjunct, Instance, Program, Refutation, Site, Witness};
 use omega::Int;

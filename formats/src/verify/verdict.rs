@@ -169,7 +169,7 @@ impl<'a> Case<'a> {
     }
 
     fn read(&self, schedule: ScheduleFile) -> Result<Plan, Fault> {
-        schedule.read(|| Ok(self.program().clone())).map_err(|error| refuted(format!("{error:#}")))
+        schedule.read(|| Ok(self.program().clone()), None).map_err(|error| refuted(format!("{error:#}")))
     }
 
     fn has_keys(&mut self, stated: ScheduleFile) -> Claim {
