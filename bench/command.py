@@ -31,7 +31,7 @@ def peak_mebibytes(words: Sequence[str | Path]) -> float:
 def report(cli: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         file, rows = Path(folder, "batch.jsonl"), []
-        for suite in ("solve/dependence", "check/nests-large"):
+        for suite in ("solve/dependence", "check/nests-large", "check/programs"):
             lines = batch(case["Problem"] for case in read_cases(suite)).splitlines(keepends=True)
             for count in (20_000, 200_000):
                 with file.open("w") as out:

@@ -18,9 +18,11 @@ def batch(problems: Iterable[Json]) -> str:
     return "".join(json.dumps(problem, separators=(",", ":")) + "\n" for problem in problems)
 
 
-def best_of_three(cli: Path, command: str, problems: Sequence[Json], timeout: float) -> list[Json]:
+def best_of_three(
+    cli: Path, command: str, problems: Sequence[Json], timeout: float, more: Sequence[str] = ()
+) -> list[Json]:
     """For each problem, the result of the fastest of three runs. Each run is a new process on one thread."""
-    flags = ["--batch", "--stats", "--threads", "1", "--timeout", str(timeout), "-"]
+    flags = ["--batch", "--stats", "--threads", "1", "--timeout", str(timeout), *more, "-"]
     runs = []
     for _ in range(3):
         done = subprocess.run(

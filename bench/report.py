@@ -5,9 +5,10 @@ from pathlib import Path
 
 import command
 import growth
+import projection
 import versus
 
-SECTIONS = ("peers", "race", "growth", "command")
+SECTIONS = ("peers", "steps", "projection", "race", "growth", "command")
 
 
 def main() -> None:
@@ -23,6 +24,10 @@ def main() -> None:
         match section:
             case "peers":
                 versus.report(options.cli, options.peers, options.chart)
+            case "steps":
+                versus.report_steps(options.cli)
+            case "projection":
+                projection.report(options.cli, options.peers)
             case "race":
                 versus.report_races(options.cli)
             case "growth":

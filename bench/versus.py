@@ -84,3 +84,13 @@ def report_races(cli: Path) -> None:
         ["launch", "time"], [[name, duration(time)] for name, time in sorted(times.items(), key=lambda it: it[1])]
     )
     print(f"{len(times)} launches: median {duration(median(times.values()))}, most {duration(max(times.values()))}\n")
+
+
+def report_steps(cli: Path) -> None:
+    """How many systems of each file take each of the costly steps, by default."""
+    steps, rows = ["DarkShadows", "Splinters", "Relaxations", "Reductions"], []
+    for suite in sorted(f"solve/{file.stem}" for file in (CASES / "solve").glob("*.jsonl")):
+        results = best_of_three(cli, "solve", [case["Problem"] for case in read_cases(suite)], 10)
+        counts = [sum(result["Stats"]["Counts"][step] > 0 for result in results) for step in steps]
+        rows.append([f"`{suite}`", len(results), *counts])
+    print_table(["cases", "systems", "a dark shadow", "a splinter", "the simplex", "a reduction"], rows)
