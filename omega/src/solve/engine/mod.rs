@@ -57,7 +57,6 @@ pub(crate) enum Goal {
     /// A point, or the news that there is none.
     Answer,
     /// The same, for a problem on which the vector path found Pugh's inexact steps too costly.
-    #[cfg_attr(not(feature = "simd"), expect(dead_code))]
     AnswerByGuards,
     /// If there is no point, also a record of why.
     Record,
