@@ -176,7 +176,7 @@ pub struct CFlags {
 
 #[derive(Debug, clap::Args)]
 pub struct Solve {
-    /// Add a proof to an unsat answer
+    /// Add a certificate to an unsat answer or an optimum
     #[arg(long)]
     pub proof: bool,
     #[command(flatten)]

@@ -170,8 +170,8 @@ fn compare(args: &Compare, question: Comparison) -> Result<Status> {
 fn verify(args: &Verify) -> Result<Status> {
     let kind = input::kind(&args.file, &args.options);
     ensure!(
-        !matches!(kind, Input::Smt2 | Input::C),
-        "`verify` reads problems in JSON or isl's notation; `convert` and `extract` make those"
+        kind != Input::C,
+        "`verify` reads problems in JSON, SMT-LIB or isl's notation; `extract` makes JSON from C"
     );
     let mut settings = args.options.settings();
     (settings.assume, settings.params) = (args.assume.clone(), args.params.clone());

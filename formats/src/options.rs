@@ -123,6 +123,11 @@ impl Options {
         }
     }
 
+    /// As [`Options::reason`], just after the solver stopped on a system with these names.
+    pub(crate) fn explain(&self, stop: Stop, solver: &Solver, names: &[String]) -> String {
+        if stop == Stop::Product { solver.explain(stop, names) } else { self.reason(stop) }
+    }
+
     /// The values of a program's parameters, in their order, for the exhaustive check.
     pub(crate) fn sizes(&self, program: &Program) -> anyhow::Result<Vec<Int>> {
         let given = self.params.iter().filter(|(name, _)| program.params().contains(name));

@@ -73,7 +73,7 @@ fn answers() {
         ("/Proof", json!([])),
     ];
     let reply = rejects(SOLVE, BOUNDED, &changes);
-    assert_eq!(reply["Recomputed"], json!(["Optimum"]));
+    assert_eq!(reply["Recomputed"], Value::Null);
     assert_eq!(audit(BOUNDED, &json!({"Status": "sat", "Model": {"x": 0, "y": 0}, "Optimum": 0})).0, Status::Failed);
     rejects(SOLVE, UNBOUNDED, &[("/Optimum", json!(0)), ("/Model/x", json!(-1))]);
     let changes = [

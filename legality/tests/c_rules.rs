@@ -193,7 +193,13 @@ fn flat_subscripts() {
 fn inexact_accesses_never_make_a_directive_illegal() {
     assert_verdicts(
         "? `parallel for` FOR(i) a[c[i]] += 1;
-        ? `parallel for` FOR(i) a[i * i] = 0;
+        ? `parallel for` FOR(i) a[i ^ n] = 0;
+        y `parallel for` FOR(i) a[i * i] = 0;
+        ? `parallel for` FOR(i) FOR(j) a[i * (m / 2 + 1) + j] += 1;
+        ? `parallel for` FOR(i) FOR(j) a[i * ((m + 7) / 8 * 8) + j] += 1;
+        ? `parallel for` FOR(i) FOR(j) a[i * (m > 1 ? m : 1) + j] += 1;
+        ? `parallel for` FOR(i) FOR(j) a[i / 2 * 2 * m + i % 2 * m + j] += 1;
+        y `parallel for` FOR(i) FOR(j) a[i * ((n + 7) / 8 * 8) + j] += 1;
         y `parallel for` FOR(i) A[i][c[i]] = b[c[i]];
         ? `parallel for` FOR(i) if (b[i] > 0) a[i] = a[i + 1];
         n `parallel for` FOR(i) { if (a[i + 1] > 0) b[i] = 0; a[i] = 0; }

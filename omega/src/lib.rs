@@ -38,10 +38,10 @@ pub use int::Int;
 #[cfg(feature = "simd")]
 #[doc(hidden)]
 pub use int::lanes;
-pub use proof::{Proof, ProofError, ProofStep};
+pub use proof::{Certificate, Definition, Inference, Law, Literal, Proof, ProofError, ProofStep, Ray};
 #[cfg(feature = "text")]
 pub use read::{isl::IslSet, notation::Names, notation::Scope, smtlib};
 pub use sets::{Optimum, Validity};
-pub use solve::{Certified, Counts, Limits, Method, Model, Outcome, Solver, Stop};
+pub use solve::{Certified, Counts, Evidence, Limits, Method, Model, Outcome, Solver, Stop};
 pub use system::System;
-pub use term::{Formula, Op, Shared, Term, Var};
+pub use term::{Formula, Op, Rounding, Shared, Term, Var};

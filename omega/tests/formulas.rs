@@ -6,7 +6,7 @@ mod common;
 
 use common::dice::{Dice, Tally, for_all, points};
 use common::expr::{Cond, Expr};
-use common::{ints, words};
+use common::{ints, text, words};
 use omega::{Formula, Optimum, Outcome, Solver, System, Term};
 
 const REACH: i64 = 3;
@@ -21,10 +21,6 @@ fn problem(dice: &mut Dice, conditions: usize) -> (System, Vec<Vec<i64>>) {
     let condition = Cond::All(dice.list(1..=conditions, |dice| Cond::random(dice, vars, 2, true)));
     system.require(condition.formula());
     (system, points(&vec![-REACH..=REACH; vars]).into_iter().filter(|point| condition.holds(point)).collect())
-}
-
-fn text(system: &System) -> String {
-    system.formula().named(system.names()).to_string()
 }
 
 #[test]
@@ -136,4 +132,37 @@ fn a_core_of_assumptions_is_contradictory_by_brute_force() {
         tally.add(has_point);
     });
     tally.assert_mixed();
+}
+
+#[test]
+fn sums_of_many_choices_equal_brute_force() {
+    let (mut solver, mut tally) = (Solver::default(), Tally::default());
+    for_all(400, |dice| {
+        let choice = |dice: &mut Dice| {
+            let var = dice.below(2);
+            (0..=dice.below(3)).fold(Expr::Const(dice.int(-2..=2)), |rest, _| {
+                let test =
+                    Cond::Compare(Expr::Var(var), dice.pick(&["<", "=", "!=", ">="]), Expr::Const(dice.int(-4..=4)));
+                Expr::Select(test.into(), [Expr::Const(dice.int(-2..=2)), rest].into())
+            })
+        };
+        let sum = Expr::Sum(dice.list(5..=8, |dice| (1, choice(dice))));
+        let condition = Cond::Compare(sum, "=", Expr::Const(dice.int(-6..=6)));
+        let expected = points(&[-REACH..=REACH, -REACH..=REACH]).iter().any(|point| condition.holds(point));
+        let system = common::in_box(2, REACH, condition.formula());
+        assert_eq!(solver.solve(&system).decided().unwrap().is_some(), expected, "{}", text(&system));
+        assert_eq!(matches!(solver.certify(&system), omega::Evidence::Unsat(_)), !expected, "{}", text(&system));
+        tally.add(expected);
+    });
+    tally.assert_mixed();
+}
+
+#[test]
+fn one_list_may_stand_under_both_connectives() {
+    let x = omega::Var::at(0);
+    let all = omega::Formula::all((1..40).map(|least| x.at_least(least).or(x.equals(-100 - least))));
+    let omega::Formula::And(parts) = &all else { panic!("{all:?}") };
+    let only_some = omega::Formula::Or(parts.clone()).and(!all.clone()).and(x.equals(3));
+    assert_eq!(only_some.substitute(|_| 3.into()), true.into());
+    assert!(matches!(System::from(&only_some).solve(), Outcome::Sat(_)));
 }

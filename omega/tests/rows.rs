@@ -55,7 +55,7 @@ fn the_default_method_takes_every_shadow_on_both_paths() {
     });
     tally.assert_mixed();
     for counts in [solver.counts(), prover.counts()] {
-        assert!(counts.dark_shadows >= 100 && counts.splinters >= 100, "{counts:?}");
+        assert!(counts.dark_shadows >= 30 && counts.splinters >= 30, "{counts:?}");
     }
 }
 

@@ -120,11 +120,7 @@ fn commands_get_the_standard_replies() {
 #[test]
 fn faults_are_placed_and_named() {
     for (script, expected) in [
-        ("(assert (> (* x y) 0))", "12: a product of two variables is outside QF_LIA"),
-        ("(assert (> (div x 0) 0))", "12: division by zero is outside QF_LIA"),
-        ("(assert (> (mod 3 x) 0))", "12: division by a variable is outside QF_LIA"),
-        ("(assert (> x 0.5))", "14: `0.5` is not a term of QF_LIA"),
-        ("(assert (forall ((z Int)) p))", "10: a quantifier is outside QF_LIA"),
+        ("(assert (> x 0.5))", "14: `0.5` is not a term of integer arithmetic"),
         ("(assert (> x p))", "14: `p` has the sort Bool, but Int is needed here"),
         ("(assert (not p q))", "9: `not` takes 1 argument, not 2"),
         ("(assert (let ((a p) (a q)) a))", "22: `a` is bound twice"),
@@ -132,16 +128,15 @@ fn faults_are_placed_and_named() {
         ("(assert (distnct x y))", "10: unknown function `distnct`; did you mean `distinct`?"),
         ("(asert p)", "2: unknown command `asert`; did you mean `assert`?"),
         ("(declare-const é int)", "18: unknown sort `int`; did you mean `Int`?"),
-        ("(declare-const a Real)", "18: the sort `Real` is outside QF_LIA"),
-        ("(declare-const a (Array Int Int))", "18: the sort `(Array Int Int)` is outside QF_LIA"),
+        ("(declare-const a Real)", "18: the sort `Real` is outside integer arithmetic"),
+        ("(declare-const a (Array Int Int))", "18: the sort `(Array Int Int)` is outside integer arithmetic"),
         ("(declare-const |x| Int)", "16: `|x|` is declared twice"),
-        ("(declare-fun f (Int) Int)", "16: a declared function with parameters is outside QF_LIA"),
+        ("(declare-fun f (Int) Int)", "16: a declared function with parameters is outside integer arithmetic"),
         ("(define-fun f ((a Int)) Int (f a))", "30: unknown function `f`"),
         (
-            "(define-fun f ((a Int)) Int (* a a)) (assert (> (f x) 0))",
-            "49: in `f`: a product of two variables is outside QF_LIA",
+            "(define-fun f ((a Int)) Int (** 2 a)) (assert (> (f x) 0))",
+            "50: in `f`: an exponent must be a constant from 0 to 2^63 - 1",
         ),
-        ("(assert (> (** x 2) 0))", "12: a product of two variables is outside QF_LIA"),
         ("(assert (> (** 2 x) 0))", "12: an exponent must be a constant from 0 to 2^63 - 1"),
         ("(assert (> (** 2 1000000000000) 0))", "12: a number grows past the limit of 20000 digits"),
         ("(assert ((_ pble 1 2) p q))", "10: `pble` has the wrong number of indices: 2, not 3"),
@@ -165,7 +160,7 @@ fn faults_are_placed_and_named() {
 #[test]
 fn a_refused_assertion_forbids_sat_until_it_is_popped() {
     for refused in
-        ["(assert (< (* x x) 0))", "(asert false)", "(assert false false)", "(define-fun-rec f () Int (+ f 1))"]
+        ["(assert (< (/ x 2) 0))", "(asert false)", "(assert false false)", "(define-fun-rec f () Int (+ f 1))"]
     {
         let found =
             replies(&format!("(push 1) {refused} (check-sat) (check-sat-assuming (false)) (pop 1) (check-sat)"));
@@ -184,7 +179,7 @@ fn global_declarations_outlive_their_level() {
     for end in ["(pop 2)", "(reset-assertions)"] {
         let start = format!(
             "(push 2) (define-sort I () Int) (declare-const x I) (define-fun next ((a I)) I (+ a 1))
-             (define-const d I {deep}) (assert (! (< x 0) :named low)) (assert (< (* x x) 0)) {end}"
+             (define-const d I {deep}) (assert (! (< x 0) :named low)) (assert (< (/ x 2) 0)) {end}"
         );
         let found = run(&format!(
             "{start} (declare-const y I) (assert (= 5 x (next y))) (check-sat) (get-value (y d low)) (declare-const x I)"

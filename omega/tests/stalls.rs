@@ -134,3 +134,22 @@ mod choices {
         tally.assert_mixed();
     }
 }
+
+/// Several choices on each of 24 variables add up to the variable itself.
+#[test]
+#[cfg(feature = "sat")]
+fn staircases_of_choices_are_not_tried_in_turn() {
+    use omega::{Evidence, System, Term, Var};
+    let spellings: [fn(Var) -> Term; 3] = [
+        |b| Term::select(b.at_least(1), 1, 0) + Term::select(b.at_least(2), 1, 0),
+        |b| Term::select(b.equals(0), 0, Term::select(b.equals(1), 1, 2)),
+        |b| Term::select(b.equals(0).or(b.equals(2)), 0, 1) + Term::select(b.equals(2), 2, 0),
+    ];
+    for spelling in spellings {
+        let (mut system, vars) = (System::new(), || (0..24).map(Var::at));
+        vars().for_each(|b| system.require(b.within(0..=2)));
+        system.require(vars().map(spelling).sum::<Term>().differs_from(vars().sum::<Term>()));
+        assert_eq!(solver(50_000_000).solve(&system), Outcome::Unsat);
+        assert!(matches!(solver(500_000_000).certify(&system), Evidence::Unsat(_)));
+    }
+}

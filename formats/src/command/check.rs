@@ -11,13 +11,15 @@ use crate::result::verdict::{METHOD, RefutationFile, VerdictFile, VerdictList, W
 use crate::stats::timed;
 use crate::worker::Worker;
 use anyhow::Result;
-use legality::{Candidate, Certificate, Checker, Program, Repair, Verdict, Witness};
+use legality::{Candidate, Checker, Program, Repair, Verdict, Witness};
 use omega::{Formula, Solver, Stop};
 
 /// Everything that was asked about one schedule.
 struct Finding {
     verdict: Verdict,
-    certificate: Option<Certificate>,
+    proofs: Option<Vec<RefutationFile>>,
+    /// Why the verdict is undecided, if a product is the cause.
+    open: Option<String>,
     all: Option<Vec<Witness>>,
     brute: Option<bool>,
     suggestion: Option<Plan>,
@@ -59,7 +61,7 @@ fn answer(text: &str, worker: &mut Worker, report: &mut Report) -> Result<()> {
         picture::add(&subjects.collect::<Vec<_>>(), solver, report);
     }
     let mut results = Vec::new();
-    for (at, (finding, plan)) in findings.iter().zip(&problem.plans).enumerate() {
+    for (at, (mut finding, plan)) in findings.into_iter().zip(&problem.plans).enumerate() {
         let result = finding.file(options, &program, plan, problem.subject.is_nest());
         report.raise(Status::of(result.legal));
         if options.wants_text() {
@@ -86,8 +88,20 @@ fn examine(options: &Options, checker: &mut Checker<&mut Solver>, program: &Prog
     } else {
         (checker.check(plan)?, None)
     };
-    let mut finding =
-        Finding { verdict, certificate, all: None, brute: None, suggestion: None, conditions: None, notes: Vec::new() };
+    let proofs = certificate.map(|proofs| proofs.iter().map(RefutationFile::of).collect()).transpose()?;
+    let open = checker.open_product().map(|product| {
+        format!("no witness with exact products was found, and none was ruled out: `{product}` stays open")
+    });
+    let mut finding = Finding {
+        verdict,
+        proofs,
+        open,
+        all: None,
+        brute: None,
+        suggestion: None,
+        conditions: None,
+        notes: Vec::new(),
+    };
     let mut notes = Vec::new();
     let mut missing = |what: &str, stop: Stop| notes.push(format!("no {what}: {}", options.reason(stop)));
     if options.brute {
@@ -98,7 +112,7 @@ fn examine(options: &Options, checker: &mut Checker<&mut Solver>, program: &Prog
                 finding.brute = Some(false);
                 // A confirmed witness outranks any other verdict.
                 if finding.verdict.witness().is_none() {
-                    (finding.verdict, finding.certificate) = (Verdict::Illegal(witness), None);
+                    (finding.verdict, finding.proofs) = (Verdict::Illegal(witness), None);
                 }
             }
         }
@@ -140,16 +154,16 @@ fn suggest(checker: &mut Checker<&mut Solver>, plan: &Plan) -> Result<Result<Opt
 }
 
 impl Finding {
-    fn file(&self, options: &Options, program: &Program, plan: &Plan, is_nest: bool) -> VerdictFile {
+    fn file(&mut self, options: &Options, program: &Program, plan: &Plan, is_nest: bool) -> VerdictFile {
         let (legal, stop) = match self.verdict {
-            Verdict::Unknown(stop) => (None, Some(options.reason(stop))),
+            Verdict::Unknown(stop) => (None, Some(self.open.clone().unwrap_or_else(|| options.reason(stop)))),
             _ => (Some(self.verdict.is_known_legal()), None),
         };
         let witness = |witness| WitnessFile::of(witness, is_nest);
         VerdictFile {
             legal,
             method: Some(METHOD.into()),
-            verified: (legal == Some(false) || self.certificate.is_some()).then_some(true),
+            verified: (legal == Some(false) || self.proofs.is_some()).then_some(true),
             witness: self.verdict.witness().map(witness),
             witnesses: self.all.as_ref().map(|all| all.iter().map(witness).collect()),
             schedule: match plan {
@@ -160,7 +174,7 @@ impl Finding {
             conditions: self.conditions.as_ref().map(|condition| condition.named(program.params()).to_string()),
             suggestion: self.suggestion.as_ref().map(|plan| ScheduleFile::of(plan, program)),
             brute: self.brute,
-            proofs: self.certificate.as_ref().map(|proofs| proofs.iter().map(RefutationFile::of).collect()),
+            proofs: self.proofs.take(),
             reason: stop.or_else(|| (!self.notes.is_empty()).then(|| self.notes.join("; "))),
             ..VerdictFile::default()
         }
@@ -180,7 +194,7 @@ impl Finding {
                 report.line("  verified by evaluation");
             }
         }
-        if let Some(proofs) = &self.certificate {
+        if let Some(proofs) = &file.proofs {
             report.line(format_args!("  verified by {} proofs; --format json shows them", proofs.len()));
         }
         if let Some(legal) = self.brute {

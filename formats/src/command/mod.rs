@@ -3,6 +3,7 @@
 mod check;
 pub(crate) mod deps;
 mod disjuncts;
+mod find;
 mod race;
 mod schema;
 mod sets;

@@ -18,6 +18,8 @@ const MAX_CELLS: usize = 1 << 23;
 /// isl's notation and JSON's write out a shared term at each use.
 const MAX_FORMULA_SIZE: usize = 1 << 20;
 
+const NO_PRODUCTS: &str = "isl's notation has no products of variables";
+
 /// Eliminates all variables but those of `onto` and an isl set's parameters, and writes the rest as an isl set.
 pub fn project(problem: &str, notation: Notation, onto: &[String], worker: &mut Worker) -> Result<Report, Error> {
     let Worker { options, solver, .. } = worker;
@@ -33,9 +35,11 @@ pub fn project(problem: &str, notation: Notation, onto: &[String], worker: &mut 
         }
         let params = if kept.iter().any(|var| set.params.contains(var)) { &[][..] } else { &set.params };
         let (shadow, stats) = timed(options, solver, |solver| solver.project(&set.system, &[params, &kept].concat()));
-        let text = shadow
-            .map(|shadow| IslSet::write(&shadow, set.system.names(), params, &kept))
-            .map_err(|stop| options.reason(stop));
+        let text = match shadow {
+            Ok(shadow) if shadow.has_product() => Err(format!("the projection has a product, and {NO_PRODUCTS}")),
+            Ok(shadow) => Ok(IslSet::write(&shadow, set.system.names(), params, &kept)),
+            Err(stop) => Err(options.explain(stop, solver, set.system.names())),
+        };
         let mut report = Report::of(if text.is_ok() { Status::Fine } else { Status::Undecided });
         if options.format == Some(Format::Json) {
             let (reason, projection) = (text.clone().err(), text.ok());
@@ -61,6 +65,7 @@ pub fn convert(problem: &str, from: Notation, to: Notation, worker: &mut Worker)
             .map_err(|stop| anyhow!("cannot eliminate its hidden variables: {}", worker.options.reason(stop)))?;
         ensure!(formula.size() <= MAX_FORMULA_SIZE, "its shared terms are too large to write out");
         if to == Notation::Isl {
+            ensure!(!formula.has_product(), NO_PRODUCTS);
             let dimensions: Vec<Var> =
                 set.named().map(|(var, _)| var).filter(|var| !set.params.contains(var)).collect();
             report.line(IslSet::write(&formula, set.system.names(), &set.params, &dimensions));
@@ -121,7 +126,8 @@ pub fn compare(question: Comparison, operands: [Operand; 2], worker: &mut Worker
                     Validity::Holds => Ok(None),
                     Validity::Fails(model) => {
                         let point: Vec<_> = (0..shared.var_count()).map(|at| model[Var::at(at)].clone()).collect();
-                        let holder = if first.evaluate(&point) == Some(true) { operands[0] } else { operands[1] };
+                        let there = first.substitute(|var| (&model[var]).into());
+                        let holder = operands[usize::from(solver.solve(&System::from(&there)).decided()?.is_none())];
                         Ok(Some((holder, point)))
                     }
                     Validity::Unknown(stop) => Err(stop),
@@ -134,7 +140,7 @@ pub fn compare(question: Comparison, operands: [Operand; 2], worker: &mut Worker
                 let point: Pairs<_> = shared.names().iter().zip(Number::list(&point)).collect();
                 (Some(false), Some(point), Some(format!("a point is only in {}", holder.name)))
             }
-            Err(stop) => (None, None, Some(options.reason(stop))),
+            Err(stop) => (None, None, Some(options.explain(stop, solver, shared.names()))),
         };
         let mut report = Report::of(Status::of(holds));
         if options.wants_text() {

@@ -3,11 +3,12 @@
 //! Whatever text has arrived goes to the session, and each reply is sent at once, so a program on
 //! the other end of a pipe can wait for `sat` before it sends `(get-model)`.
 
-use super::solve::find;
+use super::find::{Wanted, find};
 use crate::options::{Format, Options};
 use crate::report::{Report, Status, escaped};
 use crate::result::answer::Answer;
 use crate::stats::timed;
+use omega::Stop;
 use omega::smtlib::{Channel, Doubt, Reply, Session};
 use std::{fs::File, io};
 
@@ -79,13 +80,13 @@ impl Dialogue {
 
     fn reply(&mut self, send: Sink) -> io::Result<Option<Status>> {
         let (options, is_json) = (&self.options, self.is_json());
+        let wanted = if options.proof && is_json { Wanted::Evidence { is_bare: false } } else { Wanted::Nothing };
         let (mut answer, mut stats) = (None, None);
         let reply = self.session.reply_with(|solver, system| {
             let found;
-            (found, stats) =
-                timed(options, solver, |solver| find(solver, system, None, options.proof && is_json, false));
+            (found, stats) = timed(options, solver, |solver| find(solver, system, None, wanted));
             let outcome = found.outcome.clone();
-            answer = is_json.then(|| found.answer(options, system, system.names().to_vec()));
+            answer = is_json.then(|| found.answer(options, solver, system, system.names().to_vec()));
             outcome
         });
         let Some(reply) = reply else { return Ok(None) };
@@ -99,14 +100,16 @@ impl Dialogue {
                 if let Reply::Unknown(doubt) = reply {
                     answer = Answer { reason: Some(self.reason(doubt)), ..Answer::default() };
                 }
-                // Variables without a name stand for large terms.
+                // Variables without a name stand for large terms, and for quotients by 0.
                 if let Some(model) = &mut answer.model {
                     model.0.retain(|(name, _)| !name.is_empty());
                 }
                 report.json(&Answer { stats, ..answer }).map_err(io::Error::other)?;
             }
             _ if is_json => {}
-            (Reply::Reason(doubt), _) => report.line(format_args!("(:reason-unknown \"{}\")", self.reason(*doubt))),
+            (Reply::Reason(doubt), _) => {
+                report.line(format_args!("(:reason-unknown \"{}\")", self.reason(*doubt).replace('"', "\"\"")))
+            }
             _ => {
                 report.line(&reply);
                 if let Some(stats) = &stats {
@@ -135,6 +138,9 @@ impl Dialogue {
     }
 
     fn reason(&self, doubt: Doubt) -> String {
-        if let Doubt::Stopped(stop) = doubt { self.options.reason(stop) } else { doubt.to_string() }
+        match doubt {
+            Doubt::Stopped(stop) if stop != Stop::Product => self.options.reason(stop),
+            _ => self.session.explain(doubt),
+        }
     }
 }

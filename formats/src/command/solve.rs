@@ -1,17 +1,17 @@
 //! `solve` on JSON and on isl sets.
 
+use super::find::{Found, Wanted, find};
 use crate::error::{Error, refusing};
 use crate::json::{self, Name, Number, Word};
 use crate::options::{Notation, Options};
-use crate::problem::set::Set;
-use crate::problem::system::{Objective, Problem, Split};
+use crate::problem::set::{Set, read_isl};
+use crate::problem::system::{Problem, Split};
 use crate::report::{Report, Status};
-use crate::result::answer::{Answer, ProofStepFile, Satisfiable};
+use crate::result::answer::{Answer, Satisfiable};
 use crate::stats::{Stats, timed};
 use crate::worker::Worker;
 use anyhow::Result;
-use omega::{Int, IslSet, Model, Optimum, Outcome, Proof, Solver, System, Var};
-use serde_json::value::to_raw_value;
+use omega::{Model, Outcome, System, Var};
 
 /// Whether a system has an integer point.
 ///
@@ -21,7 +21,7 @@ pub fn solve(problem: &str, notation: Notation, worker: &mut Worker) -> Result<R
     refusing(|| match notation {
         Notation::Json => solve_json(problem, worker, &mut report),
         Notation::Isl => {
-            let set = IslSet::parse(problem)?;
+            let set = read_isl(problem)?;
             solve_set(set.system(), |model| [set.params(), set.dimensions(model)].concat(), worker, &mut report)
         }
         Notation::Smt2 => {
@@ -40,15 +40,14 @@ fn solve_set(
     report: &mut Report,
 ) -> Result<()> {
     let Worker { options, solver, .. } = worker;
-    let (found, stats) =
-        timed(options, solver, |solver| find(solver, system, None, options.proof, options.wants_text()));
+    let (found, stats) = timed(options, solver, |solver| find(solver, system, None, Wanted::of(options, false)));
     let model = match &found.outcome {
         Outcome::Sat(model) => {
             Some(shown(model).iter().map(|var| (&system.names()[var.index()], Number(model[*var].clone()))).collect())
         }
         Outcome::Unsat | Outcome::Unknown(_) => None,
     };
-    let answer = Answer { model, stats, ..found.answer(options, system, Vec::new())? };
+    let answer = Answer { model, stats, ..found.answer(options, solver, system, Vec::new())? };
     report.raise(if answer.status == Satisfiable::Unknown { Status::Undecided } else { Status::Fine });
     if !options.wants_text() {
         return report.json(&answer);
@@ -67,7 +66,7 @@ fn solve_json(text: &str, worker: &mut Worker, report: &mut Report) -> Result<()
         let [eq, ge] = is_plain.then(|| split.matrices())??;
         solver.solve_dense(split.file.vars.len(), eq, ge).ok()
     });
-    match outcome.map(|outcome| Found { outcome, optimum: None, proof: None }) {
+    match outcome.map(Found::from) {
         Some(found) => conclude(Problem::new(split.file)?, Some((found, stats)), worker, report),
         None => conclude(Problem::new(split.joined())?, None, worker, report),
     }
@@ -75,13 +74,6 @@ fn solve_json(text: &str, worker: &mut Worker, report: &mut Report) -> Result<()
 
 fn needs_names(options: &Options) -> bool {
     options.wants_text() || log::log_enabled!(target: "omega", log::Level::Debug)
-}
-
-pub struct Found {
-    pub outcome: Outcome,
-    /// The best value if one was asked for and there is a point; then `None` inside means unbounded.
-    optimum: Option<Option<Int>>,
-    proof: Option<Proof>,
 }
 
 /// Reports on the problem, and first solves it if its matrices alone did not.
@@ -95,10 +87,10 @@ fn conclude(
         Some((found, stats)) => (Ok(found), stats),
         None => timed(options, solver, |solver| {
             problem.lower(system, needs_names(options))?;
-            anyhow::Ok(find(solver, system, problem.objective.as_ref(), options.proof, options.wants_text()))
+            anyhow::Ok(find(solver, system, problem.objective.as_ref(), Wanted::of(options, problem.is_bare())))
         }),
     };
-    let mut answer = found?.answer(options, system, std::mem::take(&mut problem.file.vars))?;
+    let mut answer = found?.answer(options, solver, system, std::mem::take(&mut problem.file.vars))?;
     answer.stats = stats;
     report.raise(if answer.status == Satisfiable::Unknown { Status::Undecided } else { Status::Fine });
     if options.wants_text() {
@@ -106,54 +98,6 @@ fn conclude(
         return Ok(());
     }
     report.json(&Answer { name: problem.file.name, ..answer })
-}
-
-/// With `prove` an unsat answer needs its proof; with `explain` it takes one if the limits allow.
-pub fn find(solver: &mut Solver, system: &System, objective: Option<&Objective>, prove: bool, explain: bool) -> Found {
-    solver.question(|solver| {
-        let best = objective.map(|objective| objective.best(system, solver));
-        let (outcome, optimum) = match best {
-            Some(Optimum::Attained(value, model)) => (Outcome::Sat(model), Some(Some(value))),
-            Some(Optimum::Unbounded(model)) => (Outcome::Sat(model), Some(None)),
-            Some(Optimum::Unknown(stop)) => (Outcome::Unknown(stop), None),
-            Some(Optimum::Unsat) => (Outcome::Unsat, None),
-            None => (solver.solve(system), None),
-        };
-        if !(outcome == Outcome::Unsat && (prove || explain)) {
-            return Found { outcome, optimum, proof: None };
-        }
-        let certified = solver.prove(system);
-        Found {
-            outcome: if prove { certified.outcome().clone() } else { outcome },
-            optimum,
-            proof: certified.proof().cloned(),
-        }
-    })
-}
-
-impl Found {
-    pub fn answer(self, options: &Options, system: &System, vars: Vec<String>) -> Result<Answer> {
-        let mut answer = Answer::default();
-        match self.outcome {
-            Outcome::Sat(model) => {
-                answer.status = Satisfiable::Sat;
-                answer.model = Some(vars.into_iter().zip(model.values().iter().cloned().map(Number)).collect());
-                answer.optimum = self
-                    .optimum
-                    .map(|best| best.map_or(to_raw_value("unbounded"), |n| to_raw_value(&Number(n))))
-                    .transpose()?;
-            }
-            Outcome::Unsat => {
-                answer.status = Satisfiable::Unsat;
-                answer.core = self.proof.as_ref().map(|proof| Word::list(&proof.core(system)));
-                answer.proof = self.proof.as_ref().filter(|_| options.proof).map(ProofStepFile::list);
-                let reason = "proofs cover rows and plain comparisons, and here those alone have a solution";
-                answer.reason = (options.proof && self.proof.is_none()).then(|| reason.into());
-            }
-            Outcome::Unknown(stop) => answer.reason = Some(options.reason(stop)),
-        }
-        Ok(answer)
-    }
 }
 
 fn explain(name: &Option<Name>, answer: &Answer, system: &System, origins: &[String], report: &mut Report) {
@@ -172,8 +116,11 @@ fn explain(name: &Option<Name>, answer: &Answer, system: &System, origins: &[Str
         let origin = origins.get(*row).map_or(String::new(), |origin| format!("{origin}: "));
         report.line(format_args!("  {origin}{}", rows[*row].named(system.names())));
     }
-    if let Some(steps) = &answer.proof {
-        report.line(format_args!("  the proof has {} steps; --format json shows them", steps.len()));
+    if let Some(steps) = answer.proof.as_ref().map(Vec::len).or(answer.certificate.as_ref().map(|it| it.steps.len())) {
+        report.line(format_args!("  the proof has {steps} steps; --format json shows them"));
+    }
+    if answer.ray.is_some() {
+        report.line("  a ray shows that there is no optimum; --format json gives it");
     }
     if let Some(stats) = &answer.stats {
         report.line(stats);

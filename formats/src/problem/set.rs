@@ -7,6 +7,12 @@ use anyhow::Result;
 use omega::{Formula, IslSet, Solver, Stop, System, Var, smtlib};
 use rustc_hash::FxHashMap;
 
+/// Reading is outside a question's limits, so it gets few steps. They are the same in every command, since a proof names
+/// the rows that reading leaves.
+pub fn read_isl(text: &str) -> Result<IslSet, omega::Error> {
+    IslSet::parse_within(text, 4_000_000)
+}
+
 /// A system whose unnamed variables are existential.
 pub struct Set {
     pub name: Option<Name>,
@@ -17,7 +23,7 @@ pub struct Set {
 impl Set {
     pub fn parse(text: &str, notation: Notation) -> Result<Set> {
         Ok(match notation {
-            Notation::Isl => IslSet::parse(text).map(|set| Set {
+            Notation::Isl => read_isl(text).map(|set| Set {
                 name: None,
                 system: set.system().clone(),
                 params: set.params().to_vec(),

@@ -4,7 +4,8 @@ use crate::json::{Text, Word, any_case};
 use anyhow::{Context, Result, bail, ensure};
 use legality::{Step, Steps};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+use serde_json::value::RawValue;
 
 /// A change to named loops. It has one of the keys `Tile` to `Parallel`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -32,8 +33,9 @@ pub struct StepFile {
     distribute: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     parallel: Option<String>,
+    /// Numbers, or terms in the parameters.
     #[serde(skip_serializing_if = "Option::is_none")]
-    sizes: Option<Vec<Word>>,
+    sizes: Option<Vec<Size>>,
     /// The other loop of a `Skew`, or the amount of a `Shift`.
     #[serde(skip_serializing_if = "Option::is_none", serialize_with = "loop_or_amount")]
     by: Option<Text>,
@@ -46,6 +48,31 @@ pub struct StepFile {
 }
 any_case!(strict StepFile);
 any_case!(written StepFile);
+
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(untagged)]
+enum Size {
+    Fixed(Word),
+    Symbolic(Text),
+}
+
+impl<'de> Deserialize<'de> for Size {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Size, D::Error> {
+        let raw = <&RawValue>::deserialize(deserializer)?;
+        let symbolic =
+            |error| if raw.get().starts_with('"') { Text::deserialize(raw).map(Size::Symbolic) } else { Err(error) };
+        Word::deserialize(raw).map(Size::Fixed).or_else(symbolic).map_err(D::Error::custom)
+    }
+}
+
+impl Size {
+    fn text(self) -> String {
+        match self {
+            Size::Fixed(size) => size.0.to_string(),
+            Size::Symbolic(size) => size.0,
+        }
+    }
+}
 
 fn loop_or_amount<S: Serializer>(by: &Option<Text>, serializer: S) -> Result<S::Ok, S::Error> {
     match by.as_ref().and_then(|by| by.0.parse().ok()) {
@@ -66,8 +93,12 @@ pub fn write(steps: &Steps) -> Vec<StepFile> {
         let mut file = StepFile { statements: statements.to_vec(), ..StepFile::default() };
         match step.clone() {
             Step::Tile(sizes) => {
-                file.sizes = Some(sizes.iter().map(|(_, size)| Word(*size)).collect());
+                file.sizes = Some(sizes.iter().map(|(_, size)| Size::Fixed(Word(*size))).collect());
                 file.tile = Some(sizes.into_iter().map(|(name, _)| name).collect());
+            }
+            Step::TileBy(sizes) => {
+                let (names, sizes) = sizes.into_iter().map(|(name, size)| (name, Size::Symbolic(Text(size)))).unzip();
+                (file.tile, file.sizes) = (Some(names), Some(sizes));
             }
             Step::Interchange(names) => file.interchange = Some(names),
             Step::Skew(name, by, factor) => {
@@ -93,7 +124,11 @@ impl StepFile {
                 .take()
                 .filter(|sizes| sizes.len() == names.len())
                 .context("`Tile` needs `Sizes`, with one for each loop")?;
-            Step::Tile(names.into_iter().zip(Word::values(&sizes)).collect())
+            let fixed = sizes.iter().map(|size| if let Size::Fixed(Word(size)) = size { Some(*size) } else { None });
+            match fixed.collect::<Option<Vec<_>>>() {
+                Some(fixed) => Step::Tile(names.into_iter().zip(fixed).collect()),
+                None => Step::TileBy(names.into_iter().zip(sizes.into_iter().map(Size::text)).collect()),
+            }
         } else if let Some(name) = self.skew.take() {
             Step::Skew(
                 name,

@@ -2,7 +2,7 @@
 
 use crate::json::{self, Matrix, Name, Number, Text, Version, any_case};
 use anyhow::{Context, Result, bail};
-use omega::{Formula, Names, Optimum, Solver, System, Term};
+use omega::{Formula, Int, Names, Optimum, Solver, System, Term};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -52,6 +52,14 @@ pub enum Objective {
 }
 
 impl Objective {
+    /// The term whose least value is wanted, and the sign that makes that value the optimum.
+    pub fn lowest(&self) -> (Term, Int) {
+        match self {
+            Objective::Least(term) => (term.clone(), 1.into()),
+            Objective::Greatest(term) => (-term, (-1).into()),
+        }
+    }
+
     pub fn best(&self, system: &System, solver: &mut Solver) -> Optimum {
         match self {
             Objective::Least(term) => solver.minimize(system, term),
@@ -116,6 +124,11 @@ impl Problem {
             system.require(constraint.clone());
         }
         Ok(())
+    }
+
+    /// Whether all its constraints are written as rows.
+    pub fn is_bare(&self) -> bool {
+        self.constraints.is_empty()
     }
 
     /// Where each row of the lowered system comes from.

@@ -1,5 +1,6 @@
 //! The result of `solve`: an answer, and its model or proof.
 
+use super::certificate::{CertificateFile, RayFile};
 use crate::json::{Name, Number, Pairs, Version, Word, any_case};
 use crate::stats::Stats;
 use anyhow::{Result, bail};
@@ -34,6 +35,12 @@ pub struct Answer {
     pub optimum: Option<Box<serde_json::value::RawValue>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proof: Option<Vec<ProofStepFile>>,
+    /// That the problem has no point, or none that is better than the optimum.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub certificate: Option<CertificateFile>,
+    /// That there is no optimum.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ray: Option<RayFile>,
     /// The rows that the proof uses, numbered as its facts are.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub core: Option<Vec<Word<usize>>>,

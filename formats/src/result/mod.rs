@@ -4,6 +4,7 @@ pub mod answer;
 pub mod audit;
 #[cfg(feature = "c")]
 pub mod c;
+pub mod certificate;
 pub mod dependences;
 pub mod races;
 pub mod sets;

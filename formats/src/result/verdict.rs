@@ -1,6 +1,7 @@
 //! The results of `check`: verdicts, witnesses and certificates.
 
 use super::answer::ProofStepFile;
+use super::certificate::CertificateFile;
 use crate::json::{Name, Number, Pairs, Version, any_case};
 use crate::problem::schedule::ScheduleFile;
 use crate::stats::Stats;
@@ -136,7 +137,11 @@ pub struct RefutationFile {
     /// The disjunctions that were split, each with the part taken.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     cases: Vec<(usize, usize)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     proof: Vec<ProofStepFile>,
+    /// In place of `Proof`, where products matter.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    certificate: Option<CertificateFile>,
 }
 any_case!(open VerdictFile, VerdictList, WitnessFile);
 any_case!(strict RefutationFile);
@@ -242,12 +247,12 @@ impl WitnessFile {
 }
 
 impl RefutationFile {
-    pub fn of(Refutation { disjunct, cases, proof }: &Refutation) -> RefutationFile {
+    pub fn of(Refutation { disjunct, cases, proof }: &Refutation) -> Result<RefutationFile> {
         let [src, dst] = [disjunct.src, disjunct.dst].map(|site| [site.statement, site.reference]);
         let reversed = if let Some(Breach::Reversed(position)) = disjunct.breach { Some(position) } else { None };
         let parallel = if let Some(Breach::Parallel(position)) = disjunct.breach { Some(position) } else { None };
         let tied = disjunct.breach == Some(Breach::Tied);
-        RefutationFile {
+        Ok(RefutationFile {
             src,
             dst,
             level: disjunct.level,
@@ -256,7 +261,8 @@ impl RefutationFile {
             tied,
             cases: cases.clone(),
             proof: ProofStepFile::list(proof),
-        }
+            certificate: proof.certificate().map(CertificateFile::of).transpose()?,
+        })
     }
 
     pub fn read(&self) -> Result<Refutation> {
@@ -271,7 +277,11 @@ impl RefutationFile {
         Ok(Refutation {
             disjunct: Disjunct { src, dst, level: self.level, breach },
             cases: self.cases.clone(),
-            proof: ProofStepFile::proof(&self.proof)?,
+            proof: match &self.certificate {
+                Some(_) if !self.proof.is_empty() => bail!("a proof has both `Proof` and `Certificate`"),
+                Some(certificate) => certificate.read()?.into(),
+                None => ProofStepFile::proof(&self.proof)?,
+            },
         })
     }
 }

@@ -8,7 +8,7 @@ use omega::Stop;
 use serde::Deserialize;
 
 /// The keys that claim something in one kind of result or another.
-const CLAIMS: &str = "Status Model Optimum Proof Core Projection Holds Counterexample Legal Witness Witnesses Suggestion \
+const CLAIMS: &str = "Status Model Optimum Proof Certificate Ray Core Projection Holds Counterexample Legal Witness Witnesses Suggestion \
     Conditions Brute Proofs Results Directions Dependences Loops Bands Race Races Feasible";
 
 /// Why a claim is not verified.

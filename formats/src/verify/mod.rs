@@ -1,7 +1,7 @@
 //! `verify`: goes through every key of a saved result.
 //!
-//! In `{"Status": "sat", "Model": {"x": 5}, "Optimum": 5}` the model certifies `Status`, by evaluation. Nothing
-//! certifies that no point is better, so `Optimum` is computed again. The reply lists the keys of each kind.
+//! In `{"Status": "sat", "Model": {"x": 5}, "Optimum": 5}` the model certifies `Status`, by evaluation. With no
+//! `Certificate` that no point is better, `Optimum` is computed again. The reply lists the keys of each kind.
 //!
 //! Each part takes its result type apart with no `..`, so that a new key does not compile until it has a check.
 
@@ -78,8 +78,7 @@ fn audit(problem: &str, notation: Notation, result: &str, worker: &mut Worker) -
     let Worker { options, solver, .. } = worker;
     let asked: Marks = match notation {
         Notation::Json => json::parse(problem)?,
-        Notation::Isl => Marks { vars: true, ..Marks::default() },
-        Notation::Smt2 => bail!("`verify` reads problems in JSON or isl's notation; `convert` makes those"),
+        Notation::Isl | Notation::Smt2 => Marks { vars: true, ..Marks::default() },
     };
     let answered: Marks = json::parse(result).context("the result")?;
     if answered.holds && !answered.status && !answered.projection && asked.vars {

@@ -3,43 +3,75 @@
 use super::audit::{Audit, Claim, Fault, refuted, require};
 use crate::json::{self, Number, Pairs, Word};
 use crate::options::Notation;
-use crate::problem::set::Set;
+use crate::problem::set::{Set, read_isl};
 use crate::problem::system::{Objective, Problem};
 use crate::result::answer::{Answer, ProofStepFile, Satisfiable};
+use crate::result::certificate::RayFile;
 use crate::result::sets::ProjectResult;
 use anyhow::{Context, Result};
-use omega::{Formula, Int, IslSet, Optimum, Solver, System, Validity, Var};
+use omega::{Formula, Int, IslSet, Optimum, Ray, Solver, System, Validity, Var, smtlib};
 use rustc_hash::FxHashMap;
 use serde_json::value::RawValue;
 use std::collections::BTreeSet;
 
+const NO_OBJECTIVE: &str = "the problem has no `Minimize` or `Maximize`";
+
 pub fn answer(problem: &str, notation: Notation, result: &str, solver: &mut Solver, audit: &mut Audit) -> Result<()> {
     let (mut system, mut objective) = (System::new(), None);
-    let set = (notation == Notation::Isl).then(|| IslSet::parse(problem)).transpose()?;
+    let set = (notation == Notation::Isl).then(|| read_isl(problem)).transpose()?;
     match &set {
         Some(set) => system = set.system().clone(),
+        None if notation == Notation::Smt2 => system = smtlib::read_with_booleans(problem)?,
         None => {
             let problem = Problem::parse(problem)?;
             problem.lower(&mut system, true)?;
             objective = problem.objective;
         }
     }
-    let Answer { _version, name, status, model, optimum, proof, core, reason, stats } = audit.read(result)?;
+    let Answer { _version, name, status, model, optimum, proof, certificate, ray, core, reason, stats } =
+        audit.read(result)?;
     audit.heading(name, reason.is_some(), stats.is_some());
 
-    let mut point = None;
+    let (mut point, mut is_searched) = (None, true);
     match (&model, &set) {
         (None, _) => {}
         (Some(model), Some(set)) => audit.recomputed("Model", lies_in(set, model, solver)),
-        (Some(model), None) => audit.certified("Model", satisfies(&system, model).map(|found| point = Some(found))),
+        (Some(model), None) => match values(&system, model) {
+            Ok(values) if system.has_quantifier() || !system.holds_at(&values) && has_hidden(&system) => {
+                audit.recomputed("Model", extends(&system, &values, solver));
+                point = Some(values);
+            }
+            values => {
+                let holds =
+                    |values: Vec<Int>| require(system.holds_at(&values), "it breaks a constraint").map(|()| values);
+                audit.certified("Model", values.and_then(holds).map(|values| point = Some(values)));
+                is_searched = false;
+            }
+        },
     }
     let proof = proof.map(|steps| ProofStepFile::proof(&steps)).transpose()?;
     if let Some(proof) = &proof {
         audit.certified("Proof", proof.check(&system).map_err(refuted));
     }
+    let (certificate, best) = (certificate.map(|it| it.read()).transpose()?, optimum.as_deref().map(stated_optimum));
+    let lowest = objective.as_ref().map(Objective::lowest);
+    if let Some(certificate) = &certificate {
+        let checked = match (&best, &lowest) {
+            (Some(Ok(Some(best))), Some((term, sign))) => certificate.check_bound(&system, term, &(best * sign)),
+            _ => certificate.check(&system),
+        };
+        audit.certified("Certificate", checked.map_err(refuted));
+    }
+    if let Some(RayFile { start, direction }) = &ray {
+        let ray = Ray::new(Number::values(start), Number::values(direction));
+        let lowest = lowest.as_ref().ok_or_else(|| refuted(NO_OBJECTIVE));
+        audit.certified("Ray", lowest.and_then(|(term, _)| ray.check(&system, term).map_err(refuted)));
+    }
+    // Beside an optimum, a certificate says only that nothing is better.
+    let is_refuted = proof.is_some() || certificate.is_some() && best.is_none();
     let (summary, has_certificate) = match status {
         Satisfiable::Sat if model.is_some() => ("the model satisfies every constraint", true),
-        Satisfiable::Unsat if proof.is_some() => ("the proof refutes the system", true),
+        Satisfiable::Unsat if is_refuted => ("the proof refutes the system", true),
         Satisfiable::Sat => ("the system has a point", false),
         Satisfiable::Unsat => ("the system has no point", false),
         Satisfiable::Unknown => ("", false),
@@ -47,7 +79,7 @@ pub fn answer(problem: &str, notation: Notation, result: &str, solver: &mut Solv
     audit.summary = summary.into();
     match status {
         Satisfiable::Unknown => audit.undecided(),
-        Satisfiable::Sat if has_certificate && set.is_some() => audit.recomputed("Status", Ok(())),
+        Satisfiable::Sat if has_certificate && is_searched => audit.recomputed("Status", Ok(())),
         _ if has_certificate => audit.certified("Status", Ok(())),
         _ => audit.recomputed("Status", is_satisfiable(&system, status == Satisfiable::Sat, solver)),
     }
@@ -59,16 +91,48 @@ pub fn answer(problem: &str, notation: Notation, result: &str, solver: &mut Solv
         }
         (Some(core), None) => audit.recomputed("Core", is_core(&system, &core, solver)),
     }
-    if let Some(optimum) = optimum {
-        audit.recomputed("Optimum", is_best(&system, objective.as_ref(), &optimum, point.as_deref(), solver));
+    match (best, &lowest, &point) {
+        (None, ..) => {}
+        (Some(Ok(None)), ..) if ray.is_some() => audit.certified("Optimum", Ok(())),
+        (Some(Ok(Some(best))), Some((term, sign)), Some(point)) if certificate.is_some() => {
+            audit.certified(
+                "Optimum",
+                require(term.evaluate(point) == Some(best * sign), "the model does not reach it"),
+            );
+        }
+        (Some(best), ..) => {
+            audit.recomputed(
+                "Optimum",
+                best.and_then(|best| is_best(&system, objective.as_ref(), best, point.as_deref(), solver)),
+            );
+        }
     }
     Ok(())
 }
 
-fn satisfies(system: &System, model: &Pairs<Number>) -> Result<Vec<Int>, Fault> {
-    let values = model.select(system.names().iter().map(String::as_str)).map_err(refuted)?;
-    let point: Vec<Int> = values.into_iter().map(|number| number.0.clone()).collect();
-    require(system.holds_at(&point), "it breaks a constraint").map(|()| point)
+/// A script's variables for large terms and for quotients by 0 have no name, and are in no model.
+fn name(system: &System, at: usize) -> Option<&str> {
+    system.names().get(at).map(String::as_str).filter(|name| !name.is_empty())
+}
+
+fn has_hidden(system: &System) -> bool {
+    (0..system.var_count()).any(|at| name(system, at).is_none())
+}
+
+/// The point of a model, with 0 for each variable that has no name.
+fn values(system: &System, model: &Pairs<Number>) -> Result<Vec<Int>, Fault> {
+    let names = Vec::from_iter((0..system.var_count()).map(|at| name(system, at)));
+    let mut values = model.select(names.iter().copied().flatten()).map_err(refuted)?.into_iter();
+    Ok(names.iter().map(|name| name.and_then(|_| values.next()).map_or(Int::ZERO, |it| it.0.clone())).collect())
+}
+
+/// Whether the system has a point with these values of the variables that have names.
+fn extends(system: &System, values: &[Int], solver: &mut Solver) -> Claim {
+    let value = |var: Var| name(system, var.index()).map_or(var.into(), |_| (&values[var.index()]).into());
+    require(
+        solver.solve(&System::from(&system.formula().substitute(value))).decided()?.is_some(),
+        "it breaks a constraint",
+    )
 }
 
 /// A model of an isl set leaves out the variables of `exists`, so the solver finds values for those.
@@ -99,19 +163,23 @@ fn is_core(system: &System, core: &BTreeSet<usize>, solver: &mut Solver) -> Clai
     require(solver.solve(&chosen).decided()?.is_none(), "those rows have a solution")
 }
 
+/// `None` for "unbounded".
+fn stated_optimum(stated: &RawValue) -> Result<Option<Int>, Fault> {
+    match json::parse::<Number>(stated.get()) {
+        Ok(Number(value)) => Ok(Some(value)),
+        Err(_) if stated.get() == "\"unbounded\"" => Ok(None),
+        Err(_) => Err(refuted("it is neither an integer nor \"unbounded\"")),
+    }
+}
+
 fn is_best(
     system: &System,
     objective: Option<&Objective>,
-    stated: &RawValue,
+    stated: Option<Int>,
     point: Option<&[Int]>,
     solver: &mut Solver,
 ) -> Claim {
-    let stated = match json::parse::<Number>(stated.get()) {
-        Ok(Number(value)) => Some(value),
-        Err(_) if stated.get() == "\"unbounded\"" => None,
-        Err(_) => return Err(refuted("it is neither an integer nor \"unbounded\"")),
-    };
-    let objective = objective.ok_or_else(|| refuted("the problem has no `Minimize` or `Maximize`"))?;
+    let objective = objective.ok_or_else(|| refuted(NO_OBJECTIVE))?;
     let (Objective::Least(term) | Objective::Greatest(term)) = objective;
     if let (Some(point), Some(_)) = (point, &stated) {
         require(term.evaluate(point) == stated, "the model does not reach it")?;

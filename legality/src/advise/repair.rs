@@ -166,7 +166,7 @@ impl Axis {
             return Axis::Points(inner);
         }
         // `i - 8*floor(i / 8)` may be a remainder in disguise, which starts again in each tile.
-        let has_floor = term.ops().iter().any(|(op, _)| matches!(**op, Op::Floor(..)));
+        let has_floor = term.ops().iter().any(|(op, _)| matches!(**op, Op::Floor(..) | Op::Quotient(..)));
         if has_floor { Axis::Other } else { Axis::Points(term.clone()) }
     }
 
@@ -187,10 +187,13 @@ fn tiled(term: &Term) -> Option<Vec<Term>> {
 
 /// The term under a nest of `floor`s and `mod`s, and whether there is a `floor` among them.
 fn inside(op: &Op, factor: &Int) -> Option<(Term, bool)> {
-    let (Op::Floor(dividend, _) | Op::Mod(dividend, _)) = op else { return None };
+    let (Op::Floor(dividend, _) | Op::Mod(dividend, _) | Op::Quotient(dividend, ..) | Op::Remainder(dividend, ..)) = op
+    else {
+        return None;
+    };
     let nested = if let ([], [(op, factor)]) = (dividend.vars(), dividend.ops()) { inside(op, factor) } else { None };
     let (term, has_floor) = nested.unwrap_or_else(|| (dividend.clone(), false));
-    Some((term * factor.signum(), has_floor || matches!(op, Op::Floor(..))))
+    Some((term * factor.signum(), has_floor || matches!(op, Op::Floor(..) | Op::Quotient(..))))
 }
 
 /// The terms that two keys compare at a position. A lone one faces each term of a wavefront.

@@ -66,7 +66,7 @@ fn is_plain(judge: &Judge, var: Var) -> bool {
             let is_size = |source: &Var| judge.variables[*source].ty.is_some() && is_plain(judge, *source);
             !it.sources.is_empty() && it.sources.iter().all(is_size)
         }
-        Role::Thread | Role::Defined | Role::Product | Role::Twin(_) => false,
+        Role::Thread | Role::Defined | Role::Twin(_) => false,
     }
 }
 
@@ -89,9 +89,8 @@ fn needed(judge: &Judge) -> Vec<usize> {
                 && matches!(access.place.shape.element, super::ir::TypeKind::Pointer(_))
                 && access.place.shape.lengths.is_empty();
             let is_row = matches!(access.place.shape.element, super::ir::TypeKind::Pointer(_)) && writes == 0;
-            let is_affine = access.value.as_ref().is_some_and(|it| {
-                it.variables().into_iter().flat_map(|var| judge.variables.factors(var)).all(|var| is_plain(judge, var))
-            });
+            let is_affine =
+                access.value.as_ref().is_some_and(|it| it.variables().into_iter().all(|var| is_plain(judge, var)));
             counts(access) || is_row || ((is_affine || is_pointer) && (writes == 0 || is_alias))
         };
         let is_repeat = |access: &Access| {
@@ -174,7 +173,7 @@ fn subscripts(judge: &mut Judge, needed: &[usize]) -> Result<FxHashMap<usize, Ve
         let holds = &mut |judge: &mut Judge, at: usize, formula: Formula| {
             Ok(!judge.is_possible(trace.formula(accesses[at].guard, 0).and(!formula))?)
         };
-        let split = judge.delinearised(&flat, holds)?;
+        let split = judge.delinearised(&flat, holds)?.unwrap_or_else(|| flat.clone());
         let is_related = |other: &usize| other != base && trace.memory.kinship(*base, *other).may_overlap();
         let is_aliased = changed.iter().any(|(other, _)| is_related(other))
             || (is_written(own)
@@ -187,10 +186,8 @@ fn subscripts(judge: &mut Judge, needed: &[usize]) -> Result<FxHashMap<usize, Ve
             let is_array = access.place.path.len() == first.path.len()
                 && access.place.path.iter().zip(&first.path).all(is_alike)
                 && flat[number].len() == flat[0].len();
-            let own_subscripts = split
-                .as_ref()
-                .map(|split| &split[number])
-                .filter(|it| it.iter().flat_map(Term::variables).all(|var| is_plain(judge, var)));
+            let own_subscripts =
+                Some(&split[number]).filter(|it| it.iter().flat_map(Term::variables).all(|var| is_plain(judge, var)));
             let why = match own_subscripts {
                 _ if is_aliased
                     || access.place.version != first.version

@@ -9,7 +9,7 @@ use super::lower::Lowered;
 use super::rejection::Rejection;
 use super::verdict::Verdict;
 use crate::model::{AffineSchedule, Candidate, Error, Program, resolve};
-use omega::{Outcome, Proof, Solver, Stop, System};
+use omega::{Evidence, Outcome, Proof, Solver, Stop, System};
 use rustc_hash::FxHashMap;
 
 /// How deep the cases of one disjunct may nest.
@@ -22,7 +22,7 @@ pub struct Refutation {
     pub disjunct: Disjunct,
     /// The splits that lead to the case: which disjunction of the lowered system, and which of its parts.
     pub cases: Vec<(usize, usize)>,
-    /// The proof, over the rows of that case.
+    /// The proof, over the rows of that case. Where products matter, it holds a [certificate](Proof::certificate).
     pub proof: Proof,
 }
 
@@ -46,14 +46,16 @@ pub(crate) fn prove(program: &Program, schedule: &AffineSchedule, solver: &mut S
     let mut refuted = |disjunct: Disjunct| {
         lowered.load(program, schedule, disjunct);
         let before = certificate.len();
-        let is_empty = refute(&mut lowered, solver, disjunct, &mut Vec::new(), &mut certificate)?;
-        if !is_empty {
+        let is_empty = refute(&mut lowered, solver, disjunct, &mut Vec::new(), &mut certificate);
+        if is_empty != Ok(true) {
             certificate.truncate(before);
         }
-        Ok(is_empty)
+        is_empty
     };
     for dependence in Disjunct::dependences(program) {
-        if dependence.breaches(schedule).next().is_some() && !refuted(dependence)? {
+        // A dependence that may or may not be empty is no harm, if its breaches are.
+        let is_settled = |stop: Stop| if stop == Stop::Product { Ok(false) } else { Err(stop) };
+        if dependence.breaches(schedule).next().is_some() && !refuted(dependence).or_else(is_settled)? {
             for disjunct in dependence.breaches(schedule) {
                 if !refuted(disjunct)? {
                     return Err(Stop::Unverified);
@@ -77,6 +79,15 @@ fn refute(
     let model = match (answer.outcome(), answer.proof()) {
         (_, Some(proof)) => {
             proofs.push(Refutation { disjunct, cases: path.clone(), proof: proof.clone() });
+            return Ok(true);
+        }
+        (Outcome::Unsat, None) => {
+            let proof = match solver.certify(lowered.rows()) {
+                Evidence::Unsat(certificate) => certificate.into(),
+                Evidence::Unknown(stop) => return Err(stop),
+                _ => return Err(Stop::Unverified),
+            };
+            proofs.push(Refutation { disjunct, cases: path.clone(), proof });
             return Ok(true);
         }
         (Outcome::Sat(model), _) if path.len() < MAX_CASES => model,

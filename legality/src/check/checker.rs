@@ -93,6 +93,11 @@ impl<S: BorrowMut<Solver>> Checker<'_, S> {
         certify::brute_force(&self.prepared.program, schedule, params, self.solver.borrow_mut())
     }
 
+    /// The product that left the latest verdict undecided with [`Stop::Product`], in the program's own names.
+    pub fn open_product(&self) -> Option<&str> {
+        self.memory.open_product.as_deref()
+    }
+
     /// The checker without its type parameter. Each public method hands this to a plain function, so that the work is
     /// compiled once, here, and not in every crate that calls it.
     pub(crate) fn search(&mut self) -> Search<'_> {

@@ -8,7 +8,7 @@
 
 use super::side::{Direction, Side};
 use crate::certify::{Breach, Disjunct};
-use crate::model::{AffineSchedule, Program, Site, padded};
+use crate::model::{AffineSchedule, Program, Site, padded, placed_product};
 use omega::{Formula, Int, Model, Op, Shared, Solver, Stop, System, Term, Var};
 
 /// The nested splits after which the solver's own search, which learns, takes the remaining choices.
@@ -17,6 +17,9 @@ const MAX_SPLITS: usize = 4;
 /// How many of the latest operations are searched for one whose variable can be used again. Missing one costs a
 /// variable, and searching them all would take quadratic time.
 const RECENT_OPS: usize = 256;
+
+/// A larger product is not written into a message.
+const MAX_NAMED_SIZE: usize = 64;
 
 #[derive(Debug, Default)]
 pub(crate) struct Lowering {
@@ -33,6 +36,9 @@ pub(crate) struct Lowering {
     counters: [usize; 2],
     /// Whether an operation had no meaning. Its variable is then free, so "empty" still holds, but a point may not.
     is_too_deep: bool,
+    statements: [usize; 2],
+    /// Each product over the system's variables, as its statement has it, and that statement.
+    products: Vec<(Term, Shared<Op>, usize)>,
 }
 
 /// How many choices and operations there were when a scope was opened.
@@ -48,6 +54,8 @@ type Placed<'a> = (&'a Term, usize);
 impl Lowering {
     /// Starts afresh, with an instance of each statement.
     pub fn instances(&mut self, program: &Program, src: usize, dst: usize) {
+        self.statements = [src, dst];
+        self.products.clear();
         let [src, dst] = [src, dst].map(|at| &program.statements()[at]);
         self.system.clear();
         self.choices.clear();
@@ -219,6 +227,14 @@ impl Lowering {
                 });
                 self.require(&Formula::any(cases));
             }
+            _ if let Some(product) = placed_product(op, |operand| self.affine((operand, shift))) => {
+                self.system.require(var.equals(&product));
+                self.products.push((
+                    product,
+                    op.clone(),
+                    self.statements[usize::from(shift == self.counters[Side::Source])],
+                ));
+            }
             // `Op::TooDeep`, or an operation that this crate does not know: the question stays undecided.
             _ => self.is_too_deep = true,
         }
@@ -314,6 +330,13 @@ impl Lowering {
             return solver.solve(&self.whole()).decided();
         }
         cases.iter().find_map(|case| self.within(case, |inner| inner.split(solver, splits + 1)).transpose()).transpose()
+    }
+
+    /// The product that the solver has just left open, as its statement would write it.
+    pub fn open_product(&self, program: &Program, solver: &Solver) -> Option<String> {
+        let (_, op, statement) = self.products.iter().rfind(|(product, ..)| Some(product) == solver.open_product())?;
+        let product = placed_product(op, Term::clone).filter(|product| product.size() <= MAX_NAMED_SIZE)?;
+        Some(product.named(&program.names(*statement)).to_string())
     }
 
     /// The parameters and counters of the source and of the target, in a model.

@@ -124,6 +124,9 @@ impl Program {
             }
             let (vars, place) = (params + iters.len(), || format!("statement `{name}`"));
             validate_extent(domain.var_count() <= vars, domain.size(), place)?;
+            if domain.has_quantifier() || self.assumption().has_quantifier() {
+                return Err(Error::invalid(place(), "its domain or the assumption has a quantifier; project it first"));
+            }
             validate_key(order, vars, place)?;
             for reference in references {
                 validate_key(&reference.subscripts, vars, place)?;

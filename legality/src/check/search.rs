@@ -38,6 +38,8 @@ pub(super) struct Memory {
     conflicts: Vec<Conflict>,
     /// For each link, the gaps that are known of its first stored dependences.
     known: Vec<KnownGaps>,
+    /// The product that left the latest search undecided.
+    pub open_product: Option<String>,
 }
 
 impl Search<'_> {
@@ -48,6 +50,7 @@ impl Search<'_> {
         if let Some(stop) = prepared.doubt {
             return Err(stop);
         }
+        memory.open_product = None;
         solver.question(|solver| work(&mut Search { prepared, solver, lowering, memory }))
     }
 
@@ -82,12 +85,13 @@ impl Search<'_> {
     /// Tells whether the search ended at a breach, whose instances are then the first in the memory. A search for every
     /// pair goes on instead, and lists them in `all`.
     fn explore(&mut self, goal: Goal, all: &mut Vec<Conflict>) -> Result<bool, Stop> {
-        let Search { prepared, solver, lowering, memory: Memory { conflicts, known } } = self;
+        let Search { prepared, solver, lowering, memory: Memory { conflicts, known, open_product } } = self;
         let (program, is_every_pair) = (&prepared.program, goal.wanted == Wanted::EveryPair);
         let (mut reducer, mut body) = (Reducer::new(program), Body::default());
         let (mut passing, mut fresh) = (Reduced::default(), KnownGaps::new());
         let conflicts = if is_every_pair { all } else { conflicts };
-        let mut walk = Walk { program, goal, solver, lowering, conflicts, has_recalled: false, is_kept: false };
+        let mut walk =
+            Walk { program, goal, solver, lowering, conflicts, has_recalled: false, is_kept: false, open: None };
         for (number, link) in prepared.links.iter().enumerate() {
             walk.solver.spend(POSITION_STEPS * (goal.depth + 1))?;
             let Some(start) = goal.start(program, link.statements, prepared.depth) else { continue };
@@ -96,6 +100,10 @@ impl Search<'_> {
                     let mut sieve = Sieve::new((program, link.statements), (reduced, dependences), known, &mut body);
                     walk.run(&mut sieve, dependences, start)
                 };
+            // Reducing a long link for good takes much work, which an earlier witness may spare.
+            if link.reduced.get().is_none() && link.was_needed.load(Relaxed) && walk.recall(link.statements) {
+                return Ok(true);
+            }
             let stored = if is_every_pair { None } else { stored(prepared, link, &mut reducer, walk.solver)? };
             walk.is_kept = stored.is_some();
             if let Some(reduced) = stored {
@@ -127,7 +135,9 @@ impl Search<'_> {
                 }
             }
         }
-        Ok(false)
+        let Some(product) = walk.open else { return Ok(false) };
+        *open_product = product;
+        Err(Stop::Product)
     }
 }
 

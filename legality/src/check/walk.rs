@@ -31,6 +31,8 @@ pub(super) struct Walk<'a, 'k> {
     pub has_recalled: bool,
     /// Whether later schedules will meet the same dependences, so that it pays to learn which are empty.
     pub is_kept: bool,
+    /// Whether a suspect was neither cleared nor shown, for a product, and the text of the first such product.
+    pub open: Option<Option<String>>,
 }
 
 /// Instances of a dependence whose keys agree before a position, and perhaps part there.
@@ -104,7 +106,7 @@ impl<'k> Walk<'_, 'k> {
                         cleared & bit != 0 && parting.is_some() && self.is_empty(sieve, question, position)?;
                     if is_gone {
                         alive &= !bit;
-                    } else if let Some(points) = self.solve(sieve, question)? {
+                    } else if let Some(points) = self.breach(sieve, question)? {
                         if self.record(question.dependence, points)? {
                             return Ok(true);
                         }
@@ -123,7 +125,7 @@ impl<'k> Walk<'_, 'k> {
     }
 
     /// Whether the instances of an earlier witness break this schedule too. Those of these statements are tried first.
-    fn recall(&mut self, statements: [usize; 2]) -> bool {
+    pub fn recall(&mut self, statements: [usize; 2]) -> bool {
         if self.goal.wanted != Wanted::Any || std::mem::replace(&mut self.has_recalled, true) {
             return false;
         }
@@ -160,9 +162,22 @@ impl<'k> Walk<'_, 'k> {
         Ok(question.dependence.is(Emptiness::Empty))
     }
 
-    /// Whether no instances of the dependence agree before this position.
+    /// Whether it is shown that no instances of the dependence agree before this position.
     fn is_empty(&mut self, sieve: &mut Sieve, question: Question, position: usize) -> Result<bool, Stop> {
-        Ok(self.solve(sieve, Question { position, parting: None, ..question })?.is_none())
+        match self.solve(sieve, Question { position, parting: None, ..question }) {
+            Err(Stop::Product) => Ok(false),
+            points => Ok(points?.is_none()),
+        }
+    }
+
+    /// Instances that break the schedule. The walk goes on past an open product, as another suspect may have a witness.
+    fn breach(&mut self, sieve: &mut Sieve, question: Question) -> Result<Option<[Vec<Int>; 2]>, Stop> {
+        let points = self.solve(sieve, question);
+        if matches!(points, Err(Stop::Product)) {
+            self.open.get_or_insert_with(|| self.lowering.open_product(self.program, self.solver));
+            return Ok(None);
+        }
+        points
     }
 
     fn solve(&mut self, sieve: &mut Sieve, question: Question) -> Result<Option<[Vec<Int>; 2]>, Stop> {

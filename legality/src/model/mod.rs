@@ -3,6 +3,7 @@
 mod error;
 mod loops;
 mod nest;
+mod product;
 mod program;
 mod schedule;
 mod steps;
@@ -15,4 +16,5 @@ pub use schedule::{AffineSchedule, Candidate};
 pub use steps::{Step, Steps};
 
 pub(crate) use loops::loops;
+pub(crate) use product::placed_product;
 pub(crate) use schedule::{padded, resolve, validate_extent, validate_key};

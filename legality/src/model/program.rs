@@ -64,6 +64,10 @@ impl Scope for Visible<'_> {
             .map(|at| Var::at(at).into())
             .ok_or_else(|| Names::unknown("name", name, names()))
     }
+
+    fn takes_products(&self) -> bool {
+        true
+    }
 }
 
 /// A statement's read or write of an array element.

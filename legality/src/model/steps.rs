@@ -6,7 +6,7 @@
 
 use super::error::Error;
 use super::loops::loops;
-use super::program::Program;
+use super::program::{Program, Visible};
 use super::schedule::{AffineSchedule, Candidate, padded};
 use omega::{Int, Names, Term};
 use std::borrow::Cow;
@@ -24,6 +24,9 @@ pub enum Step {
     /// Tiles these loops by these sizes. The new loops go outside the outermost of them, in this order.
     /// The tiles of `i` are the loop `i_tile`; if that is taken, `i_tile2`, and so on.
     Tile(Vec<(String, i64)>),
+    /// As [`Step::Tile`], with each size a term in the parameters, such as `B` or `2B`. The program's assumption should
+    /// make it positive.
+    TileBy(Vec<(String, String)>),
     /// Swaps two perfectly nested loops, or puts three or more in this order, the outermost first.
     Interchange(Vec<String>),
     /// Adds a multiple of the second loop's counter to the first loop's.
@@ -92,6 +95,23 @@ impl Steps {
     /// Adds a [`Step::Tile`].
     pub fn tile(self, sizes: impl IntoIterator<Item = (impl Into<String>, i64)>) -> Steps {
         self.then(Step::Tile(sizes.into_iter().map(|(name, size)| (name.into(), size)).collect()))
+    }
+
+    /// Adds a [`Step::TileBy`].
+    ///
+    /// ```
+    /// use legality::{Program, Steps};
+    ///
+    /// let program = Program::builder(["N", "lda", "B"]).assume("lda >= N and B >= 1")
+    ///     .statement("S", ["i", "j"]).domain("0 < i < N and 0 < j < N").order(["i", "j"])
+    ///     .writes("A[i*lda + j]").reads("A[(i - 1)*lda + j - 1]")
+    ///     .build()?;
+    /// let tiles = Steps::new().tile_by([("i", "B"), ("j", "B")]);
+    /// assert!(program.prepare()?.checker().check(&tiles)?.is_known_legal());
+    /// # Ok::<(), legality::Error>(())
+    /// ```
+    pub fn tile_by(self, sizes: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Steps {
+        self.then(Step::TileBy(sizes.into_iter().map(|(name, size)| (name.into(), size.into())).collect()))
     }
 
     /// Adds a [`Step::Interchange`].
@@ -252,12 +272,19 @@ impl Tree {
     fn apply(&mut self, step: &Step, chosen: &[bool], is_for_all: bool, program: &Program) -> Result<(), String> {
         match step {
             Step::Tile(sizes) => {
-                for (depths, inside) in self.find(&Vec::from_iter(sizes.iter().map(|(name, _)| name)), chosen)? {
-                    let outermost = depths.into_iter().min().unwrap_or(0);
-                    inside
-                        .into_iter()
-                        .try_for_each(|at| self.tile(at, outermost, sizes, program.statements()[at].name()))?;
-                }
+                self.tile_each(
+                    &Vec::from_iter(sizes.iter().map(|(name, size)| (name, Term::from(*size)))),
+                    chosen,
+                    program,
+                )?;
+            }
+            Step::TileBy(sizes) => {
+                let parse = |size| {
+                    Term::parse(size, Visible(program.params(), &[])).map_err(|it| format!("the size `{size}`: {it}"))
+                };
+                let sizes =
+                    sizes.iter().map(|(name, size)| Ok((name, parse(size)?))).collect::<Result<Vec<_>, String>>()?;
+                self.tile_each(&sizes, chosen, program)?;
             }
             Step::Interchange(names) if names.len() < 2 => return Err("an interchange needs two or more loops".into()),
             Step::Interchange(names) => {
@@ -314,18 +341,35 @@ impl Tree {
         Ok(())
     }
 
-    fn tile(&mut self, statement: usize, outermost: usize, sizes: &[(String, i64)], label: &str) -> Result<(), String> {
+    fn tile_each(&mut self, sizes: &[(&String, Term)], chosen: &[bool], program: &Program) -> Result<(), String> {
+        for (depths, inside) in self.find(&Vec::from_iter(sizes.iter().map(|(name, _)| *name)), chosen)? {
+            let outermost = depths.into_iter().min().unwrap_or(0);
+            inside.into_iter().try_for_each(|at| self.tile(at, outermost, sizes, program.statements()[at].name()))?;
+        }
+        Ok(())
+    }
+
+    fn tile(
+        &mut self,
+        statement: usize,
+        outermost: usize,
+        sizes: &[(&String, Term)],
+        label: &str,
+    ) -> Result<(), String> {
         let path = &mut self.0[statement];
         for (at, (name, size)) in (outermost..).zip(sizes) {
             let depth = path.depth_of(name).filter(|depth| *depth >= outermost);
             let depth = depth.ok_or_else(|| {
                 format!("statement `{label}` would be in the tiles, but is not in loop `{name}`; distribute first")
             })?;
-            let term = path.levels[depth]
-                .term
-                .clone()
-                .floor_div(*size)
-                .map_err(|_| format!("a tile size must be at least 1, not {size}"))?;
+            let counter = &path.levels[depth].term;
+            let term = match size.as_constant() {
+                Some(size) => counter
+                    .clone()
+                    .floor_div(size)
+                    .map_err(|_| format!("a tile size must be at least 1, not {size}"))?,
+                None => counter.div_mod(size).0,
+            };
             let mut names =
                 (1..).map(|number| if number == 1 { format!("{name}_tile") } else { format!("{name}_tile{number}") });
             let name = names.find(|name| path.depth_of(name).is_none()).unwrap_or_default();

@@ -19,6 +19,18 @@ pub enum ProofError {
     /// The steps end without a contradiction, or inside a case.
     #[error("the proof reaches no contradiction")]
     Unfinished,
+    /// A definition of a [`Certificate`](crate::Certificate) refers to something that does not come before it.
+    #[error("definition {0} is not made of earlier variables and gates")]
+    Definition(usize),
+    /// A law of a certificate is not about its variables.
+    #[error("law {0} is not made of the certificate's variables")]
+    Law(usize),
+    /// The problem has something that no certificate speaks of, or grows too large when it is multiplied out.
+    #[error("the problem {0}")]
+    Problem(&'static str),
+    /// A [`Ray`](crate::Ray) does not show what it should.
+    #[error("the ray {0}")]
+    Ray(&'static str),
 }
 
 /// `Σ coefficient · variable + constant`, without zero coefficients.

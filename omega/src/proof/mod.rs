@@ -2,10 +2,19 @@
 //!
 //! For `2x - 1 >= 0` (fact 0) and `-2x + 1 >= 0` (fact 1): a sum of fact 0 alone is divided by 2 and
 //! rounded, to `x - 1 >= 0` (fact 2). Twice fact 2 plus fact 1 is `-1 >= 0`, which ends the proof.
+//!
+//! That is all that rows need. A `certificate` splits a formula into cases of rows, and a `ray` shows that a term has no
+//! least value. No checker here shares code with the search.
 
+mod certificate;
 mod check;
+mod meaning;
+mod ray;
+mod replay;
 
+pub use certificate::{Certificate, Definition, Inference, Law, Literal};
 pub use check::ProofError;
+pub use ray::Ray;
 
 use crate::{Int, System};
 
@@ -41,12 +50,20 @@ pub enum ProofStep {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Proof {
     steps: Vec<ProofStep>,
+    certificate: Option<Box<Certificate>>,
+}
+
+impl From<Certificate> for Proof {
+    /// A proof with no steps of its own, for a system whose conditions matter.
+    fn from(certificate: Certificate) -> Proof {
+        Proof { steps: Vec::new(), certificate: Some(Box::new(certificate)) }
+    }
 }
 
 impl Proof {
     /// A proof from its steps, as read from a file. Nothing is checked until [`Proof::check`].
     pub fn new(steps: Vec<ProofStep>) -> Proof {
-        Proof { steps }
+        Proof { steps, certificate: None }
     }
 
     /// The steps, in order.
@@ -54,12 +71,18 @@ impl Proof {
         &self.steps
     }
 
-    /// Checks the proof against a system's rows, by arithmetic alone.
+    /// The certificate that the proof was made from, if it was.
+    pub fn certificate(&self) -> Option<&Certificate> {
+        self.certificate.as_deref()
+    }
+
+    /// Checks the proof against a system, by arithmetic alone.
     pub fn check(&self, system: &System) -> Result<(), ProofError> {
-        check::check(system, &self.steps)
+        self.certificate().map_or_else(|| check::check(system, &self.steps), |whole| whole.check(system))
     }
 
     /// The numbers of the [rows](System::rows) that the proof uses. They alone have no solution.
+    /// A proof that was made from a certificate lists none.
     pub fn core(&self, system: &System) -> Vec<usize> {
         let mut used = vec![false; system.rows.len()];
         for step in &self.steps {

@@ -6,8 +6,10 @@
 
 use super::notation::lexer::{Token, is_name};
 use super::notation::parser::{Bindings, Parser};
-use crate::{Error, Formula, Int, Model, Names, System, Term, Var};
+use crate::{Error, Formula, Int, Limits, Model, Names, Outcome, Solver, System, Term, Var};
 use indexmap::IndexMap;
+
+const NEGATION_STEPS: u64 = 200_000_000;
 
 /// An isl set or relation, as a system that has a point exactly if the set has one for some parameters.
 ///
@@ -39,7 +41,13 @@ struct Piece<'a> {
 impl IslSet {
     /// Reads one set or relation, or a union of them.
     pub fn parse(text: &str) -> Result<IslSet, Error> {
-        Parser::new(text, &mut &Names::default(), Some(Bindings::default()))?.whole(Parser::set)
+        IslSet::parse_within(text, NEGATION_STEPS)
+    }
+
+    /// As [`IslSet::parse`], which spends up to 200 million steps on projecting out the variables of `exists` under `not`. What these
+    /// steps leave stays a quantifier, and is eliminated under the limits of the question that meets it.
+    pub fn parse_within(text: &str, steps: u64) -> Result<IslSet, Error> {
+        Parser::new(text, &mut &Names::default(), Some(Bindings::with_steps(steps)))?.whole(Parser::set)
     }
 
     /// The system. The parameters and dimensions have names; the variables of `exists` have none.
@@ -59,7 +67,13 @@ impl IslSet {
 
     /// The dimensions of the piece that a model lies in.
     pub fn dimensions(&self, model: &Model) -> &[Var] {
-        self.pieces.iter().find(|(_, piece)| piece.evaluate(model.values()) == Some(true)).map_or(&[], |(vars, _)| vars)
+        let holds = |piece: &Formula| {
+            piece.evaluate(model.values()).unwrap_or_else(|| {
+                let closed = System::from(&piece.substitute(|var| (&model[var]).into()));
+                Solver::new(Limits::default().steps(NEGATION_STEPS)).solve(&closed) != Outcome::Unsat
+            })
+        };
+        self.pieces.iter().find(|(_, piece)| holds(piece)).map_or(&[], |(vars, _)| vars)
     }
 
     /// The text of a set. A name that isl would not read is replaced by `_k`, for variable `k`.

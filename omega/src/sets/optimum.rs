@@ -3,9 +3,16 @@
 //! To minimise `x` under `x >= 7 or x = 2`, take any point, say `x = 9`, and the case that it lies in,
 //! `x >= 7`. Either that case has a ray along which `x` falls, and there is no minimum, or doubling and
 //! halving steps find its least value, 7. Then ask for a point with `x < 7`, until there is none.
+//!
+//! With products, a case is made linear by fixing some factors. That may gain little at a time, so the next point is asked
+//! to be much better, and only then just better.
 
-use crate::solve::cases::{self, circuit::Circuit};
-use crate::{Int, Model, Solver, Stop, System, Term, system::Rows};
+use crate::solve::cases::circuit::Circuit;
+use crate::solve::products;
+use crate::{Evidence, Int, Model, Ray, Solver, Stop, System, Term, system::Rows};
+
+/// A term with products that still falls after this many points may fall for ever along a curve, which is no ray.
+const MAX_POINTS: usize = 128;
 
 /// The answer to a question about a least or greatest value.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,7 +43,48 @@ impl Solver {
     /// assert!(matches!(solver.maximize(&system, x), Optimum::Unbounded(_)));
     /// ```
     pub fn minimize(&mut self, system: &System, term: impl Into<Term>) -> Optimum {
-        self.question(|solver| solver.least(system, &term.into())).unwrap_or_else(Optimum::Unknown)
+        self.question(|solver| solver.least(system, &term.into())).map_or_else(Optimum::Unknown, |(least, _)| least)
+    }
+
+    /// As [`Solver::minimize`], with a certificate that nothing is less, or a [`Ray`]. For a maximum, negate the term.
+    ///
+    /// ```
+    /// # #[cfg(feature = "sat")] {
+    /// use omega::{Evidence, Solver, System};
+    ///
+    /// let mut system = System::new();
+    /// let x = system.var("x");
+    /// system.require(x.at_least(7).or(x.equals(2)));
+    ///
+    /// let Evidence::Least(least, _, certificate) = Solver::default().certify_minimum(&system, x) else { panic!() };
+    /// assert_eq!(certificate.check_bound(&system, &x.into(), &least), Ok(()));
+    /// # }
+    /// ```
+    pub fn certify_minimum(&mut self, system: &System, term: impl Into<Term>) -> Evidence {
+        self.question(|solver| solver.least_with_evidence(system, &term.into())).unwrap_or_else(Evidence::Unknown)
+    }
+
+    fn least_with_evidence(&mut self, system: &System, term: &Term) -> Result<Evidence, Stop> {
+        if system.has_quantifier() || term.has_quantifier() {
+            return Err(Stop::Quantifier);
+        }
+        let (mut better, mut best) = (system.clone(), None);
+        match self.least(system, term)? {
+            (Optimum::Unbounded(model), direction) => {
+                let ray = Ray::new(model.0.clone(), direction);
+                return ray.check(system, term).map(|()| Evidence::Unbounded(model, ray)).map_err(|_| Stop::Unverified);
+            }
+            (Optimum::Attained(least, model), _) => {
+                better.require(term.less_than(&least));
+                best = Some((least, model));
+            }
+            (Optimum::Unsat | Optimum::Unknown(_), _) => {}
+        }
+        match (self.certify(&better), best) {
+            (Evidence::Unsat(certificate), Some((least, model))) => Ok(Evidence::Least(least, model, certificate)),
+            (evidence @ (Evidence::Unsat(_) | Evidence::Unknown(_)), _) => Ok(evidence),
+            _ => Err(Stop::Unverified),
+        }
     }
 
     /// The greatest value of a term over the system's points.
@@ -69,37 +117,63 @@ impl Solver {
         })
     }
 
-    fn least(&mut self, system: &System, term: &Term) -> Result<Optimum, Stop> {
+    /// The optimum, and a direction if it is unbounded.
+    fn least(&mut self, system: &System, term: &Term) -> Result<(Optimum, Vec<Int>), Stop> {
         let vars = system.var_count().max(term.var_count());
-        let mut circuit = Circuit::of(system, vars, self.meter())?;
-        let objective = circuit.affine(term, self.meter())?;
-        let roots = circuit.roots.clone();
-        let mut best = Optimum::Unsat;
-        while let Ok(point) = cases::search(&mut self.rows, &circuit, &[])? {
-            let rows = circuit.rows(&circuit.case_of(&roots, &point)?);
-            let unbounded = self.falls_for_ever(&rows, &objective, circuit.vars)?;
-            let mut point = if unbounded { point } else { self.descend(rows, &objective, point)? };
+        let ((system, _), term) = (self.without_quantifiers(system, &[], vars)?, self.term_without_quantifiers(term)?);
+        let mut circuit = Circuit::of(&system, vars.max(system.var_count()), self.meter())?;
+        let objective = circuit.affine(&term, self.meter())?;
+        let (roots, is_linear) = (circuit.roots.clone(), circuit.origins.is_empty());
+        let (mut best, mut stride, mut points) = (Optimum::Unsat, Int::ONE, 0);
+        loop {
+            let asked = circuit.roots.len();
+            if let Optimum::Attained(value, _) = &best {
+                let better = circuit.atom(&(-&objective + (value - &stride)));
+                circuit.roots.push(better);
+            }
+            let finding = products::search(&mut self.rows, &mut circuit, &[])?;
+            circuit.roots.truncate(asked);
+            let mut point = match finding {
+                Ok(point) => point,
+                Err(_) if stride == 1 => return Ok((best, Vec::new())),
+                Err(_) => {
+                    stride = stride.quotient(&4.into());
+                    continue;
+                }
+            };
+            let (atoms, mut direction) = (circuit.case_of(&roots, &point)?, None);
+            for commonest in [true, false].into_iter().take(if is_linear { 1 } else { 2 }) {
+                let rows = products::pin::linear_case(&circuit, &atoms, &point, commonest);
+                direction = self.falling_direction(&rows, &objective, circuit.vars)?;
+                if direction.is_some() {
+                    break;
+                }
+                point = self.descend(rows, &objective, point)?;
+            }
             let value = objective.evaluate(&point).ok_or(Stop::Unverified)?;
-            point.truncate(vars);
             if !system.holds_at(&point) || term.evaluate(&point).as_ref() != Some(&value) {
                 return Err(Stop::Unverified);
             }
-            if unbounded {
-                return Ok(Optimum::Unbounded(Model(point)));
+            point.truncate(vars);
+            if let Some(direction) = direction {
+                return Ok((Optimum::Unbounded(Model(point)), direction[..vars].to_vec()));
             }
-            let better = !circuit.atom(&(&objective - &value));
-            circuit.roots.push(better);
+            if !is_linear && matches!(best, Optimum::Attained(..)) {
+                (stride, points) = (stride * 4, points + 1);
+            }
+            if points > MAX_POINTS {
+                return Err(products::give_up(&mut self.rows, &circuit, objective.vars().last().map(|(var, _)| *var)));
+            }
             best = Optimum::Attained(value, Model(point));
         }
-        Ok(best)
     }
 
-    /// Whether some direction lowers the objective and no row.
-    fn falls_for_ever(&mut self, rows: &Rows, objective: &Term, vars: usize) -> Result<bool, Stop> {
+    /// A direction that lowers the objective and no row.
+    fn falling_direction(&mut self, rows: &Rows, objective: &Term, vars: usize) -> Result<Option<Vec<Int>>, Stop> {
         let mut cone = Rows::default();
         rows.iter().for_each(|row| cone.push(row.terms.iter().cloned(), Int::ZERO, row.is_equality));
         push_at_most(&mut cone, objective, objective.constant() - 1);
-        Ok(self.rows.solve(&cone, vars)?.is_some())
+        self.rows.solve(&cone, vars)
     }
 
     /// The best point of rows over which the objective has a least value.

@@ -79,6 +79,18 @@ pub enum Stop {
     /// The system has a disjunction, and this crate was built without its `sat` feature.
     #[error("a disjunction needs the `sat` feature")]
     Disjunction,
+    /// Neither a point with exact products nor a refutation was found. See [`Solver::open_product`](crate::Solver::open_product).
+    #[error("a product of variables was left open")]
+    Product,
+    /// The answer may depend on what SMT-LIB leaves open: a bound variable's quotient by 0.
+    #[error("a bound variable is divided by a term that may be 0")]
+    ByZero,
+    /// A certificate was asked for, and the question has a quantifier.
+    #[error("answers with quantifiers have no certificate")]
+    Quantifier,
+    /// A certificate was found, but its products multiply out to more than the checker takes.
+    #[error("the certificate is too large to check")]
+    Certificate,
     /// An answer failed its independent check, and was withheld. This is a bug: please report it.
     #[error("an answer failed its own check, which is a bug in the solver")]
     Unverified,

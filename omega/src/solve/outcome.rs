@@ -1,6 +1,6 @@
 //! Answers. "Undecided" is one of them, and nothing here turns it into a yes or a no.
 
-use crate::{Int, Proof, Stop, Var};
+use crate::{Certificate, Int, Proof, Ray, Stop, Var};
 use std::ops::Index;
 
 /// Whether a system has an integer point.
@@ -77,4 +77,21 @@ impl Certified {
     pub fn proof(&self) -> Option<&Proof> {
         self.proof.as_ref()
     }
+}
+
+/// An answer with all that a checker needs. See [`Solver::certify`](crate::Solver::certify).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+#[non_exhaustive]
+pub enum Evidence {
+    /// The system has this point.
+    Sat(Model),
+    /// It has none.
+    Unsat(Certificate),
+    /// A term's least value, a point that reaches it, and a certificate for [`Certificate::check_bound`].
+    Least(Int, Model, Certificate),
+    /// The term has no least value. The ray starts at the point.
+    Unbounded(Model, Ray),
+    /// A limit ended the search, or the question has a quantifier.
+    Unknown(Stop),
 }

@@ -8,10 +8,10 @@ use super::Stop;
 use super::engine::{BYTES_PER_VAR, Context, Engine, Goal, Halt, Scratch};
 #[cfg(feature = "simd")]
 use super::narrow::{Exit, VectorPath};
-use crate::Int;
 #[cfg(feature = "simd")]
 use crate::int::lanes::{Constraint, OPEN, bits};
 use crate::system::{Dense, Rows};
+use crate::{Int, Term};
 use log::debug;
 
 /// A point, or `None` if there is none.
@@ -20,6 +20,8 @@ type Answer = Result<Option<Vec<Int>>, Stop>;
 #[derive(Debug, Default)]
 pub(crate) struct RowSolver {
     pub context: Context,
+    /// The product that the latest [`Stop::Product`] was about.
+    pub open_product: Option<Term>,
     #[cfg(feature = "simd")]
     narrow: VectorPath,
     /// Where a caller's matrices are copied for the general engine.
@@ -54,6 +56,16 @@ impl RowSolver {
     /// As [`RowSolver::solve`]. If there is no point, the context's record tells why.
     pub fn solve_recording(&mut self, rows: &Rows, vars: usize) -> Answer {
         self.on_words(rows, vars, Goal::Record)
+    }
+
+    /// As [`RowSolver::solve_recording`], for rows that may well have a point.
+    #[cfg(feature = "sat")]
+    pub fn solve_or_record(&mut self, rows: &Rows, vars: usize) -> Answer {
+        #[cfg(feature = "simd")]
+        if let Ok(point) = self.narrow.run_sparse(rows, vars, &mut self.context) {
+            return Ok(Some(point.iter().copied().map(Int::from).collect()));
+        }
+        self.solve_recording(rows, vars)
     }
 
     /// As [`RowSolver::solve`], but the point has been evaluated.

@@ -6,11 +6,15 @@
 //! No function that reaches the engine is generic or inline. So the engine is compiled here, and not again in each
 //! crate that calls it.
 
-use super::{Certified, Counts, Limits, Meter, Method, Model, Outcome, Stop};
-use super::{cases, row_solver::RowSolver};
-use crate::{Error, Formula, System, system::Dense};
+use super::cases::{Finding, circuit::Circuit};
+use super::{Certified, Counts, Evidence, Limits, Meter, Method, Model, Outcome, Stop};
+use super::{products, row_solver::RowSolver};
+use crate::{Error, Formula, System, Term, system::Dense};
 use log::debug;
 use std::time::Duration;
+
+/// A larger product is not written into a message.
+const MAX_NAMED_SIZE: usize = 64;
 
 /// Decides systems. It owns its limits and its scratch memory, so keep one for each thread.
 ///
@@ -101,6 +105,53 @@ impl Solver {
         })
     }
 
+    /// As [`Solver::solve`], with a [`Certificate`](crate::Certificate) if there is no point. It takes a few times as
+    /// long. A system with a quantifier gets [`Stop::Quantifier`].
+    pub fn certify(&mut self, system: &System) -> Evidence {
+        #[cfg(feature = "sat")]
+        let answer = self.question(|solver| super::certify::certify(&mut solver.rows, system));
+        #[cfg(not(feature = "sat"))]
+        let answer = Err::<Result<_, Vec<_>>, _>(Stop::Disjunction);
+        match answer {
+            Ok(Ok(certificate)) => Evidence::Unsat(certificate),
+            Ok(Err(point)) => system.model(point).map_or_else(Evidence::Unknown, Evidence::Sat),
+            Err(stop) => Evidence::Unknown(stop),
+        }
+    }
+
+    /// The product or division that the latest [`Stop::Product`] was about.
+    ///
+    /// ```
+    /// # #[cfg(feature = "sat")] {
+    /// use omega::{Outcome, Solver, Stop, System};
+    ///
+    /// let mut system = System::new();
+    /// let [x, y] = system.vars(["x", "y"]);
+    /// system.require(x.times(x).equals(2 * y.times(y)).and(y.at_least(1)));
+    ///
+    /// let mut solver = Solver::default();
+    /// assert_eq!(solver.solve(&system), Outcome::Unknown(Stop::Product));
+    /// assert!([x.times(x), y.times(y)].contains(solver.open_product().unwrap()));
+    /// # }
+    /// ```
+    pub fn open_product(&self) -> Option<&Term> {
+        self.rows.open_product.as_ref()
+    }
+
+    /// Why a question stayed undecided, in words that name an open product. Variable `k` is called `names[k]`.
+    pub fn explain(&self, stop: Stop, names: &[impl AsRef<str>]) -> String {
+        match self.open_product().filter(|term| stop == Stop::Product && term.size() <= MAX_NAMED_SIZE) {
+            Some(term) if term.var_count() > names.len() => {
+                format!("`{}` stays open, where a name that starts with `_` is a bound variable", term.named(names))
+            }
+            Some(term) => format!(
+                "no point with exact products was found, and none was ruled out: `{}` stays open",
+                term.named(names)
+            ),
+            None => stop.to_string(),
+        }
+    }
+
     /// Positions of some `assumptions` that contradict the system, or `None` if all can hold with it.
     /// The list is empty if the system has no point of its own. It need not be the shortest.
     ///
@@ -116,11 +167,15 @@ impl Solver {
     /// # }
     /// ```
     pub fn core(&mut self, system: &System, assumptions: &[Formula]) -> Result<Option<Vec<usize>>, Stop> {
-        match self.question(|solver| cases::solve(&mut solver.rows, system, assumptions))? {
-            Ok(point) if system.holds_at(&point) && Formula::all_hold(assumptions, &point) => Ok(None),
-            Ok(_) => Err(Stop::Unverified),
-            Err(core) => Ok(Some(core)),
-        }
+        self.question(|solver| {
+            let vars = assumptions.iter().map(Formula::var_count).fold(system.var_count(), usize::max);
+            let (system, assumptions) = solver.without_quantifiers(system, assumptions, vars)?;
+            match solver.split(&system, &assumptions)? {
+                Ok(point) if system.holds_at(&point) && Formula::all_hold(assumptions.iter(), &point) => Ok(None),
+                Ok(_) => Err(Stop::Unverified),
+                Err(core) => Ok(Some(core)),
+            }
+        })
     }
 
     /// Runs `work` as one question: everything that it asks shares one allowance of steps and time.
@@ -162,16 +217,33 @@ impl Solver {
         }
         let point = match system.conditions[..] {
             [] => self.rows.solve(&system.rows, system.var_count())?,
-            _ => cases::solve(&mut self.rows, system, &[])?.ok(),
+            _ if system.has_quantifier() => {
+                let (plain, _) = self.without_quantifiers(system, &[], system.var_count())?;
+                return Ok(self.decide(&plain)?.map(|model| Model(model.0[..system.var_count()].to_vec())));
+            }
+            _ => self.split(system, &[])?.ok(),
         };
-        match point {
-            Some(point) if !system.holds_at(&point) => Err(Stop::Unverified),
-            point => Ok(point.map(Model)),
-        }
+        point.map(|point| system.model(point)).transpose()
+    }
+
+    fn split(&mut self, system: &System, assumptions: &[Formula]) -> Result<Finding, Stop> {
+        let vars = assumptions.iter().map(Formula::var_count).fold(system.var_count(), usize::max);
+        let meter = self.meter();
+        let mut circuit = Circuit::of(system, vars, meter)?;
+        let assumed =
+            assumptions.iter().map(|formula| circuit.formula(formula, meter)).collect::<Result<Vec<_>, _>>()?;
+        products::search(&mut self.rows, &mut circuit, &assumed)
     }
 }
 
 impl System {
+    /// The model of a point that passes plain evaluation. Values past the system's variables are dropped.
+    #[inline]
+    pub(crate) fn model(&self, mut point: Vec<crate::Int>) -> Result<Model, Stop> {
+        point.truncate(self.var_count());
+        if self.holds_at(&point) { Ok(Model(point)) } else { Err(Stop::Unverified) }
+    }
+
     /// Decides the system with a new [`Solver`] and the default limits.
     pub fn solve(&self) -> Outcome {
         Solver::default().solve(self)

@@ -173,9 +173,24 @@ impl System {
         })
     }
 
-    /// The constraints that are not [rows](System::rows). Without any, "no" comes with a proof.
+    /// The constraints that are not [rows](System::rows).
     pub fn conditions(&self) -> &[Formula] {
         &self.conditions
+    }
+
+    /// Whether some condition has `exists` or `forall`.
+    pub fn has_quantifier(&self) -> bool {
+        self.conditions.iter().any(Formula::has_quantifier)
+    }
+
+    /// Whether some condition multiplies or divides by a term that is not constant.
+    pub fn has_product(&self) -> bool {
+        self.conditions.iter().any(Formula::has_product)
+    }
+
+    /// The same rows and variables, with no conditions.
+    pub(crate) fn only_rows(&self) -> System {
+        System { rows: self.rows.clone(), names: self.names.clone(), var_count: self.var_count, ..System::new() }
     }
 
     /// All the constraints as one formula.
@@ -183,7 +198,7 @@ impl System {
         Formula::all(self.rows().chain(self.conditions.iter().cloned()))
     }
 
-    /// Whether a point satisfies every constraint, by plain evaluation.
+    /// Whether a point satisfies every constraint, by plain evaluation. A quantifier cannot be evaluated, and fails.
     pub fn holds_at(&self, point: &[Int]) -> bool {
         point.len() >= self.var_count && self.rows.all_hold(point) && Formula::all_hold(&self.conditions, point)
     }

@@ -5,14 +5,19 @@
 use super::{Formula, Memo, Op, Shared, Term};
 use crate::Int;
 
+/// Sixty shared squarings would otherwise fill the memory.
+const MAX_PRODUCT_BITS: u64 = 1 << 20;
+
 struct Evaluator<'a> {
     point: &'a [Int],
     values: Memo<Op, Int>,
-    truths: Memo<Vec<Formula>, bool>,
+    /// For each list, whether some part is false, and whether some part is true.
+    truths: [Memo<Vec<Formula>, bool>; 2],
 }
 
 impl Term {
-    /// The value where variable `k` is `point[k]`. `None` if the point is too short, or the term too deep.
+    /// The value where variable `k` is `point[k]`. `None` if the point is too short, if the term is too deep or has
+    /// a quantifier, or if a product passes 2^20 bits.
     #[inline]
     pub fn evaluate(&self, point: &[Int]) -> Option<Int> {
         self.in_words(point).map(Int::from).or_else(|| Evaluator::at(point).term(self))
@@ -59,7 +64,7 @@ impl Formula {
 impl<'a> Evaluator<'a> {
     #[inline]
     fn at(point: &'a [Int]) -> Evaluator<'a> {
-        Evaluator { point, values: Memo::default(), truths: Memo::default() }
+        Evaluator { point, values: Memo::default(), truths: Default::default() }
     }
 
     #[inline]
@@ -90,7 +95,15 @@ impl<'a> Evaluator<'a> {
                 let chosen = if self.formula(condition)? { then } else { otherwise };
                 self.term(chosen)?
             }
-            Op::TooDeep => return None,
+            Op::Product(left, right) => {
+                Some(self.term(left)? * self.term(right)?).filter(|product| product.bits() <= MAX_PRODUCT_BITS)?
+            }
+            Op::Quotient(dividend, divisor, rounding) | Op::Remainder(dividend, divisor, rounding) => {
+                let (dividend, divisor) = (self.term(dividend)?, self.term(divisor)?);
+                let quotient = rounding.quotient(&dividend, &divisor);
+                if matches!(**op, Op::Quotient(..)) { quotient } else { dividend - quotient * divisor }
+            }
+            Op::Exists(..) | Op::ByZero(..) | Op::TooDeep => return None,
         };
         Some(self.values.keep(op, value))
     }
@@ -111,14 +124,14 @@ impl<'a> Evaluator<'a> {
     }
 
     fn some_part_is(&mut self, decisive: bool, parts: &Shared<Vec<Formula>>) -> Option<bool> {
-        if let Some(known) = self.truths.get(parts) {
+        if let Some(known) = self.truths[usize::from(decisive)].get(parts) {
             return Some(known);
         }
         for part in parts.iter() {
             if self.formula(part)? == decisive {
-                return Some(self.truths.keep(parts, true));
+                return Some(self.truths[usize::from(decisive)].keep(parts, true));
             }
         }
-        Some(self.truths.keep(parts, false))
+        Some(self.truths[usize::from(decisive)].keep(parts, false))
     }
 }

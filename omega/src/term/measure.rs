@@ -6,7 +6,7 @@ use super::{Formula, Op, Term};
 impl Measure for Term {
     #[inline]
     fn extent(&self) -> Extent {
-        let own = Extent { size: 1, depth: 0, vars: self.vars.last().map_or(0, |(var, _)| var.0 + 1) };
+        let own = Extent { size: 1, vars: self.vars.last().map_or(0, |(var, _)| var.0 + 1), ..Extent::default() };
         self.ops.iter().fold(own, |extent, (op, _)| extent.beside(op.extent()))
     }
 }
@@ -14,11 +14,15 @@ impl Measure for Term {
 impl Measure for Op {
     fn extent(&self) -> Extent {
         match self {
-            Op::Floor(term, _) | Op::Mod(term, _) => term.extent(),
+            Op::Floor(term, _) | Op::Mod(term, _) | Op::ByZero(term, _) => term.extent(),
             Op::Min(terms) | Op::Max(terms) => terms.extent(),
             Op::Select(condition, then, otherwise) => {
                 condition.extent().beside(then.extent()).beside(otherwise.extent())
             }
+            Op::Product(left, right) | Op::Quotient(left, right, _) | Op::Remainder(left, right, _) => {
+                Extent { has_product: true, ..left.extent().beside(right.extent()) }
+            }
+            Op::Exists(body, free) => Extent { vars: 0, has_quantifier: true, ..body.extent() }.beside(free.extent()),
             Op::TooDeep => Extent::default(),
         }
     }
@@ -49,6 +53,17 @@ impl Term {
         self.extent().size as usize
     }
 
+    /// Whether it multiplies or divides by a term that is not constant.
+    #[inline]
+    pub fn has_product(&self) -> bool {
+        self.extent().has_product
+    }
+
+    /// Whether it has a condition with `exists` or `forall`.
+    pub fn has_quantifier(&self) -> bool {
+        self.extent().has_quantifier
+    }
+
     /// How deep the operations and connectives nest.
     #[cfg(feature = "text")]
     pub(crate) fn depth(&self) -> usize {
@@ -61,6 +76,18 @@ impl Formula {
     #[inline]
     pub fn var_count(&self) -> usize {
         self.extent().vars as usize
+    }
+
+    /// See [`Term::has_product`].
+    #[inline]
+    pub fn has_product(&self) -> bool {
+        self.extent().has_product
+    }
+
+    /// Whether it has `exists` or `forall`.
+    #[inline]
+    pub fn has_quantifier(&self) -> bool {
+        self.extent().has_quantifier
     }
 
     /// See [`Term::size`].

@@ -1,4 +1,4 @@
-//! Quasi-affine terms, and formulas over them.
+//! Integer terms, and formulas over them.
 //!
 //! A term is a sum of multiples of atoms, plus a constant. `2i + floor((i + 1) / 4) - 3` has two atoms:
 //! the variable `i`, and an operation on the smaller term `i + 1`. Operations are shared, not copied,
@@ -10,12 +10,15 @@ mod formula;
 mod measure;
 mod ops;
 mod print;
+mod product;
+mod quantifier;
 mod shared;
 mod substitute;
 
 pub use formula::Formula;
-pub(crate) use shared::Memo;
+pub use product::Rounding;
 pub use shared::Shared;
+pub(crate) use shared::{Lists, Memo};
 
 use crate::{Error, Int};
 use smallvec::SmallVec;
@@ -57,11 +60,22 @@ pub enum Op {
     Max(Vec<Term>),
     /// The first term where the formula holds, and the second elsewhere.
     Select(Formula, Term, Term),
+    /// The product of two terms, neither of them constant.
+    Product(Term, Term),
+    /// The quotient by a term that is not constant. It is 0 where the divisor is.
+    Quotient(Term, Term, Rounding),
+    /// The dividend, less the divisor times that quotient.
+    Remainder(Term, Term, Rounding),
+    /// 1 if the formula has a point, and 0 if not. The formula has variables of its own: the first stand for these
+    /// terms, and the rest are bound. See [`Formula::exists`].
+    Exists(Formula, Vec<Term>),
+    /// SMT-LIB's `div` of a term with bound variables by 0, or its `mod` if the flag is set. It has no value.
+    ByZero(Term, bool),
     /// What is left of an operation nested deeper than [`Term::MAX_DEPTH`]. It has no value.
     TooDeep,
 }
 
-/// An integer expression: sums and constant multiples of variables, `floor`, `mod`, `min` and `max`.
+/// An integer expression: sums, products and quotients of variables, `mod`, `min` and `max`.
 ///
 /// ```
 /// use omega::{System, Term};

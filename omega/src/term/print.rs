@@ -1,15 +1,15 @@
-//! Terms and formulas as text that both this crate and isl read back.
+//! Terms and formulas as text that this crate reads back. So does isl, unless there is a product.
 //!
 //! `n - i - 1 >= 0` prints as `n >= i + 1`: each side gets the parts that are positive there.
 
-use super::{Formula, Op, Term};
+use super::{Formula, Op, Rounding, Term, Var};
 use crate::Int;
 use std::fmt::{self, Display, Formatter};
 
 impl Term {
     /// The term as text, with variable `k` called `names[k]`. A variable with no name is `_k`.
     pub fn named<'a, S: AsRef<str>>(&'a self, names: &'a [S]) -> impl Display + 'a {
-        fmt::from_fn(move |f| Printer { f, names: &names }.term(self))
+        fmt::from_fn(move |f| Printer { f, names: &names, unused: self.var_count().max(names.len()) }.term(self))
     }
 
     /// The parts with positive coefficients, and the rest negated. A lone side gets no constant.
@@ -29,7 +29,7 @@ impl Term {
 impl Formula {
     /// The formula as text. See [`Term::named`].
     pub fn named<'a, S: AsRef<str>>(&'a self, names: &'a [S]) -> impl Display + 'a {
-        fmt::from_fn(move |f| Printer { f, names: &names }.formula(self))
+        fmt::from_fn(move |f| Printer { f, names: &names, unused: self.var_count().max(names.len()) }.formula(self))
     }
 }
 
@@ -47,6 +47,8 @@ impl<S: AsRef<str>> NameList for &[S] {
 struct Printer<'a, 'f> {
     f: &'a mut Formatter<'f>,
     names: &'a dyn NameList,
+    /// The first variable that a quantifier may bind.
+    unused: usize,
 }
 
 impl Printer<'_, '_> {
@@ -66,7 +68,9 @@ impl Printer<'_, '_> {
             if let Some(size) = self.sign(coefficient, &mut first)? {
                 write!(self.f, "{size}*")?;
             }
-            self.enclose(!alone && matches!(**op, Op::Mod(..)), |printer| printer.op(op))?;
+            self.enclose(!alone && matches!(**op, Op::Mod(..) | Op::Remainder(.., Rounding::Down)), |printer| {
+                printer.op(op)
+            })?;
         }
         if first || !term.constant.is_zero() {
             let size = self.sign(&term.constant, &mut first)?;
@@ -119,8 +123,39 @@ impl Printer<'_, '_> {
                 printer.f.write_str(" : ")?;
                 printer.term(otherwise)
             }),
-            Op::TooDeep => self.f.write_str("…"),
+            Op::Product(left, right) => self.list(&[left, right], "*", |printer, factor| printer.dividend(factor)),
+            Op::Quotient(dividend, divisor, Rounding::Down) => {
+                self.f.write_str("floor")?;
+                self.enclose(true, |printer| printer.list(&[dividend, divisor], " / ", |it, term| it.dividend(term)))
+            }
+            Op::Remainder(dividend, divisor, Rounding::Down) => {
+                self.list(&[dividend, divisor], " mod ", |printer, term| printer.dividend(term))
+            }
+            Op::Quotient(dividend, divisor, Rounding::Euclid) | Op::Remainder(dividend, divisor, Rounding::Euclid) => {
+                self.f.write_str(if matches!(op, Op::Quotient(..)) { "ediv" } else { "emod" })?;
+                self.enclose(true, |printer| printer.list(&[dividend, divisor], ", ", |it, term| it.term(term)))
+            }
+            Op::Exists(body, free) => self.enclose(true, |printer| {
+                printer.exists(body, free)?;
+                printer.f.write_str(" ? 1 : 0")
+            }),
+            Op::ByZero(..) | Op::TooDeep => self.f.write_str("…"),
         }
+    }
+
+    /// Bound variables are printed as those without a name are, under numbers that no name has.
+    fn exists(&mut self, body: &Formula, free: &[Term]) -> fmt::Result {
+        let outer = self.unused;
+        let numbers = (0..).map_while(|at| self.names.name(at));
+        let numbers = numbers.filter_map(|name| name.strip_prefix('_')?.parse::<u32>().ok());
+        let first = numbers.fold(outer, |first, taken| first.max(taken as usize + 1));
+        self.unused = first + body.var_count().saturating_sub(free.len());
+        self.f.write_str("exists (")?;
+        self.list(&Vec::from_iter(first..self.unused), ", ", |printer, at| printer.term(&Var::at(*at).into()))?;
+        self.f.write_str(" : ")?;
+        self.formula(&body.opened(free, first))?;
+        self.unused = outer;
+        self.f.write_str(")")
     }
 
     fn list<T>(&mut self, parts: &[T], between: &str, print: impl Fn(&mut Self, &T) -> fmt::Result) -> fmt::Result {
@@ -142,6 +177,10 @@ impl Printer<'_, '_> {
     fn formula(&mut self, formula: &Formula) -> fmt::Result {
         match formula {
             Formula::Const(holds) => write!(self.f, "{holds}"),
+            _ if let Some((body, free, exists)) = formula.as_quantifier() => {
+                self.f.write_str(if exists { "" } else { "not " })?;
+                self.exists(body, free)
+            }
             Formula::Ge(term) => self.compare(term, ">=", "<="),
             Formula::Eq(term) => self.compare(term, "=", "="),
             Formula::Not(inner) => match &**inner {

@@ -4,6 +4,7 @@
 //! it once. A node knows its tree's size and depth, so a walk remembers large nodes by address, and no
 //! tree gets deep enough to overflow the stack.
 
+use super::Formula;
 use rustc_hash::FxHashMap;
 use std::hash::{Hash, Hasher};
 use std::{fmt, ops::Deref, sync::Arc};
@@ -23,9 +24,12 @@ struct Node<T> {
 pub(crate) struct Extent {
     /// The nodes in the tree, counting each use.
     pub size: u32,
-    pub depth: u32,
+    pub depth: u16,
     /// One more than the last variable.
     pub vars: u32,
+    /// Whether it multiplies or divides by a term that is not constant.
+    pub has_product: bool,
+    pub has_quantifier: bool,
 }
 
 impl Extent {
@@ -35,6 +39,8 @@ impl Extent {
             size: self.size.saturating_add(other.size),
             depth: self.depth.max(other.depth),
             vars: self.vars.max(other.vars),
+            has_product: self.has_product | other.has_product,
+            has_quantifier: self.has_quantifier | other.has_quantifier,
         }
     }
 }
@@ -172,5 +178,23 @@ impl<T, V: Clone> Memo<T, V> {
             self.0.get_or_insert_default().insert(node.address(), (node.clone(), found.clone()));
         }
         found
+    }
+}
+
+/// A [`Memo`] for conjunctions and disjunctions. A caller can put one list under both connectives.
+pub(crate) struct Lists<V>([Memo<Vec<Formula>, V>; 2]);
+
+impl<V> Default for Lists<V> {
+    #[inline]
+    fn default() -> Lists<V> {
+        Lists(Default::default())
+    }
+}
+
+impl<V> Lists<V> {
+    /// The memo for lists under the connective of this formula.
+    #[inline]
+    pub fn like(&mut self, formula: &Formula) -> &mut Memo<Vec<Formula>, V> {
+        &mut self.0[usize::from(matches!(formula, Formula::Or(_)))]
     }
 }

@@ -1,11 +1,15 @@
 //! Puts terms in the place of variables: `floor(i / 4)` with `i := 2t + j` is `floor((2t + j) / 4)`.
 
-use super::{Formula, Memo, Op, Shared, Term, Var};
+use super::{Formula, Lists, Memo, Op, Shared, Term, Var};
+
+/// What takes the place of an operation, whose operands have been rewritten. `None` keeps it.
+type Rule<'a> = &'a mut dyn FnMut(&Shared<Op>) -> Option<Term>;
 
 struct Substitution<'a> {
     by: &'a mut dyn FnMut(Var) -> Term,
+    rule: Option<Rule<'a>>,
     terms: Memo<Op, Term>,
-    formulas: Memo<Vec<Formula>, Formula>,
+    formulas: Lists<Formula>,
 }
 
 impl Term {
@@ -21,6 +25,11 @@ impl Term {
         Substitution::new(&mut by).term(self)
     }
 
+    /// See [`Formula::rewrite`].
+    pub(crate) fn rewrite(&self, rule: Rule<'_>) -> Term {
+        Substitution { rule: Some(&mut |op| rule(op)), ..Substitution::new(&mut Term::from) }.term(self)
+    }
+
     /// The variables, inside operations or not, in the order in which they first appear.
     pub fn variables(&self) -> Vec<Var> {
         if self.ops.is_empty() {
@@ -34,6 +43,11 @@ impl Formula {
     /// The formula with each variable replaced.
     pub fn substitute(&self, mut by: impl FnMut(Var) -> Term) -> Formula {
         Substitution::new(&mut by).formula(self)
+    }
+
+    /// The formula with operations replaced, from the inside out. The bodies of quantifiers are left alone.
+    pub(crate) fn rewrite(&self, rule: Rule<'_>) -> Formula {
+        Substitution { rule: Some(&mut |op| rule(op)), ..Substitution::new(&mut Term::from) }.formula(self)
     }
 
     /// See [`Term::variables`].
@@ -54,7 +68,7 @@ fn visited(substitute: impl FnOnce(&mut dyn FnMut(Var) -> Term)) -> Vec<Var> {
 
 impl<'a> Substitution<'a> {
     fn new(by: &'a mut dyn FnMut(Var) -> Term) -> Substitution<'a> {
-        Substitution { by, terms: Memo::default(), formulas: Memo::default() }
+        Substitution { by, rule: None, terms: Memo::default(), formulas: Lists::default() }
     }
 
     fn term(&mut self, term: &Term) -> Term {
@@ -75,8 +89,20 @@ impl<'a> Substitution<'a> {
             Op::Select(condition, then, otherwise) => {
                 Term::select(self.formula(condition), self.term(then), self.term(otherwise))
             }
+            Op::Product(left, right) => Term::product(self.term(left), self.term(right)),
+            Op::Quotient(dividend, divisor, rounding) => self.term(dividend).quotient_by(self.term(divisor), *rounding),
+            Op::Remainder(dividend, divisor, rounding) => {
+                self.term(dividend).remainder_by(self.term(divisor), *rounding)
+            }
+            Op::Exists(body, free) => Term::of(Op::Exists(body.clone(), free.iter().map(|it| self.term(it)).collect())),
+            Op::ByZero(dividend, is_remainder) => Term::of(Op::ByZero(self.term(dividend), *is_remainder)),
             Op::TooDeep => Term::of(Op::TooDeep),
         };
+        let ruled = match (&mut self.rule, replaced.vars(), replaced.ops()) {
+            (Some(rule), [], [(new, factor)]) if *factor == 1 => rule(new).map(|it| it + replaced.constant()),
+            _ => None,
+        };
+        let replaced = ruled.unwrap_or(replaced);
         self.terms.keep(op, replaced)
     }
 
@@ -86,11 +112,11 @@ impl<'a> Substitution<'a> {
             Formula::Ge(term) => Formula::ge(self.term(term)),
             Formula::Eq(term) => Formula::eq(self.term(term)),
             Formula::Not(inner) => !self.formula(inner),
-            Formula::And(parts) | Formula::Or(parts) => self.formulas.get(parts).unwrap_or_else(|| {
+            Formula::And(parts) | Formula::Or(parts) => self.formulas.like(formula).get(parts).unwrap_or_else(|| {
                 let replaced = parts.iter().map(|part| self.formula(part));
                 let joined =
                     if matches!(formula, Formula::And(_)) { Formula::all(replaced) } else { Formula::any(replaced) };
-                self.formulas.keep(parts, joined)
+                self.formulas.like(formula).keep(parts, joined)
             }),
         }
     }

@@ -67,6 +67,14 @@ impl Tally {
         self.0[usize::from(answer)] += 1;
     }
 
+    /// Fewer than one answer in fifty is yes.
+    #[track_caller]
+    #[allow(dead_code, reason = "not every crate's tests have answers that should be rare")]
+    pub fn assert_rare(&self) {
+        let [no, yes] = self.0;
+        assert!(yes * 50 < no + yes, "{yes} of {} are too many", no + yes);
+    }
+
     /// Each answer is at least a tenth of all.
     #[track_caller]
     pub fn assert_mixed(&self) {

@@ -4,9 +4,10 @@
 
 pub mod dice;
 pub mod expr;
+pub mod general;
 
 use dice::Dice;
-use omega::{Int, Outcome, Solver, Stop, System};
+use omega::{Formula, Int, Outcome, Solver, Stop, System};
 
 /// Dense rows, each with its constant last.
 #[derive(Clone, Debug)]
@@ -68,6 +69,21 @@ impl Rows {
         let widen = |rows: &[Vec<i64>]| rows.iter().map(|row| ints(row)).collect();
         Rows { vars: self.vars, eq: widen(&self.eq), ge: widen(&self.ge) }
     }
+}
+
+/// Variables that are each within `-reach..=reach`, and satisfy a formula.
+pub fn in_box(vars: usize, reach: i64, formula: Formula) -> System {
+    let mut system = System::new();
+    for name in &["x", "y", "z"][..vars] {
+        let var = system.var(*name);
+        system.require(var.within(-reach..=reach));
+    }
+    system.require(formula);
+    system
+}
+
+pub fn text(system: &System) -> String {
+    system.formula().named(system.names()).to_string()
 }
 
 pub fn ints(numbers: &[i64]) -> Vec<Int> {

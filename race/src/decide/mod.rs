@@ -1,9 +1,8 @@
-//! Puts the encoded questions to the solver, and settles the products and lookups that it cannot.
+//! Puts the encoded questions to the solver, and settles the lookups that it cannot.
 
 mod asker;
 mod classify;
 mod precheck;
-mod products;
 mod search;
 
 pub(crate) use asker::{Asker, Found};

@@ -62,7 +62,8 @@ impl Precheck {
             let mut encoding = Encoding::new(asker.subject, Tables { facts: asker.table_facts, entries: false });
             let (_, conflict) = question.conflict(&mut encoding);
             encoding.system.require(conflict);
-            asker.timed(|solver| encoding.is_refuted(solver)) == Ok(true)
+            encoding.finish();
+            asker.timed(|solver| Ok(solver.solve(&encoding.system).decided()?)) == Ok(None)
         })
     }
 }

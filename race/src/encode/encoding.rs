@@ -2,11 +2,11 @@
 //!
 //! With two copies, `out[64*pid0 + i]` becomes `64·p + i` in one and `64·p' + i'` in the other, while the
 //! parameters are shared. A symbol gets its variable when a term first needs it, so a question holds only
-//! what bears on it. A product is a variable too, which `decide` relates to its factors.
+//! what bears on it.
 
 use super::lookup::{Lookup, Tables};
-use crate::model::{Action, Init, Launch, MAX_EXTENTS, Meaning, TensorId};
-use omega::{Formula, Int, System, Term, Var};
+use crate::model::{Action, Doubt, Init, Launch, MAX_EXTENTS, Meaning, TensorId};
+use omega::{Formula, Int, Solver, Stop, System, Term, Var};
 use rustc_hash::FxHashMap;
 
 /// The most earlier lookups to which the facts relate a new one.
@@ -26,12 +26,6 @@ pub(crate) struct Event {
     pub op: usize,
 }
 
-/// `value = factors[0] · factors[1]`, which the system does not say.
-pub(crate) struct Product {
-    pub value: Var,
-    pub factors: [Term; 2],
-}
-
 /// One copy's values, or a *twin* of a copy: the same instance at other lanes.
 #[derive(Default)]
 struct View {
@@ -46,15 +40,16 @@ struct View {
 pub(crate) struct Encoding<'l> {
     pub launch: &'l Launch,
     pub system: System,
-    pub products: Vec<Product>,
+    /// Each product or division, and its symbol.
+    products: Vec<(Term, Var)>,
     /// A point is real only if these hold: divisors are positive, and lookups in the launch's sizes are in range.
     pub defined: Vec<Formula>,
     pub lookups: Vec<Lookup<'l>>,
     pub tables: Tables,
     pub extents: Vec<Term>,
     params: FxHashMap<Var, Term>,
-    /// The quotient and the remainder of each dividend and divisor.
-    pub divisions: FxHashMap<[Term; 2], [Var; 2]>,
+    /// What stands for the quotient and the remainder of each dividend and divisor, where that is not positive.
+    undefined: FxHashMap<[Term; 2], [Var; 2]>,
     views: Vec<View>,
     /// Events whose values have a variable but no constraints yet.
     pending: Vec<Event>,
@@ -77,7 +72,7 @@ impl<'l> Encoding<'l> {
             tables,
             extents: Vec::new(),
             params,
-            divisions: FxHashMap::default(),
+            undefined: FxHashMap::default(),
             views: Vec::new(),
             pending: Vec::new(),
         };
@@ -149,11 +144,6 @@ impl<'l> Encoding<'l> {
         [0, 1, 2].map(|axis| self.symbol(view, Var::at(axis)))
     }
 
-    /// The variables of the parameters that are not fixed.
-    pub fn param_vars(&self) -> Vec<Var> {
-        self.launch.param_vars().flat_map(|param| self.params[&param].variables()).collect()
-    }
-
     pub fn term(&mut self, view: usize, term: &Term) -> Term {
         term.substitute(|var| self.symbol(view, var))
     }
@@ -204,12 +194,13 @@ impl<'l> Encoding<'l> {
             (Meaning::Lane(count), _) => self.below(count.into()),
             (Meaning::Result(Some(op)), _) => self.read(Event { view, op: *op }).into(),
             (Meaning::Product(left, right), _) => {
-                let factors = [left, right].map(|factor| self.term(view, factor));
-                self.product(factors)
+                let product = self.term(view, left).times(self.term(view, right));
+                self.products.push((product.clone(), var));
+                product
             }
             (meaning @ (Meaning::Quotient(dividend, divisor) | Meaning::Remainder(dividend, divisor)), _) => {
                 let operands = [dividend, divisor].map(|operand| self.term(view, operand));
-                let [quotient, remainder] = self.division(operands);
+                let [quotient, remainder] = self.division(operands, var);
                 if matches!(meaning, Meaning::Quotient(..)) { quotient } else { remainder }
             }
             (Meaning::Lookup(table, index), _) => {
@@ -232,37 +223,28 @@ impl<'l> Encoding<'l> {
         var.into()
     }
 
-    fn product(&mut self, factors: [Term; 2]) -> Term {
-        match (factors[0].as_constant(), factors[1].as_constant()) {
-            (Some(scale), _) => &factors[1] * scale,
-            (_, Some(scale)) => &factors[0] * scale,
-            _ if let Some(known) = self.products.iter().find(|product| product.factors == factors) => {
-                known.value.into()
-            }
-            _ => {
-                let value = self.system.fresh();
-                self.products.push(Product { value, factors });
-                value.into()
-            }
+    /// Where the divisor is not positive the results are free, so that no verdict rests on them.
+    fn division(&mut self, operands: [Term; 2], symbol: Var) -> [Term; 2] {
+        let (is_positive, results) = (operands[1].at_least(1), <[Term; 2]>::from(operands[0].div_mod(&operands[1])));
+        if is_positive == true.into() {
+            return results;
         }
+        self.products.extend(results.iter().map(|result| (result.clone(), symbol)));
+        let free = *self.undefined.entry(operands).or_insert_with(|| {
+            self.defined.push(is_positive.clone());
+            [self.system.fresh(), self.system.fresh()]
+        });
+        [0, 1].map(|at| Term::select(is_positive.clone(), &results[at], free[at]))
     }
 
-    fn division(&mut self, operands: [Term; 2]) -> [Term; 2] {
-        let [dividend, divisor] = operands.clone();
-        if let Some(n) = divisor.as_constant()
-            && let (Ok(quotient), Ok(remainder)) = (dividend.clone().floor_div(n), dividend.clone().modulo(n))
-        {
-            return [quotient, remainder];
+    /// Why the solver's latest question stayed undecided.
+    pub fn doubt(&self, stop: Stop, solver: &Solver) -> Doubt {
+        let open = self.products.iter().find(|(product, _)| Some(product) == solver.open_product());
+        match (stop, open.and_then(|(_, symbol)| self.launch.spelling(*symbol))) {
+            (Stop::Product, Some(text)) => Doubt::Product(text),
+            (Stop::Product, None) => Doubt::Nonlinear,
+            _ => stop.into(),
         }
-        if !self.divisions.contains_key(&operands) {
-            let [quotient, remainder] = [(); 2].map(|()| self.system.fresh());
-            let whole = self.product([quotient.into(), divisor.clone()]) + remainder;
-            let divides = Formula::all([whole.equals(dividend), remainder.at_least(0), remainder.less_than(&divisor)]);
-            self.system.require(divisor.at_least(1).implies(divides));
-            self.defined.push(divisor.at_least(1));
-            self.divisions.insert(operands.clone(), [quotient, remainder]);
-        }
-        self.divisions[&operands].map(Term::from)
     }
 
     /// An element's value at launch. Outside a list it is free.

@@ -8,7 +8,7 @@ mod order;
 mod question;
 
 pub(crate) use class::Class;
-pub(crate) use encoding::{Encoding, Event, Product, Subject};
+pub(crate) use encoding::{Encoding, Event, Subject};
 pub(crate) use execution::require_execution;
 pub(crate) use lookup::{Lookup, Tables};
 pub(crate) use order::Fences;

@@ -15,6 +15,9 @@ pub enum Doubt {
     /// Products of variables could not be settled, or a race would need a term that has no value.
     #[error("a product of variables could not be settled, or a divisor or a lookup may be out of range")]
     Nonlinear,
+    /// This product or division could not be settled.
+    #[error("no race with exact products was found, and none was ruled out: `{0}` stays open")]
+    Product(String),
     /// The launch has something that the model does not cover.
     #[error("{0}")]
     Unsupported(String),

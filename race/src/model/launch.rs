@@ -97,6 +97,28 @@ impl Launch {
         &self.symbols[var.index()].name
     }
 
+    /// A product or a division as text, if it is short.
+    pub(crate) fn spelling(&self, symbol: Var) -> Option<String> {
+        fn spelt(launch: &Launch, var: Var, allowance: &mut usize) -> Term {
+            *allowance = allowance.saturating_sub(1);
+            let is_open = *allowance > 0;
+            let mut inner = |term: &Term| term.substitute(|var| spelt(launch, var, allowance));
+            match launch.meaning(var) {
+                Meaning::Product(left, right) if is_open => inner(left).times(inner(right)),
+                Meaning::Quotient(dividend, divisor) if is_open => inner(dividend).div_mod(inner(divisor)).0,
+                Meaning::Remainder(dividend, divisor) if is_open => inner(dividend).div_mod(inner(divisor)).1,
+                _ => var.into(),
+            }
+        }
+        let names = Vec::from_iter(self.symbols.iter().map(|symbol| match &symbol.meaning {
+            Meaning::Lookup(table, _) => format!("{}[…]", self.tensors[table.0].name),
+            _ => symbol.name.clone(),
+        }));
+        let mut allowance = 32;
+        let term = spelt(self, symbol, &mut allowance);
+        (allowance > 0).then(|| term.named(&names).to_string())
+    }
+
     pub(crate) fn meaning(&self, var: Var) -> &Meaning {
         &self.symbols[var.index()].meaning
     }

@@ -89,18 +89,8 @@ impl Witness<'_, '_> {
         }
     }
 
-    /// Marks what is computed from a free value, and the lookups that are out of range.
+    /// Marks the lookups at a free index, and those that are out of range.
     fn spread(&self, free: &mut Free) {
-        for product in &self.encoding.products {
-            if product.factors.iter().any(|factor| free.moves(factor)) {
-                free.vars.insert(product.value);
-            }
-        }
-        for (operands, results) in &self.encoding.divisions {
-            if operands.iter().any(|operand| free.moves(operand)) {
-                free.vars.extend(results);
-            }
-        }
         for lookup in &self.encoding.lookups {
             if free.moves(&lookup.index) || lookup.position(self.model).is_none() {
                 free.vars.insert(lookup.value);

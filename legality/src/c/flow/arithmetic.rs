@@ -7,7 +7,7 @@
 use super::Walk;
 use super::state::{Number, Truth, union};
 use super::trace::Fit;
-use super::variables::Role;
+use super::variables::{Role, multiply};
 use crate::c::ir::{Expr, Integer, Operator, Span, Type};
 use omega::{Formula, Int, Term, Var};
 
@@ -129,12 +129,8 @@ impl Walk<'_, '_> {
         let (term, may_leave) = match operator {
             Operator::Add => (a + b, true),
             Operator::Subtract => (a - b, true),
-            Operator::Multiply => {
-                let is_new = |factor: &&Term| factor.ops().is_empty() && !variables.strides.contains(factor);
-                let new = Vec::from_iter([a, b].into_iter().filter(is_new).cloned());
-                variables.strides.extend(new.into_iter().filter(|_| a.as_constant().or(b.as_constant()).is_none()));
-                (variables.multiply(a, b)?, true)
-            }
+            Operator::Multiply if a.as_constant().is_some() || b.as_constant().is_some() => (a.times(b), true),
+            Operator::Multiply => (multiply(&variables.polynomial(a), &variables.polynomial(b))?, true),
             Operator::ShiftLeft => (a * power()?, true),
             Operator::ShiftRight => (a.clone().floor_div(power()?).ok()?, false),
             Operator::Divide | Operator::Remainder => {

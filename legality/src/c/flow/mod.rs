@@ -25,7 +25,7 @@ pub use aliases::Aliases;
 pub use memory::{BaseId, Extent, Kinship, Pointer, Step};
 pub use order::{Keys, Numbered};
 pub use trace::{Access, Barrier, Copy, Equality, FrameId, FrameKind, Guard, Mark, Nest, Origin, Snag, Trace, Update};
-pub use variables::{Role, Scope, Variables};
+pub use variables::{Role, Scope, Variables, multiply};
 
 use super::ir::{Directive, Expr, Function, Node, Reducer, Refusal, Span, SymbolId, Text, Unit};
 use memory::Memory;

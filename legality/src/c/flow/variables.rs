@@ -2,18 +2,15 @@
 //!
 //! In `for (i…) a[i] = b[k]`, the value of `b[k]` does not vary with `i`, so two iterations share its variable.
 //! That of `b[i]` does, so a question about two iterations gives the second a *twin*.
-//!
-//! A product is a variable too. `(i - 1) * n` is multiplied out to `p - n`, where `p` stands for `i * n`.
 
 use super::memory::BaseId;
 use super::trace::FrameId;
 use crate::c::ir::Integer;
-use omega::{Formula, Int, Term, Var};
+use omega::{Formula, Op, Term, Var};
 use rustc_hash::FxHashMap;
 
-/// The most factors in a product, and the most products in a term that is multiplied out.
+/// The most factors in a product that is followed.
 const MAX_DEGREE: usize = 6;
-const MAX_MONOMIALS: usize = 64;
 
 /// Where a variable's value varies. Frames are numbered as they open, so of two around one access, the inner is greater.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -49,8 +46,6 @@ pub enum Role {
     Guessed(Formula),
     /// Its fact makes it a name for a term.
     Defined,
-    /// The product of its sources.
-    Product,
     /// Another variable, in a second iteration or thread.
     Twin(Var),
 }
@@ -75,10 +70,7 @@ pub struct Variables {
     all: Vec<Variable>,
     /// The results of operations, so that the same one on the same operands is the same variable.
     results: FxHashMap<(String, Vec<Term>), Var>,
-    products: FxHashMap<Vec<Var>, Var>,
     twins: FxHashMap<Var, Var>,
-    /// The factors of products, as they were written. Each may be the stride of a flat subscript.
-    pub strides: Vec<Term>,
 }
 
 impl std::ops::Index<Var> for Variables {
@@ -142,11 +134,22 @@ impl Variables {
         var
     }
 
+    /// The term with a variable for its operations other than products, so that `ld / 2 + 1` can be seen as a stride.
+    pub fn polynomial(&mut self, term: &Term) -> Term {
+        let products = term.ops().iter().filter_map(|(op, times)| match &**op {
+            Op::Product(left, right) => Some(left.times(right) * times),
+            _ => None,
+        });
+        let plain = Term::affine(term.vars().iter().cloned(), term.constant()) + products.sum::<Term>();
+        if plain == *term { plain } else { self.define(term - &plain) + plain }
+    }
+
     /// Whether a glance shows that a term is never negative.
     pub fn is_nonnegative(&self, term: &Term) -> bool {
-        let is_plain = |op: &omega::Op| match op {
-            omega::Op::Mod(..) => true,
-            omega::Op::Floor(dividend, _) => self.is_nonnegative(dividend),
+        let is_plain = |op: &Op| match op {
+            Op::Mod(..) => true,
+            Op::Floor(dividend, _) => self.is_nonnegative(dividend),
+            Op::Product(left, right) => self.is_nonnegative(left) && self.is_nonnegative(right),
             _ => false,
         };
         *term.constant() >= 0
@@ -167,70 +170,22 @@ impl Variables {
     pub fn original(&self, var: Var) -> Var {
         if let Role::Twin(original) = self[var].role { original } else { var }
     }
+}
 
-    /// The factors of a product. Any other variable is its own only factor.
-    pub fn factors(&self, var: Var) -> Vec<Var> {
-        if self[var].role == Role::Product { self[var].sources.clone() } else { vec![var] }
-    }
+/// `None` if the product has too many factors to follow.
+pub fn multiply(left: &Term, right: &Term) -> Option<Term> {
+    Some(left.times(right)).filter(|product| degree(product) <= MAX_DEGREE)
+}
 
-    pub fn monomial(&mut self, mut factors: Vec<Var>) -> Term {
-        factors.sort_unstable();
-        match factors[..] {
-            [] => 1.into(),
-            [only] => only.into(),
-            _ if let Some(var) = self.products.get(&factors) => var.into(),
-            _ => {
-                let name = Vec::from_iter(factors.iter().map(|factor| &self[*factor].name[..])).join(" * ");
-                let var = self.add(name, Role::Product, self.scope(factors.iter().copied()), None);
-                self[var].is_nonnegative = factors.iter().all(|factor| self[*factor].is_nonnegative);
-                self[var].sources = factors.clone();
-                self.products.insert(factors, var);
-                var.into()
-            }
-        }
-    }
-
-    /// A term as a sum of multiples of products. Its operations get variables of their own.
-    fn monomials(&mut self, term: &Term) -> Vec<(Vec<Var>, Int)> {
-        let affine = Term::affine(term.vars().iter().cloned(), term.constant());
-        let mut parts = Vec::from_iter(term.vars().iter().map(|(var, times)| (self.factors(*var), times.clone())));
-        parts.extend((!term.constant().is_zero()).then(|| (Vec::new(), term.constant().clone())));
-        parts.extend((!term.ops().is_empty()).then(|| (vec![self.define(term - affine)], Int::ONE)));
-        parts
-    }
-
-    /// `None` if the product is too large to multiply out.
-    pub fn multiply(&mut self, left: &Term, right: &Term) -> Option<Term> {
-        match (left.as_constant(), right.as_constant()) {
-            (Some(times), _) => return Some(right * times),
-            (_, Some(times)) => return Some(left * times),
-            (None, None) => {}
-        }
-        let [ours, theirs] = [left, right].map(|term| self.monomials(term));
-        let degree = |parts: &[(Vec<Var>, Int)]| parts.iter().map(|(factors, _)| factors.len()).max().unwrap_or(0);
-        if ours.len() * theirs.len() > MAX_MONOMIALS || degree(&ours) + degree(&theirs) > MAX_DEGREE {
-            return None;
-        }
-        let pairs = ours.iter().flat_map(|a| theirs.iter().map(move |b| (a, b)));
-        Some(pairs.map(|((a, x), (b, y))| self.monomial([&a[..], b].concat()) * (x * y)).sum())
-    }
-
-    pub fn has_products(&self, term: &Term) -> bool {
-        term.vars().iter().any(|(var, _)| self[*var].role == Role::Product)
-    }
-
-    /// The quotient and the remainder of a polynomial by a stride, as far as the stride's first variable tells.
-    pub fn divide(&mut self, term: &Term, stride: &Term) -> Option<(Term, Term)> {
-        let (lead, unit) = stride.vars().first().filter(|_| !self.has_products(stride))?;
-        let mut quotient = Term::ZERO;
-        for (var, times) in term.vars() {
-            let mut factors = self.factors(*var);
-            if let Some(at) = factors.iter().position(|factor| factor == lead) {
-                factors.remove(at);
-                quotient = quotient + self.monomial(factors) * times.div_floor(unit)?;
-            }
-        }
-        let remainder = term - self.multiply(&quotient, stride)?;
-        (quotient.as_constant().is_none()).then_some((quotient, remainder))
-    }
+/// The most factors in one product, as far as a glance at each operation tells.
+fn degree(term: &Term) -> usize {
+    let of_op = |op: &Op| match op {
+        Op::Product(left, right) => degree(left) + degree(right),
+        Op::Floor(inner, _) | Op::Mod(inner, _) => degree(inner),
+        Op::Min(options) | Op::Max(options) => options.iter().map(degree).max().unwrap_or(0),
+        Op::Select(_, then, otherwise) => degree(then).max(degree(otherwise)),
+        _ => 0,
+    };
+    let own = usize::from(!term.vars().is_empty());
+    term.ops().iter().map(|(op, _)| of_op(op)).fold(own, usize::max)
 }

@@ -43,25 +43,18 @@ impl Judge<'_, '_> {
 
     pub fn settle(&mut self, guard: Guard, holds: Formula, iterations: i64) -> Result<Settled, Stop> {
         let failure = self.with_facts(self.trace.formula(guard, 0).and(!holds.clone()), Split::NONE, true);
-        if self.solve(&failure.clone().and(self.granted()))?.is_none() {
+        if self.is_refuted(&failure.clone().and(self.granted()))? {
             return Ok(Settled::Proved);
         }
-        let vars = self.with_facts(holds.clone(), Split::NONE, false).variables();
-        let vars = Vec::from_iter(vars.iter().flat_map(|var| self.variables.factors(*var).into_iter().chain([*var])));
+        let claim = self.with_facts(holds.clone(), Split::NONE, false);
+        let (vars, has_products) = (claim.variables(), claim.has_product());
         if vars.iter().any(|var| self.is_data(*var)) {
             return Ok(if self.is_up_to_memory(guard, holds, &vars)? { Settled::Data } else { Settled::Refuted });
         }
-        // Fixing the sizes leaves a product of counters, of which too little can be shown.
-        let varying =
-            |var: &Var| self.variables.factors(*var).into_iter().filter(|it| self.variables[*it].role == Role::Counter);
-        if vars.iter().any(|var| varying(var).count() > 1) {
-            return Ok(Settled::Refuted);
-        }
-        let has_products = vars.iter().any(|var| self.variables[*var].role == Role::Product);
         // A call in the file that gives every size settles whether that call breaks it.
         let (sizes, cases, mut is_kept_by_calls) = (self.sizes(&failure), self.known_sizes(&failure), false);
         for case in cases.iter().filter(|case| sizes.iter().all(|size| case.variables().contains(size))) {
-            if self.exact_point(&failure.clone().and(case.clone()))?.is_some() {
+            if !self.is_refuted(&failure.clone().and(case.clone()))? {
                 return Ok(Settled::Refuted);
             }
             is_kept_by_calls = true;
@@ -83,9 +76,9 @@ impl Judge<'_, '_> {
         let tries = [2, 8, 64].map(|times| (&long, times * iterations));
         for (long, most) in tries.into_iter().chain(short.iter().map(|it| (it, 64))) {
             let modest = Formula::all(sizes.iter().map(|size| size.within(-most..=most)));
-            if let Some(point) = self.exact_point(&long.clone().and(modest))? {
+            if let Some(point) = self.point(&long.clone().and(modest))? {
                 let pinned = Formula::all(sizes.iter().map(|size| size.equals(point.value(&size.into()))));
-                if self.exact_point(&failure.clone().and(pinned))?.is_none() {
+                if self.is_refuted(&failure.clone().and(pinned))? {
                     return Ok(Settled::Sometimes);
                 }
             }
@@ -99,7 +92,7 @@ impl Judge<'_, '_> {
         match it.role {
             Role::Counter => it.scope.is_inside(self.root) && it.sources.iter().any(|source| self.is_data(*source)),
             Role::Input | Role::Opaque | Role::Guessed(_) => it.scope.is_inside(self.root),
-            Role::Thread | Role::Defined | Role::Product | Role::Twin(_) => false,
+            Role::Thread | Role::Defined | Role::Twin(_) => false,
         }
     }
 
@@ -145,7 +138,7 @@ impl Judge<'_, '_> {
     /// Adds a condition to those that have the same purpose, in place of any that it implies.
     pub fn assume_so_that(&mut self, condition: Formula, text: String, purpose: &'static str) -> Result<(), Stop> {
         for earlier in std::mem::take(&mut self.stated) {
-            if earlier.purpose != purpose || self.solve(&condition.clone().and(!earlier.condition.clone()))?.is_some() {
+            if earlier.purpose != purpose || !self.is_refuted(&condition.clone().and(!earlier.condition.clone()))? {
                 self.stated.push(earlier);
             }
         }

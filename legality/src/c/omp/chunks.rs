@@ -26,7 +26,7 @@ impl Judge<'_, '_> {
         let Some((_, keys)) = self.branch(id, access) else { return Vec::new() };
         let number = keys.open[1..nest.collapse].iter().try_fold(keys.open[0].number.clone(), |outer, inner| {
             let is_fixed = self.variables.scope(inner.last.variables()).frame <= Some(id);
-            Some(self.variables.multiply(&outer, &(&inner.last + 1)).filter(|_| is_fixed)? + &inner.number)
+            Some(crate::c::flow::multiply(&outer, &(&inner.last + 1)).filter(|_| is_fixed)? + &inner.number)
         });
         let sizes = size.as_constant().map_or((1..=SMALL).map(Into::into).collect(), |only| vec![only.clone()]);
         sizes.into_iter().filter_map(|it| Some((size.equals(&it), number.clone()?.floor_div(it).ok()?))).collect()

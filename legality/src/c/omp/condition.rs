@@ -56,6 +56,7 @@ impl Judge<'_, '_> {
     /// The weakest condition found under which a failure cannot happen and the loops can be long.
     pub fn condition_against(&mut self, failure: &Formula, long: &Formula) -> Result<Option<(Formula, String)>, Stop> {
         let (sizes, mut solver) = (self.sizes(failure), Solver::new(Limits::default().steps(STEPS)));
+        let near = self.in_near_rows(failure);
         let mut shadow = |formula: &Formula| {
             let (formula, vars) = compact(formula, &sizes);
             let kept = Vec::from_iter(sizes.iter().filter_map(|size| vars.binary_search(size).ok()).map(Var::at));
@@ -69,7 +70,7 @@ impl Judge<'_, '_> {
         self.solver.spend(1)?;
         let ranges = sizes.iter().enumerate().filter_map(|(at, size)| Some((Var::at(at), self.variables[*size].ty?)));
         let within_types = Formula::all(ranges.map(|(var, ty)| var.within(ty.least()..=ty.greatest())));
-        let Some((bad, context)) = (!sizes.is_empty()).then(|| shadow(failure).zip(shadow(long))).flatten() else {
+        let Some((bad, context)) = (!sizes.is_empty()).then(|| shadow(&near).zip(shadow(long))).flatten() else {
             return Ok(None);
         };
         let gist = match solver.gist(&!bad.clone(), &context) {
@@ -87,7 +88,7 @@ impl Judge<'_, '_> {
         for piece in pieces.iter().map(|piece| piece.substitute(|var| sizes[var.index()].into())) {
             let piece = self.with_signs(piece);
             let Some(text) = self.in_c(&piece) else { continue };
-            if self.solve(&piece.clone().and(failure.clone()))?.is_none()
+            if self.is_refuted(&piece.clone().and(failure.clone()))?
                 && self.is_possible(Formula::all([piece.clone(), long.clone(), modest.clone()]))?
             {
                 found.push((piece, text));

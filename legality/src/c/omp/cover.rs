@@ -113,14 +113,15 @@ impl<'j, 'u> Judge<'j, 'u> {
         }
         self.rely(write);
         let (formula, vars) = compact(&Formula::all(parts), &[]);
-        let is_twin = |var: Var| self.variables.factors(var).iter().any(|it| self.variables.original(*it) != *it);
+        let is_twin = |var: Var| self.variables.original(var) != var;
         // Only a counter takes every value in its range. To pick a value for any other would be to pick the data.
         if vars.iter().any(|var| is_twin(*var) && self.variables[self.variables.original(*var)].role != Role::Counter) {
             return Ok(None);
         }
         let kept = Vec::from_iter((0..vars.len()).filter(|at| !is_twin(vars[*at])).map(Var::at));
-        let formula =
-            if kept.len() == vars.len() { formula } else { self.solver.project(&System::from(&formula), &kept)? };
+        let shadow =
+            if kept.len() == vars.len() { Ok(formula) } else { self.solver.project(&System::from(&formula), &kept) };
+        let formula = if shadow == Err(Stop::Product) { return Ok(None) } else { shadow? };
         Ok(Some(formula.substitute(|var| vars[var.index()].into())))
     }
 

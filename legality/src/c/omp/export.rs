@@ -5,7 +5,8 @@
 //! exactly when their quotients and their remainders are.
 
 use super::Judge;
-use crate::c::flow::{Role, Variables};
+use super::strides::divide;
+use crate::c::flow::Variables;
 use crate::{Program, Statement};
 use omega::{Formula, Names, Stop, Term, Var};
 
@@ -31,27 +32,18 @@ impl<'j, 'u> Judge<'j, 'u> {
     }
 
     fn split(&mut self, flat: Vec<Term>, holds: Holds<'_, 'j, 'u>) -> Result<Option<Vec<Vec<Term>>>, Stop> {
-        let Some(sample) = flat.iter().find(|term| self.variables.has_products(term)) else {
-            let is_affine = flat.iter().flat_map(Term::variables).all(|var| self.variables[var].role != Role::Product);
-            return Ok(is_affine.then(|| flat.into_iter().map(|term| vec![term]).collect()));
+        let Some(sample) = flat.iter().find(|term| term.has_product()) else {
+            return Ok(Some(flat.into_iter().map(|term| vec![term]).collect()));
         };
         'strides: for [_, stride, _] in self.divisions(sample) {
             let (mut quotients, mut remainders) = (Vec::new(), Vec::new());
             for (at, term) in flat.iter().enumerate() {
-                let whole = stride
-                    .vars()
-                    .first()
-                    .and_then(|(lead, unit)| term.coefficient(*lead).div_floor(unit))
-                    .unwrap_or_default();
-                let (quotient, remainder) = self
-                    .variables
-                    .divide(term, &stride)
-                    .unwrap_or_else(|| (Term::from(&whole), term - &stride * &whole));
+                let Some((quotient, remainder)) = divide(term, &stride).filter(|it| !it.1.has_product()) else {
+                    continue 'strides;
+                };
                 // In `i * n + n - 1 - j` the second `n` belongs to the remainder.
                 let mut carry = None;
-                for times in
-                    [0, 1, -1].into_iter().filter(|_| !self.variables.has_products(&remainder)).collect::<Vec<_>>()
-                {
+                for times in [0, 1, -1] {
                     if carry.is_none()
                         && holds(self, at, (&remainder + &stride * times).within(Term::ZERO..=&stride - 1))?
                     {

@@ -16,11 +16,11 @@ mod hints;
 mod lanes;
 mod lost;
 mod overlap;
-mod products;
 mod query;
 mod race;
 mod reduction;
 mod reorder;
+mod strides;
 mod witness;
 
 pub use export::Export;

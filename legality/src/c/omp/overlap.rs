@@ -5,7 +5,7 @@
 
 use super::Judge;
 use super::query::{Query, Split};
-use crate::c::flow::{Equality, Extent, Kinship, Pointer, Step};
+use crate::c::flow::{Equality, Extent, Kinship, Pointer, Step, multiply};
 use crate::c::ir::Refusal;
 use omega::{Formula, Stop, Term};
 use rustc_hash::FxHashSet;
@@ -43,7 +43,7 @@ impl Judge<'_, '_> {
     }
 
     /// A path with each run of subscripts made one.
-    pub fn flattened(&mut self, path: &[Step]) -> Vec<Step> {
+    pub fn flattened(&self, path: &[Step]) -> Vec<Step> {
         let mut flat: Vec<Step> = Vec::new();
         for step in path {
             let Step::Index(index, Extent::Row(length)) = step else {
@@ -51,7 +51,7 @@ impl Judge<'_, '_> {
                 continue;
             };
             let scaled = match flat.last() {
-                Some(Step::Index(outer, Extent::Open)) => self.variables.multiply(outer, length),
+                Some(Step::Index(outer, Extent::Open)) => multiply(outer, length),
                 _ => None,
             };
             let Some(scaled) = scaled else {
@@ -72,9 +72,9 @@ impl Judge<'_, '_> {
             match steps {
                 (Step::Index(a, _), Step::Index(b, _)) => {
                     let difference = a - self.second_term(b, split);
-                    let (facts, vanishes) = self.vanishing(&difference, 0, is_flat);
+                    let vanishes = self.vanishing(&difference, 0, is_flat);
                     meeting.sure.extend((vanishes != difference.equals(0)).then_some(vanishes));
-                    meeting.may.push(difference.equals(0).and(facts));
+                    meeting.may.push(difference.equals(0));
                     meeting.differences.push(difference);
                 }
                 (Step::Member(a), Step::Member(b)) if a.record == b.record && a != b => {

@@ -138,17 +138,7 @@ pub fn precedes(first: &[Term], second: &[Term]) -> Formula {
 impl Judge<'_, '_> {
     /// A variable as the second instance has it.
     fn second_var(&mut self, var: Var, split: Split) -> Term {
-        match self.variables[var].role {
-            _ if !split.copies(self.variables[var].scope) => var.into(),
-            Role::Product => {
-                let factors = self.variables.factors(var).into_iter();
-                let factors =
-                    factors.map(|it| if split.copies(self.variables[it].scope) { self.variables.twin(it) } else { it });
-                let factors = factors.collect();
-                self.variables.monomial(factors)
-            }
-            _ => self.variables.twin(var).into(),
-        }
+        if split.copies(self.variables[var].scope) { self.variables.twin(var) } else { var }.into()
     }
 
     pub fn second_term(&mut self, term: &Term, split: Split) -> Term {
@@ -177,10 +167,6 @@ impl Judge<'_, '_> {
             }
             let it = &self.variables[self.variables.original(var)];
             let (ty, fact) = (it.ty, it.fact.clone());
-            if it.role == Role::Product {
-                pending.extend(&it.sources);
-                parts.extend(it.is_nonnegative.then(|| var.at_least(0)));
-            }
             match ty {
                 Some(ty) if has_wide_bounds || ty.bits < 32 => parts.push(var.within(ty.least()..=ty.greatest())),
                 Some(ty) if !ty.is_signed => parts.push(var.at_least(0)),
@@ -193,7 +179,7 @@ impl Judge<'_, '_> {
         Formula::all(parts)
     }
 
-    pub fn solve(&mut self, formula: &Formula) -> Result<Option<Point>, Stop> {
+    fn solve(&mut self, formula: &Formula) -> Result<Option<Point>, Stop> {
         self.solver.spend(1)?;
         if *formula == false.into() {
             return Ok(None);
@@ -203,10 +189,23 @@ impl Judge<'_, '_> {
         Ok(model.map(|model| Point(vars.into_iter().zip(model.values().iter().cloned()).collect())))
     }
 
+    /// Whether a formula is shown to have no point. One whose products stay open is not.
+    pub fn is_refuted(&mut self, formula: &Formula) -> Result<bool, Stop> {
+        match self.solve(formula) {
+            Err(Stop::Product) => Ok(false),
+            point => Ok(point?.is_none()),
+        }
+    }
+
+    /// A point of a formula, if one is found. `None` proves nothing.
+    pub fn point(&mut self, formula: &Formula) -> Result<Option<Point>, Stop> {
+        self.solve(formula).or_else(|stop| if stop == Stop::Product { Ok(None) } else { Err(stop) })
+    }
+
     /// Whether a formula about one instance may hold.
     pub fn is_possible(&mut self, formula: Formula) -> Result<bool, Stop> {
         let formula = self.with_facts(formula, Split::NONE, true);
-        Ok(self.solve(&formula)?.is_some())
+        Ok(!self.is_refuted(&formula)?)
     }
 
     /// Notes that an answer rests on the values in an access's place and conditions.
@@ -238,13 +237,13 @@ impl Judge<'_, '_> {
         }
         // The conditions around the construct are mostly about other things, so they come in only if they must.
         let near = self.with_facts(Formula::all(inner.clone()), split, false);
-        let is_refuted = self.solve(&near)?.is_none();
+        let is_refuted = self.is_refuted(&near)?;
         let failure = if outer.is_empty() || is_refuted {
             near
         } else {
             self.with_facts(Formula::all(inner.into_iter().chain(outer.clone())), split, false)
         };
-        if is_refuted || (!outer.is_empty() && self.solve(&failure)?.is_none()) {
+        if is_refuted || (!outer.is_empty() && self.is_refuted(&failure)?) {
             self.refuted.insert(key);
             return Ok(Answer::No);
         }
@@ -316,14 +315,11 @@ impl Judge<'_, '_> {
                 }
                 (Role::Counter, Use::Strict | Use::Bound) if is_inner => Use::Bound,
                 (Role::Counter | Role::Thread, _) => Use::Loose,
-                (Role::Defined | Role::Product | Role::Twin(_), _) => how,
+                (Role::Defined | Role::Twin(_), _) => how,
             };
             for source in it.sources {
-                let source = if it.role == Role::Product || self.variables.original(var) == var {
-                    source.into()
-                } else {
-                    self.second_var(source, split)
-                };
+                let source =
+                    if self.variables.original(var) == var { source.into() } else { self.second_var(source, split) };
                 pending.extend(Term::variables(&source).into_iter().map(|source| (source, how)));
             }
         }
@@ -347,7 +343,7 @@ impl Judge<'_, '_> {
         }
     }
 
-    /// A point whose values fit their types and whose products are exact, with small sizes if there is one.
+    /// A point whose values fit their types, with small sizes if there is one.
     fn small_point(&mut self, formula: Formula, split: Split) -> Result<Option<Point>, Stop> {
         let is_free =
             |var: &Var| matches!(self.variables[self.variables.original(*var)].role, Role::Input | Role::Opaque);
@@ -358,7 +354,7 @@ impl Judge<'_, '_> {
             let boxed = range
                 .into_iter()
                 .flat_map(|(least, greatest)| sizes.iter().map(move |var| var.within(least..=greatest)));
-            if let Some(point) = self.exact_point(&typed.clone().and(Formula::all(boxed)))? {
+            if let Some(point) = self.point(&typed.clone().and(Formula::all(boxed)))? {
                 return Ok(Some(point));
             }
         }

@@ -8,14 +8,15 @@
 //!   the order in which they are met. `floor(i / 8)` is a variable `t` with `0 <= i - 8t <= 7`, and `i mod 8` is `i - 8t`.
 //! - The constraints come from the assumption, the source's domain, the target's domain, the subscripts, the original
 //!   order up to the level, and the new keys up to the breach. Those of an operation come before its first use.
-//! - What is not a row, such as `i != j`, is a *choice* among *cases*. A certificate says which ones it splits.
+//! - A product, or a division by a term, is a variable too. That it equals the operation is a condition beside the rows.
+//! - Anything else that is not a row, such as `i != j`, is a *choice* among *cases*. A certificate says which ones it splits.
 
 #[cfg(test)]
 mod tests;
 
 use super::breach::Breach;
 use super::disjunct::Disjunct;
-use crate::model::{AffineSchedule, Program, padded};
+use crate::model::{AffineSchedule, Program, padded, placed_product};
 use omega::{Formula, Int, Model, Op, Shared, Stop, System, Term, Var};
 
 /// How many of the latest operations are searched for one whose variable can be used again.
@@ -81,7 +82,7 @@ impl Lowered {
         }
     }
 
-    /// The rows, without the choices.
+    /// The rows and the products, without the choices.
     pub fn rows(&self) -> &System {
         &self.system
     }
@@ -210,6 +211,9 @@ impl Lowered {
                     self.normal_form(condition, shift, holds).and(var.equals(self.affine((value, shift))))
                 });
                 self.require(&Formula::any(cases));
+            }
+            _ if let Some(product) = placed_product(op, |operand| self.affine((operand, shift))) => {
+                self.system.require(var.equals(product));
             }
             // `Op::TooDeep`, or an operation that this crate does not know: the question stays undecided.
             _ => self.is_too_deep = true,

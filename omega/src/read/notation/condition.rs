@@ -32,14 +32,14 @@ impl Parser<'_, '_> {
         matches!(self.lexer.token, Token::Sign("/" | "//")).then(|| self.lexer.error(self.lexer.start, message))
     }
 
-    /// The loosest rule. isl adds `a implies b` and `condition ? a : b`.
+    /// The loosest rule. It has `a => b`, and isl adds `condition ? a : b`.
     pub fn choice(&mut self) -> Parsed {
-        let (start, outer) = (self.lexer.start, self.declared());
+        let outer = self.declared();
         let first = self.joined("or", |parser| parser.joined("and", Self::negation))?;
-        if self.isl.is_none() || !matches!(self.lexer.token, Token::Sign("implies" | "?")) {
+        if !matches!((self.lexer.token, &self.isl), (Token::Sign("implies"), _) | (Token::Sign("?"), Some(_))) {
             return self.stray_division().map_or(Ok(first), Err);
         }
-        let condition = self.closed(self.as_condition(first)?, outer, start)?;
+        let condition = self.closed(self.as_condition(first)?, outer)?;
         if self.eat("implies")? {
             return Ok(Value::Condition(condition.implies(self.nested(true, Self::formula)?)));
         }
@@ -64,13 +64,19 @@ impl Parser<'_, '_> {
     }
 
     fn negation(&mut self) -> Parsed {
-        let (start, outer) = (self.lexer.start, self.declared());
+        let outer = self.declared();
         if self.eat("not")? {
             let operand = self.nested(true, |parser| parser.condition(Self::negation))?;
-            return Ok(Value::Condition(!self.closed(operand, outer, start)?));
+            return Ok(Value::Condition(!self.closed(operand, outer)?));
         }
         if self.eat("exists")? {
             return self.exists().map(Value::Condition);
+        }
+        // Elsewhere the words are not reserved, so that a variable may still be called `exists`.
+        if let (Token::Name(word @ ("exists" | "forall")), None) = (self.lexer.token, &self.isl)
+            && matches!(self.lexer.peek(), Some(Token::Name(_) | Token::Sign("(")))
+        {
+            return self.quantifier(word).map(Value::Condition);
         }
         self.chain()
     }

@@ -1,13 +1,14 @@
-//! The variables that a text declares for itself, with `exists`.
+//! The variables that a text declares for itself, with `exists` or `forall`.
 //!
-//! In `exists (k : i = 4k)`, `k` is simply one more variable of the system. Under `not` that would be wrong, so there
-//! it is projected out first, which leaves `i mod 4 = 0`.
+//! In isl's `exists (k : i = 4k)`, `k` is simply one more variable of the system. Under `not` that would be wrong, so there
+//! it is projected out, which leaves `i mod 4 = 0`. If that takes too long it is bound by a quantifier, as it always is
+//! outside isl files.
 
 use super::parser::{Bindings, Parser};
 use crate::{Error, Formula, Limits, Solver, System, Var};
 
-/// The work allowed for negating an `exists`, which needs a projection.
-const NEGATION_STEPS: u64 = 200_000_000;
+/// Binding variables copies a formula. Up to this size it counts in full, and a larger one is mostly shared parts.
+const MAX_COPIED: usize = 1 << 16;
 
 impl<'a> Parser<'a, '_> {
     pub fn bindings(&mut self) -> &mut Bindings<'a> {
@@ -53,14 +54,41 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// The condition without the variables after the first `outer`, so that it can be negated.
-    pub(super) fn closed(&mut self, condition: Formula, outer: usize, start: usize) -> Result<Formula, Error> {
-        if self.declared() == outer {
+    pub(super) fn closed(&mut self, condition: Formula, outer: usize) -> Result<Formula, Error> {
+        let declared = self.declared();
+        if declared == outer {
             return Ok(condition);
         }
-        self.bindings().declared = outer;
-        let solver =
-            self.bindings().solver.get_or_insert_with(|| Solver::new(Limits::default().steps(NEGATION_STEPS)).into());
-        let projection = solver.project(&System::from(&condition), &Vec::from_iter((0..outer).map(Var::at)));
-        projection.map_err(|stop| self.lexer.error(start, format!("this `exists` is too hard to negate: {stop}")))
+        let bindings = self.bindings();
+        bindings.declared = outer;
+        let mut solver = Solver::new(Limits::default().steps(bindings.steps));
+        let shadow = solver.project(&System::from(&condition), &Vec::from_iter((0..outer).map(Var::at)));
+        bindings.steps -= solver.meter().spent();
+        if let Ok(shadow) = shadow {
+            return Ok(shadow);
+        }
+        self.spend(condition.size().min(MAX_COPIED))
+            .map(|()| Formula::exists((outer..declared).map(Var::at), condition))
+    }
+
+    /// `exists` or `forall` outside isl files: names, `:` and a condition, perhaps in brackets.
+    pub(super) fn quantifier(&mut self, word: &str) -> Result<Formula, Error> {
+        if !self.scope.takes_quantifiers() {
+            return Err(self.lexer.error(self.lexer.start, format!("`{word}` cannot be used here")));
+        }
+        self.lexer.advance()?;
+        let (is_enclosed, outer) = (self.eat("(")?, self.bound.get_or_insert_default().depth());
+        let mut vars = Vec::new();
+        while vars.is_empty() || self.eat(",")? {
+            let (name, var) = (self.name()?, Var::bound(outer + vars.len()));
+            self.bound.get_or_insert_default().bind(name, var.into());
+            vars.push(var);
+        }
+        self.expect(":")?;
+        let body = self.nested(false, Self::formula)?;
+        self.bound.get_or_insert_default().forget(outer);
+        self.spend(body.size().min(MAX_COPIED))?;
+        let formula = if word == "exists" { Formula::exists(vars, body) } else { Formula::forall(vars, body) };
+        if is_enclosed { self.expect(")").map(|()| formula) } else { Ok(formula) }
     }
 }

@@ -1,7 +1,7 @@
 //! Reads the notation that isl and the Omega calculator made usual: `0 <= 2i + 1 < floor(N / 4)`.
 //!
 //! There is one grammar. A [`Scope`] says what its names mean, and whether it may go beyond affine
-//! arithmetic. The reader of isl sets adds tuples to it, and turns `exists` on.
+//! arithmetic. The reader of isl sets adds tuples to it, fractions, and `?:`.
 
 mod condition;
 mod exists;

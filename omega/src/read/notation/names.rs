@@ -6,11 +6,21 @@ use indexmap::IndexSet;
 
 /// Gives meaning to what a text mentions. An `Err` is a message, which the reader places at its column.
 ///
-/// By default whatever is not affine is refused. A caller that can reason about products can stand a
-/// new variable in for each.
+/// By default whatever is not affine is refused. A scope can take products as they are, or stand a new variable in
+/// for each. [`Names`] takes products and quantifiers.
 pub trait Scope {
     /// The term that a name stands for.
     fn name(&mut self, name: &str) -> Result<Term, String>;
+
+    /// Whether to read products and divisions as terms, without asking [`Scope::product`] and [`Scope::division`].
+    fn takes_products(&self) -> bool {
+        false
+    }
+
+    /// Whether a condition may have `exists` and `forall`.
+    fn takes_quantifiers(&self) -> bool {
+        false
+    }
 
     /// The product of two terms, neither of them constant.
     fn product(&mut self, _left: Term, _right: Term) -> Result<Term, String> {
@@ -113,5 +123,13 @@ fn validate(name: &str, is_repeated: bool) -> Result<(), Error> {
 impl Scope for &Names {
     fn name(&mut self, name: &str) -> Result<Term, String> {
         self.find(name).map(Term::from)
+    }
+
+    fn takes_products(&self) -> bool {
+        true
+    }
+
+    fn takes_quantifiers(&self) -> bool {
+        true
     }
 }

@@ -6,7 +6,7 @@
 
 use super::lexer::{Lexer, Token};
 use super::names::Scope;
-use crate::{Error, Formula, Int, Solver, Term};
+use crate::{Error, Formula, Int, Term};
 use std::collections::HashMap;
 
 /// How deep brackets and prefixes may nest in a text.
@@ -35,10 +35,15 @@ pub(crate) struct Bindings<'a> {
     meanings: HashMap<&'a str, Vec<Term>>,
     /// How many variables there are so far.
     pub declared: usize,
-    pub solver: Option<Box<Solver>>,
+    /// The steps that are left for projecting quantifiers out.
+    pub steps: u64,
 }
 
 impl<'a> Bindings<'a> {
+    pub fn with_steps(steps: u64) -> Bindings<'a> {
+        Bindings { steps, ..Bindings::default() }
+    }
+
     pub fn bind(&mut self, name: &'a str, meaning: Term) {
         self.order.push(name);
         self.meanings.entry(name).or_default().push(meaning);
@@ -60,8 +65,10 @@ impl<'a> Bindings<'a> {
 
 pub(crate) struct Parser<'a, 's> {
     pub lexer: Lexer<'a>,
-    scope: &'s mut dyn Scope,
+    pub scope: &'s mut dyn Scope,
     pub isl: Option<Bindings<'a>>,
+    /// Outside isl files, the names that the quantifiers around this place bind.
+    pub bound: Option<Box<Bindings<'a>>>,
     /// Whether a comma may join terms into a list, as in `0 <= i, j < n`.
     pub lists: bool,
     nesting: usize,
@@ -74,7 +81,7 @@ type Parsed<T = Value> = Result<T, Error>;
 impl<'a, 's> Parser<'a, 's> {
     pub fn new(text: &'a str, scope: &'s mut dyn Scope, isl: Option<Bindings<'a>>) -> Parsed<Self> {
         let (lexer, allowance) = (Lexer::new(text, isl.is_some())?, text.len().saturating_mul(8) + SPARE_WORDS);
-        Ok(Parser { lexer, scope, lists: isl.is_some(), isl, nesting: 0, allowance })
+        Ok(Parser { lexer, scope, lists: isl.is_some(), isl, bound: None, nesting: 0, allowance })
     }
 
     /// Accounts for a copy of a term. A short text can ask for many copies of a long sum.
@@ -95,6 +102,11 @@ impl<'a, 's> Parser<'a, 's> {
 
     fn too_deep(&self) -> Error {
         self.lexer.error(self.lexer.start, format!("nested more than {MAX_NESTING} deep, which is the limit"))
+    }
+
+    /// For a chain of operators, which nests with no brackets.
+    fn check_depth(&self, term: &Term) -> Parsed<()> {
+        if term.depth() >= MAX_NESTING { Err(self.too_deep()) } else { Ok(()) }
     }
 
     pub fn whole<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
@@ -273,6 +285,10 @@ impl<'a, 's> Parser<'a, 's> {
         let (term, factor) = match (left.as_constant().cloned(), right.as_constant().cloned()) {
             (Some(factor), _) => (right, factor),
             (_, Some(factor)) => (left, factor),
+            _ if self.isl.is_none() && self.scope.takes_products() => {
+                self.check_depth(&left)?;
+                (Term::product(left, right), Int::ONE)
+            }
             _ => (self.scope.product(left, right).map_err(|message| self.lexer.error(at, message))?, Int::ONE),
         };
         self.copy(&term)?;
@@ -303,9 +319,7 @@ impl<'a, 's> Parser<'a, 's> {
     fn remainders(&mut self, mut value: Value, start: usize) -> Parsed {
         while self.eat("mod")? {
             let dividend = self.whole_number(self.as_fraction(value, start)?, start)?;
-            if dividend.depth() >= MAX_NESTING {
-                return Err(self.too_deep());
-            }
+            self.check_depth(&dividend)?;
             value = self.divide(dividend, Rounding::Remainder)?.into();
         }
         Ok(value)
@@ -334,6 +348,13 @@ impl<'a, 's> Parser<'a, 's> {
     fn divide(&mut self, dividend: Term, rounding: Rounding) -> Parsed<Term> {
         let start = self.lexer.start;
         let divisor = self.divisor()?;
+        if divisor.as_constant().is_none() && self.isl.is_none() && self.scope.takes_products() {
+            return Ok(match rounding {
+                Rounding::Down => dividend.quotient_by(divisor, crate::Rounding::Down),
+                Rounding::Up => -(-dividend).quotient_by(divisor, crate::Rounding::Down),
+                Rounding::Remainder => dividend.remainder_by(divisor, crate::Rounding::Down),
+            });
+        }
         let dividend = if rounding == Rounding::Up { dividend + &divisor - 1 } else { dividend };
         match divisor.as_constant() {
             Some(n) if rounding == Rounding::Remainder => Ok(dividend.mod_by(n.clone())),
@@ -402,6 +423,7 @@ impl<'a, 's> Parser<'a, 's> {
                 let subscripts = self.subscripts()?;
                 self.scope.lookup(name, subscripts)
             }
+            _ if let Some(var) = self.bound.as_ref().and_then(|bound| bound.find(name)) => Ok(var.clone()),
             _ => self.scope.name(name),
         };
         let term = meaning.map_err(|message| self.lexer.error(start, message))?;
@@ -439,14 +461,22 @@ impl<'a, 's> Parser<'a, 's> {
                 }
                 self.divide(dividend, rounding)
             }
+            ("ediv" | "emod", false) if self.scope.takes_products() => {
+                let dividend = self.term()?;
+                self.expect(",")?;
+                let (quotient, remainder) = dividend.div_mod_rounding(self.term()?, crate::Rounding::Euclid);
+                Ok(if function == "ediv" { quotient } else { remainder })
+            }
             ("floord" | "ceild", true) => {
                 let dividend = self.term()?;
                 self.expect(",")?;
                 self.divide(dividend, rounding)
             }
-            _ => Err(self
-                .lexer
-                .error(start, super::Names::unknown("function", function, ["floor", "ceil", "min", "max"]))),
+            _ => {
+                let euclid = ["ediv", "emod"].into_iter().filter(|_| self.isl.is_none() && self.scope.takes_products());
+                let known = ["floor", "ceil", "min", "max"].into_iter().chain(euclid);
+                Err(self.lexer.error(start, super::Names::unknown("function", function, known)))
+            }
         }
     }
 }

@@ -2,10 +2,12 @@
 //!
 //! In `(let ((s (+ x1 … x1000))) …)` each use of `s` would copy a thousand coefficients. So `s` becomes
 //! a new variable, defined by `s = x1 + … + x1000`. Deep terms and formulas are cut in the same way. A
-//! definition gives its variable a value at every point, so it changes no answer.
+//! definition gives its variable a value at every point, so it changes no answer. What has a bound variable is never cut.
 
+use super::division::ByZero;
 use crate::{Formula, Int, Term, Var};
 use std::fmt::{self, Display, Formatter};
+use std::sync::Arc;
 
 /// Values are cut beyond this depth, which leaves room below [`Term::MAX_DEPTH`].
 const MAX_DEPTH: usize = 200;
@@ -57,6 +59,13 @@ impl Value {
         if matches!(self, Value::Int(_)) { Sort::Int } else { Sort::Bool }
     }
 
+    pub fn has_bound_variable(&self) -> bool {
+        match self {
+            Value::Int(term) => term.var_count() > Var::FIRST_BOUND,
+            Value::Bool(formula) => formula.var_count() > Var::FIRST_BOUND,
+        }
+    }
+
     /// The constant that this is at a point.
     pub fn at(&self, point: &[Int]) -> Option<Value> {
         Some(match self {
@@ -100,6 +109,10 @@ pub(super) struct Builder {
     /// All work, old and new.
     pub work: usize,
     pub definitions: Vec<Formula>,
+    /// All divisions by a term that may be 0, old and new.
+    pub divisions: Arc<Vec<ByZero>>,
+    /// Whether names stand for their values in a model.
+    pub is_evaluating: bool,
 }
 
 impl Builder {
@@ -143,6 +156,9 @@ impl Builder {
     }
 
     fn cut(&mut self, value: Value) -> Value {
+        if value.has_bound_variable() {
+            return value;
+        }
         let (var, sort) = (self.fresh(), value.sort());
         self.definitions.push(match value {
             Value::Int(term) => term.equals(var),

@@ -8,7 +8,7 @@ use super::builder::{Builder, OPERATION, Sort, Value};
 use super::operator::{OPERATORS, Operator};
 use super::stack::{Additions, Function, Stack, Symbol};
 use super::syntax::{Expr, Kind};
-use crate::{Error, Formula, Int};
+use crate::{Error, Formula, Int, Var};
 use indexmap::IndexMap;
 use std::collections::{HashMap, HashSet};
 
@@ -31,6 +31,8 @@ enum Task<'a> {
     /// Leaves this many locals.
     Unbind(usize),
     Label(Expr<'a>),
+    /// The body of this quantifier is on the stack. So many variables were bound outside it.
+    Quantify(Expr<'a>, usize),
     Expect(Expr<'a>, Sort),
 }
 
@@ -58,16 +60,24 @@ pub(super) struct Elaborator<'a> {
     locals: Vec<Local<'a>>,
     innermost: HashMap<&'a str, usize>,
     calls: Vec<Call<'a>>,
+    /// How many variables the open quantifiers bind.
+    bound: usize,
     /// What functions have returned, and what constants have come to at a point.
     results: HashMap<(&'a str, Vec<Value>), Value>,
 }
 
 impl<'a> Elaborator<'a> {
     pub fn new(stack: &'a Stack, mode: Mode<'a>) -> Elaborator<'a> {
+        let mut builder = stack.builder();
+        if let Mode::Evaluate(point) = mode {
+            builder.divisions = Vec::from_iter(builder.divisions.iter().filter_map(|it| it.at(point))).into();
+            builder.is_evaluating = true;
+        }
         Elaborator {
             stack,
             mode,
-            builder: stack.builder(),
+            builder,
+            bound: 0,
             symbols: IndexMap::new(),
             tasks: Vec::new(),
             values: Vec::new(),
@@ -79,7 +89,7 @@ impl<'a> Elaborator<'a> {
     }
 
     pub fn finish(self) -> Additions {
-        Additions { builder: self.builder, symbols: self.symbols }
+        Additions { builder: self.builder, first_var: self.stack.builder().vars, symbols: self.symbols }
     }
 
     pub fn value(&mut self, expr: Expr<'a>) -> Result<Value, Error> {
@@ -156,6 +166,7 @@ impl<'a> Elaborator<'a> {
                 }
             }
             Task::Unbind(count) => self.unbind(count),
+            Task::Quantify(expr, outer) => self.quantify(expr, outer)?,
             Task::Label(expr) => self.label(expr)?,
             Task::Expect(expr, sort) => self.values.last().map_or(Ok(()), |value| expect(expr, value, sort))?,
         }
@@ -172,7 +183,7 @@ impl<'a> Elaborator<'a> {
         let name = match expr.kind() {
             Kind::Numeral => return self.builder.copy(&number(expr)?).map_err(fail),
             Kind::Symbol => expr.symbol()?,
-            _ => return Err(fail(format!("{} is not a term of QF_LIA", expr.cited()))),
+            _ => return Err(fail(format!("{} is not a term of integer arithmetic", expr.cited()))),
         };
         let first_local = self.calls.last().map_or(0, |call| call.first_local);
         let local = self.innermost.get(name).filter(|at| **at >= first_local).map(|at| &self.locals[*at].value);
@@ -230,8 +241,21 @@ impl<'a> Elaborator<'a> {
                 let [_, term, sort] = expr.exactly("(as name sort)")?;
                 self.tasks.extend([Task::Expect(term, self.stack.sort(sort)?), Task::Visit(term)]);
             }
-            "forall" | "exists" => return Err(head.error("a quantifier is outside QF_LIA")),
-            "_" | "match" | "lambda" => return Err(expr.error(format!("{} is outside QF_LIA", expr.cited()))),
+            "forall" | "exists" if matches!(self.mode, Mode::Evaluate(_)) => {
+                return Err(head.error("a model gives no value to a quantifier; assert it and check again"));
+            }
+            "forall" | "exists" => {
+                let [_, names, body] = expr.exactly(&format!("({} ((name sort) …) term)", head.text()))?;
+                let checks = [Task::Unbind(self.locals.len()), Task::Expect(body, Sort::Bool), Task::Visit(body)];
+                self.tasks.extend([Task::Quantify(expr, self.bound)].into_iter().chain(checks));
+                for (name, sort) in distinct_names(names, "(name sort)")? {
+                    self.bind(name, Value::of(Var::bound(self.bound), self.stack.sort(sort)?));
+                    self.bound += 1;
+                }
+            }
+            "_" | "match" | "lambda" => {
+                return Err(expr.error(format!("{} is outside integer arithmetic", expr.cited())));
+            }
             _ if head.kind() == Kind::List => {
                 let task = self.indexed(expr, head, operands.clone().count())?;
                 self.tasks.push(task);
@@ -246,6 +270,19 @@ impl<'a> Elaborator<'a> {
         Ok(())
     }
 
+    fn quantify(&mut self, expr: Expr<'a>, outer: usize) -> Result<(), Error> {
+        let vars = (outer..std::mem::replace(&mut self.bound, outer)).map(Var::bound);
+        if let Some(Value::Bool(body)) = self.values.pop() {
+            // Binding copies the body. A larger one than this is mostly parts that are shared.
+            self.builder.spend(4 * body.size().min(1 << 16)).map_err(|message| expr.error(message))?;
+            let is_exists = expr.members().next().is_some_and(|head| head.text() == "exists");
+            let formula = if is_exists { Formula::exists(vars, body) } else { Formula::forall(vars, body) };
+            let value = self.builder.made(Value::Bool(formula)).map_err(|message| expr.error(message))?;
+            self.give(value);
+        }
+        Ok(())
+    }
+
     fn visit_all(&mut self, exprs: impl Iterator<Item = Expr<'a>>) {
         let first = self.tasks.len();
         self.tasks.extend(exprs.map(Task::Visit));
@@ -254,7 +291,7 @@ impl<'a> Elaborator<'a> {
 
     /// An application of `(_ name index …)` to this many arguments. The indices become its first operands.
     fn indexed(&mut self, expr: Expr<'a>, head: Expr<'a>, count: usize) -> Result<Task<'a>, Error> {
-        let outside = || head.error(format!("{} is outside QF_LIA", head.cited()));
+        let outside = || head.error(format!("{} is outside integer arithmetic", head.cited()));
         let mut parts = head.members();
         let (Some("_"), Some(name)) = (parts.next().map(Expr::text), parts.next().map(Expr::text)) else {
             return Err(outside());
@@ -286,7 +323,7 @@ impl<'a> Elaborator<'a> {
             (_, Some(operator)) => (Task::Apply(expr, operator, count), operator.arity()),
             (Some(_), None) => return Err(head.error(format!("`{name}` is not a function"))),
             _ if matches!(name, "/" | "to_real" | "to_int" | "is_int" | "select" | "store") => {
-                return Err(head.error(format!("`{name}` is outside QF_LIA")));
+                return Err(head.error(format!("`{name}` is outside integer arithmetic")));
             }
             _ => {
                 let known = OPERATORS.iter().map(|(name, _)| *name).chain(self.stack.names(true));
@@ -326,6 +363,9 @@ impl<'a> Elaborator<'a> {
         for name in labels(expr)? {
             if !matches!(self.mode, Mode::Build) {
                 return Err(name.error("a term cannot be named inside a function or a query"));
+            }
+            if self.values.last().is_some_and(Value::has_bound_variable) {
+                return Err(name.error("a term with a bound variable cannot be named"));
             }
             let label = self.stack.new_name(name, |label| self.symbols.contains_key(label))?;
             if let Some(value) = self.values.pop().map(|value| self.builder.narrow(value)) {

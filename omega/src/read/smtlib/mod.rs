@@ -1,4 +1,4 @@
-//! SMT-LIB 2.6 scripts in the logic QF_LIA.
+//! SMT-LIB 2.6 scripts over the integers: the logics QF_LIA, QF_NIA and LIA.
 //!
 //! A [`Session`] answers a script command by command, [`read`] turns one into a [`System`](crate::System),
 //! and [`write()`] goes the other way, for a second opinion from another solver.
@@ -19,6 +19,7 @@
 mod builder;
 mod channel;
 mod commands;
+mod division;
 mod elaborate;
 mod operator;
 mod query;
@@ -32,5 +33,5 @@ mod write;
 
 pub use channel::Channel;
 pub use reply::{Doubt, Reply};
-pub use session::{Session, read};
+pub use session::{Session, read, read_with_booleans};
 pub use write::write;

@@ -1,7 +1,7 @@
 //! What the operators of the theories Core and Ints mean, as terms and formulas.
 //!
 //! Division is Euclidean: the remainder is never negative. So `(mod x (- 5))` is `x mod 5`, and
-//! `(div x (- 5))` is `-floor(x / 5)`. A product needs all its factors but one to be constants.
+//! `(div x (- 5))` is `-floor(x / 5)`.
 //! Z3's own operators are here too, since it writes them into scripts.
 
 use super::builder::{Builder, OPERATION, Sort, Value, weight};
@@ -57,7 +57,7 @@ pub(super) const OPERATORS: [(&str, Operator); 18] = [
     ("div", Div), ("mod", Mod), ("abs", Abs),
 ];
 
-/// QF_LIA leaves these names free, so a script's own meaning for one comes first.
+/// The standard leaves these names free, so a script's own meaning for one comes first.
 #[rustfmt::skip]
 const EXTENSIONS: [(&str, Operator); 7] = [
     ("rem", Rem), ("**", Power), ("^", Power), ("implies", Implies), ("iff", Iff), ("equiv", Iff), ("if", Ite),
@@ -184,13 +184,13 @@ impl Operator {
             Minus => Ok(first - terms.sum::<Term>()),
             Abs => Ok((-&first).max(first)),
             _ => terms.try_fold(first, |left, right| {
-                let result = match (self, left.as_constant(), right.as_constant()) {
-                    (Times, _, Some(factor)) => left * factor,
-                    (Times, Some(factor), _) => right * factor,
-                    (Times, ..) => return Err("a product of two variables is outside QF_LIA".into()),
-                    (Div, ..) => divisor(&right).map(|by| left.floor_by(by.abs()) * by.signum())?,
-                    (Rem, ..) => divisor(&right).map(|by| left.mod_by(by.abs()) * by.signum())?,
-                    _ => left.mod_by(divisor(&right)?.abs()),
+                let result = match self {
+                    Times => Term::product(left, right),
+                    Rem => {
+                        let (is_negative, size) = (right.less_than(0), builder.divide(left, right, true)?);
+                        Term::select(is_negative, -&size, size)
+                    }
+                    _ => builder.divide(left, right, self == Mod)?,
                 };
                 builder.made(Value::Int(result)).map(|made| if let Value::Int(term) = made { term } else { Term::ZERO })
             }),
@@ -208,7 +208,8 @@ impl Operator {
             AtLeast => chain(|a, b| a.at_least(b)),
             Greater => chain(|a, b| a.greater_than(b)),
             Equal => chain(|a, b| a.equals(b)),
-            Divisible => terms[1].clone().mod_by(divisor(&terms[0])?.abs()).at_most(0),
+            Divisible if terms[0] == Term::ZERO => return Err("`divisible` needs an index other than 0".into()),
+            Divisible => terms[1].clone().mod_by(terms[0].constant().abs()).at_most(0),
             _ => Formula::all(
                 (0..terms.len()).flat_map(|last| terms[..last].iter().map(move |term| term.differs_from(&terms[last]))),
             ),
@@ -256,13 +257,6 @@ fn parity(mut parts: Vec<Formula>, builder: &mut Builder) -> Result<Formula, Str
         parts = std::iter::from_fn(pair).collect();
     }
     Ok(Formula::any(parts))
-}
-
-fn divisor(term: &Term) -> Result<&Int, String> {
-    match term.as_constant() {
-        Some(by) if by.is_zero() => Err("division by zero is outside QF_LIA".into()),
-        by => by.ok_or_else(|| "division by a variable is outside QF_LIA".into()),
-    }
 }
 
 fn take<T: Default, const N: usize>(list: Vec<T>) -> [T; N] {

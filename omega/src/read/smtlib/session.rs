@@ -1,6 +1,6 @@
 //! Runs the commands of a script, one at a time.
 //!
-//! `(assert (< (* x y) 0))` is refused, and the script goes on. A later check may still be `unsat`, since
+//! `(assert (< (/ x 2) 0))` is refused, and the script goes on. A later check may still be `unsat`, since
 //! one more assertion would not change that. But it cannot be `sat` until the refused one is popped.
 
 use super::builder::Sort;
@@ -70,6 +70,12 @@ impl Session {
     /// At `:verbosity` 0 it does not. Among the replies a remark is a comment, and needs `:verbosity` 2.
     pub fn diagnostic(&self, remark: &str) -> Option<(&Channel, String)> {
         self.settings.diagnostic(remark)
+    }
+
+    /// Why the latest check stayed undecided, in words that name an open product.
+    pub fn explain(&self, doubt: Doubt) -> String {
+        let Doubt::Stopped(stop) = doubt else { return doubt.to_string() };
+        self.solver.explain(stop, self.stack.system([].into_iter(), &[Sort::Int, Sort::Bool]).names())
     }
 
     /// The replies to a whole script.
@@ -186,7 +192,7 @@ impl Session {
             "declare-fun" => {
                 let [_, name, parameters, sort] = command.exactly("(declare-fun name () sort)")?;
                 if parameters.list("`()`")?.next().is_some() {
-                    return Err(parameters.error("a declared function with parameters is outside QF_LIA"));
+                    return Err(parameters.error("a declared function with parameters is outside integer arithmetic"));
                 }
                 self.stack.declare(name, sort)?;
             }
@@ -284,7 +290,7 @@ fn too_soon(command: Expr<'_>, answer: &str) -> Error {
 /// What a script asks at its first check, or has asserted by its end. Any error before that is returned.
 ///
 /// The system has the declared `Int` variables by name. Those without a name stand for Booleans, which
-/// are true when positive, and for large terms.
+/// are true when positive, for large terms, and for quotients by 0.
 ///
 /// ```
 /// let system = omega::smtlib::read("(declare-const i Int) (assert (<= 0 i 9)) (check-sat) (assert false)")?;
@@ -292,6 +298,15 @@ fn too_soon(command: Expr<'_>, answer: &str) -> Error {
 /// # Ok::<(), omega::Error>(())
 /// ```
 pub fn read(script: &str) -> Result<System, Error> {
+    read_naming(script, &[Sort::Int])
+}
+
+/// As [`read`], with names for the Booleans too. This is the system that a [`Session`] asks about at its first check.
+pub fn read_with_booleans(script: &str) -> Result<System, Error> {
+    read_naming(script, &[Sort::Int, Sort::Bool])
+}
+
+fn read_naming(script: &str, named: &[Sort]) -> Result<System, Error> {
     let mut session = Session::new(Solver::default());
     let mut assumed = Vec::new();
     session.feed(script);
@@ -309,5 +324,5 @@ pub fn read(script: &str) -> Result<System, Error> {
         }
     }
     let asserted = session.stack.assertions().iter().map(|assertion| &assertion.formula);
-    Ok(session.stack.system(asserted.chain(assumed.iter().map(|(_, formula)| formula)), &[Sort::Int]))
+    Ok(session.stack.system(asserted.chain(assumed.iter().map(|(_, formula)| formula)), named))
 }

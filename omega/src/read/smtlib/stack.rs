@@ -8,12 +8,14 @@
 //! too, since a name may refer to one, and their definitions rule out no point.
 
 use super::builder::{Builder, Sort, Value};
+use super::division::ByZero;
 use super::operator::is_built_in;
 use super::syntax::{Expr, Kind, Tree};
 use crate::{Error, Formula, Names, System, Var};
 use indexmap::IndexMap;
 use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 /// How many names may be compared with misspelt ones, over the life of a stack.
 const MAX_COMPARISONS: usize = 1 << 20;
@@ -58,13 +60,15 @@ pub(super) struct Assertion {
 /// What reading a term has made along the way.
 pub(super) struct Additions {
     pub builder: Builder,
+    /// How many variables there were before.
+    pub first_var: usize,
     /// Labels, and [lapsed](Stack::lapsed) variables that are in use again.
     pub symbols: IndexMap<String, Symbol>,
 }
 
 impl Additions {
     pub fn is_empty(&self) -> bool {
-        self.symbols.is_empty() && self.builder.definitions.is_empty()
+        self.symbols.is_empty() && self.builder.vars == self.first_var
     }
 }
 
@@ -72,7 +76,7 @@ impl Additions {
 struct Level {
     /// How many levels, all alike, this one and those before it stand for.
     depth: u64,
-    lengths: [usize; 4],
+    lengths: [usize; 5],
     totals: Totals,
 }
 
@@ -93,6 +97,7 @@ pub(super) struct Stack {
     assertions: Vec<Assertion>,
     /// Of the variables that stand in for large terms.
     definitions: Vec<Formula>,
+    divisions: Arc<Vec<ByZero>>,
     totals: Totals,
     levels: Vec<Level>,
     /// The line of the first refused definition that no `pop` takes back.
@@ -142,7 +147,8 @@ impl Stack {
     }
 
     pub fn builder(&self) -> Builder {
-        Builder { vars: self.totals.vars, work: self.totals.work, definitions: Vec::new() }
+        let Totals { vars, work, .. } = self.totals;
+        Builder { vars, work, definitions: Vec::new(), divisions: self.divisions.clone(), is_evaluating: false }
     }
 
     /// As [`Names::unknown`], until a flood of errors makes the suggestions too costly.
@@ -153,7 +159,7 @@ impl Stack {
     }
 
     pub fn sort(&self, expr: Expr<'_>) -> Result<Sort, Error> {
-        let outside = || expr.error(format!("the sort {} is outside QF_LIA", expr.cited()));
+        let outside = || expr.error(format!("the sort {} is outside integer arithmetic", expr.cited()));
         match expr.symbol().map_err(|_| outside())? {
             "Int" => Ok(Sort::Int),
             "Bool" => Ok(Sort::Bool),
@@ -180,9 +186,10 @@ impl Stack {
         if !additions.is_empty() {
             self.totals.lasting_work += additions.builder.work - self.totals.work;
         }
-        let Additions { builder, symbols } = additions;
+        let Additions { builder, symbols, .. } = additions;
         (self.totals.vars, self.totals.work) = (builder.vars, builder.work);
         self.definitions.extend(builder.definitions);
+        self.divisions = builder.divisions;
         self.symbols.extend(symbols);
     }
 
@@ -211,7 +218,8 @@ impl Stack {
 
     pub fn push(&mut self, command: Expr<'_>) -> Result<(), Error> {
         let depth = self.depth().checked_add(count(command)?).ok_or_else(|| command.error("too many levels"))?;
-        let lengths = [self.symbols.len(), self.sorts.len(), self.assertions.len(), self.definitions.len()];
+        let lengths =
+            [self.symbols.len(), self.sorts.len(), self.assertions.len(), self.definitions.len(), self.divisions.len()];
         if depth > self.depth() {
             self.levels.push(Level { depth, lengths, totals: self.totals });
         }
@@ -244,7 +252,7 @@ impl Stack {
     }
 
     fn restore(&mut self, level: &Level, keeps_names: bool) {
-        let [symbols, sorts, assertions, definitions] = level.lengths;
+        let [symbols, sorts, assertions, definitions, divisions] = level.lengths;
         self.assertions.truncate(assertions);
         if keeps_names {
             let work = level.totals.work + (self.totals.lasting_work - level.totals.lasting_work);
@@ -253,6 +261,7 @@ impl Stack {
             self.symbols.truncate(symbols);
             self.sorts.truncate(sorts);
             self.definitions.truncate(definitions);
+            Arc::make_mut(&mut self.divisions).truncate(divisions);
             self.totals = level.totals;
         }
     }

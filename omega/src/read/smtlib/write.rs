@@ -2,19 +2,23 @@
 //!
 //! `min(x, 3) >= y` becomes `(define-fun t!0 () Int (ite (<= x 3) x 3))` and `(assert (>= t!0 y))`. A first
 //! walk finds the parts that are held more than once. Each gets a definition too, so the script grows
-//! with the memory that the system takes, not with its tree.
+//! with the memory that the system takes, not with its tree. Inside a quantifier, a definition is a `let`.
 
 use super::builder::Sort;
 use super::operator::is_built_in;
 use super::syntax::{is_reserved, numeral, symbol};
-use crate::{Formula, Int, Op, Stop, System, Term};
+use crate::{Formula, Int, Op, Rounding, Stop, System, Term};
 use std::collections::{HashMap, HashSet};
+use std::mem::{replace, take};
+
+/// A body is written once for each use, so quantifiers that each use the last one twice would double the script each time.
+const MAX_QUANTIFIED: usize = 1 << 27;
 
 /// A script that declares the system's variables in order, asserts its constraints, and checks them.
 /// To write a formula, [require](System::require) it of a system.
 ///
 /// A variable gets a new name if its own is empty, repeated, a word of SMT-LIB, or cannot be quoted.
-/// The only failure is [`Stop::Depth`], for a term that was nested too deeply to keep.
+/// The only failure is [`Stop::Depth`], for a term that was nested too deeply to keep, or quantifiers too deeply to write.
 ///
 /// ```
 /// let mut system = omega::System::new();
@@ -32,7 +36,9 @@ use std::collections::{HashMap, HashSet};
 /// # Ok::<(), omega::Stop>(())
 /// ```
 pub fn write(system: &System) -> Result<String, Stop> {
-    let mut writer = Writer { script: "(set-logic QF_LIA)\n".into(), ..Writer::default() };
+    let (scope, degree) =
+        (if system.has_quantifier() { "" } else { "QF_" }, if system.has_product() { 'N' } else { 'L' });
+    let mut writer = Writer { script: format!("(set-logic {scope}{degree}IA)\n"), ..Writer::default() };
     writer.declare(system);
     for condition in system.conditions() {
         writer.uses.formula(condition);
@@ -42,6 +48,11 @@ pub fn write(system: &System) -> Result<String, Stop> {
         writer.script += &format!("(assert {formula})\n");
     }
     Ok(writer.script + "(check-sat)\n")
+}
+
+/// A caller can put one list under both connectives. Addresses are even, so the last bit tells which.
+fn list_key(address: usize, formula: &Formula) -> usize {
+    address | usize::from(matches!(formula, Formula::Or(_)))
 }
 
 /// How often each shared part is held, by its address.
@@ -57,7 +68,7 @@ impl Uses {
         match formula {
             Formula::Ge(term) | Formula::Eq(term) => self.term(term),
             Formula::Not(inner) if self.is_first(inner.address()) => self.formula(inner),
-            Formula::And(parts) | Formula::Or(parts) if self.is_first(parts.address()) => {
+            Formula::And(parts) | Formula::Or(parts) if self.is_first(list_key(parts.address(), formula)) => {
                 for part in parts.iter() {
                     self.formula(part);
                 }
@@ -70,8 +81,11 @@ impl Uses {
         for (op, _) in term.ops() {
             match &**op {
                 _ if !self.is_first(op.address()) => {}
-                Op::Floor(term, _) | Op::Mod(term, _) => self.term(term),
-                Op::Min(terms) | Op::Max(terms) => terms.iter().for_each(|term| self.term(term)),
+                Op::Floor(term, _) | Op::Mod(term, _) | Op::ByZero(term, _) => self.term(term),
+                Op::Product(left, right) | Op::Quotient(left, right, _) | Op::Remainder(left, right, _) => {
+                    [left, right].into_iter().for_each(|term| self.term(term));
+                }
+                Op::Min(terms) | Op::Max(terms) | Op::Exists(_, terms) => terms.iter().for_each(|term| self.term(term)),
                 Op::Select(condition, then, otherwise) => {
                     self.formula(condition);
                     self.term(then);
@@ -94,6 +108,10 @@ struct Writer<'a> {
     invented: usize,
     uses: Uses,
     defined: HashMap<usize, String>,
+    /// The definitions inside the innermost quantifier, if there is one.
+    lets: Option<Vec<String>>,
+    /// The bytes in the bodies of quantifiers, counted once for each quantifier around them.
+    quantified: usize,
 }
 
 impl<'a> Writer<'a> {
@@ -127,7 +145,10 @@ impl<'a> Writer<'a> {
             return text;
         }
         let name = self.invent('t');
-        self.script += &format!("(define-fun {name} () {sort} {text})\n");
+        match &mut self.lets {
+            Some(lets) => lets.push(format!("(let (({name} {text})) ")),
+            None => self.script += &format!("(define-fun {name} () {sort} {text})\n"),
+        }
         name
     }
 
@@ -151,6 +172,9 @@ impl<'a> Writer<'a> {
     fn formula(&mut self, formula: &Formula) -> Result<String, Stop> {
         match formula {
             Formula::Const(holds) => Ok(holds.to_string()),
+            _ if let Some((body, free, exists)) = formula.as_quantifier() => {
+                self.exists(body, free).map(|text| if exists { text } else { format!("(not {text})") })
+            }
             Formula::Ge(term) | Formula::Eq(term) => {
                 let (left, right): (Vec<_>, Vec<_>) = self.parts(term)?.into_iter().partition(|(_, a)| *a > 0);
                 let right = right.into_iter().map(|(text, a)| (text, -a)).collect();
@@ -160,10 +184,13 @@ impl<'a> Writer<'a> {
             Formula::Not(inner) => {
                 self.shared(inner.address(), Sort::Bool, |writer| Ok(format!("(not {})", writer.formula(inner)?)))
             }
-            Formula::And(parts) | Formula::Or(parts) => self.shared(parts.address(), Sort::Bool, |writer| {
-                let parts: Vec<_> = parts.iter().map(|part| writer.formula(part)).collect::<Result<_, _>>()?;
-                Ok(format!("({} {})", if matches!(formula, Formula::And(_)) { "and" } else { "or" }, parts.join(" ")))
-            }),
+            Formula::And(parts) | Formula::Or(parts) => {
+                let is_and = matches!(formula, Formula::And(_));
+                self.shared(list_key(parts.address(), formula), Sort::Bool, |writer| {
+                    let parts: Vec<_> = parts.iter().map(|part| writer.formula(part)).collect::<Result<_, _>>()?;
+                    Ok(format!("({} {})", if is_and { "and" } else { "or" }, parts.join(" ")))
+                })
+            }
         }
     }
 
@@ -192,7 +219,7 @@ impl<'a> Writer<'a> {
                 let sign = if matches!(op, Op::Min(_)) { "<=" } else { ">=" };
                 let mut best = None;
                 for term in terms {
-                    let next = self.term(term).map(|text| self.define(text, Sort::Int))?;
+                    let next = self.atom(term)?;
                     let choice = best.map(|best| format!("(ite ({sign} {best} {next}) {best} {next})"));
                     best = Some(self.define(choice.unwrap_or(next), Sort::Int));
                 }
@@ -201,8 +228,51 @@ impl<'a> Writer<'a> {
             Op::Select(condition, then, otherwise) => {
                 Ok(format!("(ite {} {} {})", self.formula(condition)?, self.term(then)?, self.term(otherwise)?))
             }
+            Op::Product(left, right) => Ok(format!("(* {} {})", self.term(left)?, self.term(right)?)),
+            Op::Quotient(dividend, divisor, rounding) | Op::Remainder(dividend, divisor, rounding) => {
+                let (a, b) = (self.atom(dividend)?, self.atom(divisor)?);
+                let (word, by_zero, by_negative) = match op {
+                    Op::Quotient(..) => ("div", "0", format!("(div (- {a}) (- {b}))")),
+                    _ => ("mod", &a[..], format!("(- (mod (- {a}) {b}))")),
+                };
+                let mut plain = format!("({word} {a} {b})");
+                if *rounding == Rounding::Down {
+                    plain = format!("(ite (< {b} 0) {by_negative} {plain})");
+                }
+                Ok(format!("(ite (= {b} 0) {by_zero} {plain})"))
+            }
+            Op::Exists(body, free) => Ok(format!("(ite {} 1 0)", self.exists(body, free)?)),
+            Op::ByZero(term, is_remainder) => {
+                Ok(format!("({} {} 0)", if *is_remainder { "mod" } else { "div" }, self.term(term)?))
+            }
             Op::TooDeep => Err(Stop::Depth),
         }
+    }
+
+    /// A name or a number with the term's value.
+    fn atom(&mut self, term: &Term) -> Result<String, Stop> {
+        self.term(term).map(|text| self.define(text, Sort::Int))
+    }
+
+    /// The body has variables of its own, so it shares no definition with what is outside.
+    fn exists(&mut self, body: &Formula, free: &[Term]) -> Result<String, Stop> {
+        let mut vars = free.iter().map(|term| self.atom(term)).collect::<Result<Vec<_>, _>>()?;
+        vars.resize_with(body.var_count().max(free.len()), || self.invent('b'));
+        let binders = Vec::from_iter(vars[free.len()..].iter().map(|name| format!("({name} Int)"))).join(" ");
+        let outer = (
+            replace(&mut self.vars, vars),
+            take(&mut self.uses),
+            take(&mut self.defined),
+            self.lets.replace(Vec::new()),
+        );
+        self.uses.formula(body);
+        let (text, lets) = (self.formula(body)?, self.lets.take().unwrap_or_default());
+        (self.vars, self.uses, self.defined, self.lets) = outer;
+        self.quantified += text.len() + lets.iter().map(String::len).sum::<usize>();
+        if self.quantified > MAX_QUANTIFIED {
+            return Err(Stop::Depth);
+        }
+        Ok(format!("(exists ({binders}) {}{text}{})", lets.concat(), ")".repeat(lets.len())))
     }
 }
 

@@ -6,7 +6,7 @@
 use super::conjunction::Conjunction;
 use super::variables::Variables;
 use crate::solve::Meter;
-use crate::term::Memo;
+use crate::term::{Lists, Memo};
 use crate::{Formula, Int, Op, Shared, Stop, System, Term, Var};
 
 /// The steps that it counts for to add one comparison, apart from the search for a parallel row.
@@ -39,7 +39,7 @@ struct Case<'a> {
     quotients: Vec<(Term, Int, Var)>,
     values: Memo<Op, Term>,
     /// The lists that have been required to fail, and to hold.
-    required: [Memo<Vec<Formula>, ()>; 2],
+    required: [Lists<()>; 2],
 }
 
 pub(super) fn case<'a>(
@@ -98,8 +98,10 @@ impl Case<'_> {
                 self.require_not_negative(&(term * sign - 1))?;
             }
             Formula::Not(inner) => self.require(inner, !holds)?,
-            Formula::And(parts) | Formula::Or(parts) if self.required[usize::from(holds)].get(parts).is_none() => {
-                self.required[usize::from(holds)].keep(parts, ());
+            Formula::And(parts) | Formula::Or(parts)
+                if self.required[usize::from(holds)].like(formula).get(parts).is_none() =>
+            {
+                self.required[usize::from(holds)].like(formula).keep(parts, ());
                 if matches!(formula, Formula::And(_)) == holds {
                     return parts.iter().try_for_each(|part| self.require(part, holds));
                 }
@@ -153,6 +155,8 @@ impl Case<'_> {
                 self.require(condition, holds)?;
                 self.affine(if holds { then } else { otherwise })?
             }
+            Op::Product(..) | Op::Quotient(..) | Op::Remainder(..) | Op::Exists(..) => return Err(Stop::Unverified),
+            Op::ByZero(..) => return Err(Stop::ByZero),
             Op::TooDeep => return Err(Stop::Depth),
         };
         Ok(self.values.keep(op, value))

@@ -138,6 +138,7 @@ impl Elimination<'_> {
             return self.split_range(rows, digit, guide);
         } else {
             // Mod-hat, among the hidden variables.
+            self.solver.rows.context.counts.mod_hat += 1;
             let others = hidden().filter(|(other, _)| *other != var);
             let nearest = |a: &Int| (a * 2 + &pivot).quotient(&(&pivot * 2));
             rows.shear(var, &Term::affine(others.map(|(other, a)| (*other, -nearest(a))), 0));
@@ -202,6 +203,8 @@ impl Elimination<'_> {
 
     /// Replaces a variable's rows by their real shadow, or by their dark one.
     pub fn project(&mut self, rows: &mut Conjunction, var: Var, is_dark: bool) -> Result<(), Stop> {
+        let counts = &mut self.solver.rows.context.counts;
+        *if is_dark { &mut counts.dark_shadows } else { &mut counts.exact_projections } += 1;
         let mut sides = Vec::with_capacity(8);
         for Row { term, width } in rows.rows.extract_if(.., |row| row.has(var)) {
             let coefficient = term.coefficient(var);

@@ -15,9 +15,11 @@ mod split;
 mod tidy;
 mod variables;
 
+use super::opaque::StandIns;
 use crate::{Formula, Solver, Stop, System, Term, Var};
 use cases::Chooser;
 use eliminate::Elimination;
+use rustc_hash::FxHashSet;
 use spell::Speller;
 use variables::Variables;
 
@@ -38,7 +40,8 @@ type Piece = Vec<Term>;
 
 impl Solver {
     /// The values of the `kept` variables that extend to a point of the system, as a union of
-    /// conjunctions without redundant constraints. Strides appear as `mod` and `floor`.
+    /// conjunctions without redundant constraints. Strides appear as `mod` and `floor`. A product of kept
+    /// variables stays as it is, and any other that the rows do not make affine gives [`Stop::Product`].
     ///
     /// ```
     /// # #[cfg(feature = "sat")] {
@@ -55,7 +58,8 @@ impl Solver {
         self.question(|solver| {
             let count = kept.iter().map(|var| var.index() + 1).fold(system.var_count(), usize::max);
             solver.meter().hold(count.saturating_mul(BYTES_PER_VAR))?;
-            solver.union(system, Variables::new(count, kept.iter().copied()), None)
+            let (system, _) = solver.without_quantifiers(system, &[], count)?;
+            solver.union(&system, count.max(system.var_count()), kept, None)
         })
     }
 
@@ -74,11 +78,25 @@ impl Solver {
         self.question(|solver| {
             let count = formula.var_count().max(context.var_count());
             solver.meter().hold(count.saturating_mul(BYTES_PER_VAR))?;
-            solver.union(&formula.into(), Variables::new(count, (0..count).map(Var::at)), Some(context.into()))
+            let (system, context) = (System::from(formula), System::from(context));
+            let kept = Vec::from_iter((0..count).map(Var::at));
+            let context =
+                if context.has_quantifier() { System::from(&solver.project(&context, &kept)?) } else { context };
+            let (system, _) = solver.without_quantifiers(&system, &[], count)?;
+            solver.union(&system, count.max(system.var_count()), &kept, Some(context))
         })
     }
 
-    fn union(&mut self, system: &System, mut variables: Variables, context: Option<System>) -> Result<Formula, Stop> {
+    fn union(&mut self, system: &System, count: usize, kept: &[Var], context: Option<System>) -> Result<Formula, Stop> {
+        if system.has_product() || context.as_ref().is_some_and(System::has_product) {
+            let (mut stand_ins, listed) = (StandIns::new(count), FxHashSet::from_iter(kept));
+            let system = stand_ins.hide(system, &|var| listed.contains(&var), self)?;
+            let context = context.map(|context| stand_ins.hide(&context, &|_| true, self)).transpose()?;
+            let kept = Vec::from_iter(kept.iter().copied().chain(stand_ins.vars()));
+            let shadow = self.union(&system, count + stand_ins.vars().count(), &kept, context)?;
+            return Ok(shadow.substitute(|var| stand_ins.meaning(var)));
+        }
+        let mut variables = Variables::new(count, kept.iter().copied());
         let mut pieces = self.cover(system, &mut variables)?;
         tidy::tidy(&mut pieces, context, &variables, self)?;
         let mut speller = Speller::new(&variables);

@@ -107,6 +107,7 @@ impl Elimination<'_> {
                 nearest = Some((room.clone(), side - (slack - room * step)));
             }
         }
+        self.solver.rows.context.counts.splinters += 1;
         rows.add(nearest.ok_or(Stop::Unverified)?.1, Some(Int::ZERO));
         Ok(true)
     }

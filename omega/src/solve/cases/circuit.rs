@@ -4,16 +4,16 @@
 //! `not (i - 4q >= 0 and not i - 4q >= 1)`. Equal forms, gates and quotients are made once, so
 //! `floor(i / 4)` elsewhere is the same `q`.
 
-use crate::term::Memo;
-use crate::{Formula, Int, Op, Shared, Stop, System, Term, Var, solve::Meter, system::Rows};
+use super::definitions::Definition;
+use super::monomials::Origin;
+use crate::term::{Lists, Memo};
+use crate::{Formula, Int, Law, Op, Stop, System, Term, Var, solve::Meter, system::Rows};
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::ops::Not;
 
-/// The steps that it counts for to hash and store a formula, an operation, and one variable of a term.
+/// The steps that it counts for to hash and store a formula.
 const FORMULA_COST: usize = 16;
-const OP_COST: usize = 32;
-const TERM_COST: usize = 4;
 
 /// About what a gate takes, with its form and its clauses.
 const BYTES_PER_GATE: usize = 256;
@@ -60,14 +60,6 @@ pub(crate) enum Gate {
     And(Vec<Wire>),
 }
 
-/// What a new variable stands for. Its terms are affine.
-#[derive(PartialEq, Eq, Hash)]
-pub(super) enum Definition {
-    Floor(Term, Int),
-    Greatest(Vec<Term>),
-    Select(Wire, Term, Term),
-}
-
 pub(crate) struct Circuit {
     /// The caller's variables, then the new ones.
     pub vars: usize,
@@ -76,22 +68,43 @@ pub(crate) struct Circuit {
     pub gates: IndexSet<Gate, FxBuildHasher>,
     /// The wires that must be true.
     pub roots: Vec<Wire>,
-    /// One for each new variable, in order.
-    pub(super) definitions: IndexMap<Definition, Var, FxBuildHasher>,
-    terms: Memo<Op, Term>,
-    wires: Memo<Vec<Formula>, Wire>,
+    /// Rows that follow from the roots, and tell the relaxation more.
+    pub hints: Vec<Wire>,
+    /// Instances of the laws of products, which hold at every exact point.
+    pub laws: IndexMap<Wire, Law, FxBuildHasher>,
+    /// One for each new variable, in order, with the number of gates that came before it.
+    pub definitions: IndexMap<Definition, (Var, usize), FxBuildHasher>,
+    pub origins: Vec<Origin>,
+    /// Whether the circuit keeps the formula's own shape, by which the checker of a certificate knows it.
+    pub is_literal: bool,
+    /// In a literal circuit, the roots that define variables.
+    pub defining: Vec<Wire>,
+    /// For a quotient of a quotient, the equal one with a single division.
+    pub(super) merged: FxHashMap<Var, Var>,
+    pub(super) terms: Memo<Op, Term>,
+    wires: Lists<Wire>,
 }
 
 impl Circuit {
     pub fn of(system: &System, vars: usize, meter: &mut Meter) -> Result<Circuit, Stop> {
+        Circuit::new(system, vars, false, meter)
+    }
+
+    pub fn new(system: &System, vars: usize, is_literal: bool, meter: &mut Meter) -> Result<Circuit, Stop> {
         let mut circuit = Circuit {
             vars,
             forms: IndexSet::default(),
             gates: IndexSet::from_iter([Gate::And(Vec::new())]),
             roots: Vec::new(),
+            hints: Vec::new(),
+            laws: IndexMap::default(),
             definitions: IndexMap::default(),
+            origins: Vec::new(),
+            is_literal,
+            defining: Vec::new(),
+            merged: FxHashMap::default(),
             terms: Memo::default(),
-            wires: Memo::default(),
+            wires: Lists::default(),
         };
         for formula in system.rows() {
             let wire = circuit.formula(&formula, meter)?;
@@ -116,12 +129,12 @@ impl Circuit {
                 self.zero(&term)
             }
             Formula::Not(inner) => !self.formula(inner, meter)?,
-            Formula::And(parts) | Formula::Or(parts) => match self.wires.get(parts) {
+            Formula::And(parts) | Formula::Or(parts) => match self.wires.like(formula).get(parts) {
                 Some(known) => known,
                 None => {
                     let inputs = parts.iter().map(|part| self.formula(part, meter)).collect::<Result<_, _>>()?;
                     let wire = if matches!(formula, Formula::And(_)) { self.all(inputs) } else { self.any(inputs) };
-                    self.wires.keep(parts, wire)
+                    self.wires.like(formula).keep(parts, wire)
                 }
             },
         })
@@ -131,6 +144,7 @@ impl Circuit {
     fn comparison(&mut self, term: &Term, meter: &mut Meter) -> Result<Wire, Stop> {
         if let [(op, factor)] = term.ops()
             && let Op::Min(options) | Op::Max(options) = &**op
+            && !self.is_literal
         {
             let rest = Term::affine(term.vars().iter().cloned(), term.constant());
             let mut inputs = Vec::new();
@@ -147,112 +161,6 @@ impl Circuit {
         Ok(self.atom(&term))
     }
 
-    /// The term with a variable for each operation.
-    pub fn affine(&mut self, term: &Term, meter: &mut Meter) -> Result<Term, Stop> {
-        meter.spend(TERM_COST * term.vars().len())?;
-        let mut parts = vec![Term::affine(term.vars().iter().cloned(), term.constant())];
-        for (op, factor) in term.ops() {
-            parts.push(self.op(op, meter)? * factor);
-        }
-        Ok(parts.into_iter().sum())
-    }
-
-    fn op(&mut self, op: &Shared<Op>, meter: &mut Meter) -> Result<Term, Stop> {
-        if let Some(known) = self.terms.get(op) {
-            return Ok(known);
-        }
-        meter.spend(OP_COST)?;
-        let value = match &**op {
-            Op::Floor(term, divisor) | Op::Mod(term, divisor) => {
-                let term = self.affine(term, meter)?;
-                let quotient = self.quotient(&term, divisor);
-                if matches!(**op, Op::Floor(..)) { quotient.into() } else { term - quotient * divisor }
-            }
-            Op::Min(options) | Op::Max(options) => {
-                let sign = if matches!(**op, Op::Max(_)) { 1 } else { -1 };
-                let options = options.iter().map(|option| Ok(self.affine(option, meter)? * sign));
-                let options = options.collect::<Result<_, Stop>>()?;
-                self.define(Definition::Greatest(options)) * sign
-            }
-            Op::Select(condition, then, otherwise) => {
-                let condition = self.formula(condition, meter)?;
-                let (then, otherwise) = (self.affine(then, meter)?, self.affine(otherwise, meter)?);
-                self.select(condition, then, otherwise)
-            }
-            Op::TooDeep => return Err(Stop::Depth),
-        };
-        Ok(self.terms.keep(op, value))
-    }
-
-    /// `floor(floor(x / 2) / 4)` is the variable of `floor(x / 8)`, so that the digits of a number share their quotients.
-    fn quotient(&mut self, dividend: &Term, divisor: &Int) -> Var {
-        if let [(var, factor)] = dividend.vars()
-            && *factor == 1
-            && let Some(at) = (var.index() + self.definitions.len()).checked_sub(self.vars)
-            && let Some((Definition::Floor(inner, by), _)) = self.definitions.get_index(at)
-        {
-            let quotient = self.define(Definition::Floor(inner + dividend.constant() * by, by * divisor));
-            let remainder = dividend - quotient * divisor;
-            let range = [self.atom(&remainder), !self.atom(&(remainder - divisor))];
-            self.roots.extend(range);
-            return quotient;
-        }
-        self.define(Definition::Floor(dividend.clone(), divisor.clone()))
-    }
-
-    /// Only what differs between the branches gets a variable: `c ? x : x - 256` is `x - 256 + 256 * (c ? 1 : 0)`.
-    /// So the arithmetic knows the residue before it knows `c`, and choices on one condition share the variable.
-    fn select(&mut self, condition: Wire, then: Term, otherwise: Term) -> Term {
-        if condition.is_negated() {
-            return self.select(!condition, otherwise, then);
-        }
-        let common = then.vars().iter().filter(|(var, a)| otherwise.coefficient(*var) == *a);
-        let common = Term::affine(common.cloned(), otherwise.constant());
-        let rests = [&then - &common, otherwise - &common];
-        let numbers = || rests.iter().flat_map(Term::vars).map(|(_, a)| a).chain([rests[0].constant()]);
-        let sign = numbers().next().map_or(0, Int::signum);
-        let unit = numbers().fold(Int::ZERO, |gcd, a| gcd.gcd(a)) * Int::from(sign);
-        if condition == Wire::TRUE || unit.is_zero() {
-            return then;
-        }
-        let [then, otherwise] = rests.map(|rest| {
-            Term::affine(rest.vars().iter().map(|(var, a)| (*var, a.quotient(&unit))), rest.constant().quotient(&unit))
-        });
-        common + self.define(Definition::Select(condition, then, otherwise)) * unit
-    }
-
-    fn define(&mut self, definition: Definition) -> Var {
-        if let Some(known) = self.definitions.get(&definition) {
-            return *known;
-        }
-        let var = Var::at(self.vars);
-        self.vars += 1;
-        let mut facts = Vec::new();
-        match &definition {
-            Definition::Floor(term, divisor) => {
-                let remainder = term - var * divisor;
-                facts.extend([self.atom(&remainder), !self.atom(&(remainder - divisor))]);
-            }
-            Definition::Greatest(options) => {
-                facts.extend(options.iter().map(|option| self.atom(&(var - option))));
-                let reached = options.iter().map(|option| self.atom(&(option - var))).collect();
-                facts.push(self.any(reached));
-            }
-            Definition::Select(condition, then, otherwise) => {
-                for (skipped, value) in [(!*condition, then), (*condition, otherwise)] {
-                    let equal = self.zero(&(var - value));
-                    facts.push(self.any(vec![skipped, equal]));
-                }
-                if let (Some(a), Some(b)) = (then.as_constant(), otherwise.as_constant()) {
-                    facts.extend([self.atom(&(var - a.min(b))), self.atom(&(-var + a.max(b)))]);
-                }
-            }
-        }
-        self.roots.extend(facts);
-        self.definitions.insert(definition, var);
-        var
-    }
-
     /// `term >= 0`, for an affine term.
     pub fn atom(&mut self, term: &Term) -> Wire {
         let Some((_, first)) = term.vars().first() else { return Wire::new(0, *term.constant() < 0) };
@@ -264,24 +172,24 @@ impl Circuit {
         Wire::new(self.gates.insert_full(Gate::Atom { form, bound }).0, negated)
     }
 
-    fn zero(&mut self, term: &Term) -> Wire {
+    pub fn zero(&mut self, term: &Term) -> Wire {
         let sides = vec![self.atom(term), !self.atom(&(term - 1))];
         self.all(sides)
     }
 
-    fn all(&mut self, mut inputs: Vec<Wire>) -> Wire {
+    pub fn all(&mut self, mut inputs: Vec<Wire>) -> Wire {
         inputs.retain(|input| *input != Wire::TRUE);
         inputs.sort_unstable();
         inputs.dedup();
         match inputs[..] {
             [only] => only,
             [first, ..] if first == !Wire::TRUE => first,
-            _ if inputs.windows(2).any(|pair| pair[0] == !pair[1]) => !Wire::TRUE,
+            _ if !self.is_literal && inputs.windows(2).any(|pair| pair[0] == !pair[1]) => !Wire::TRUE,
             _ => Wire::new(self.gates.insert_full(Gate::And(inputs)).0, false),
         }
     }
 
-    fn any(&mut self, inputs: Vec<Wire>) -> Wire {
+    pub fn any(&mut self, inputs: Vec<Wire>) -> Wire {
         !self.all(inputs.into_iter().map(Wire::not).collect())
     }
 
@@ -311,13 +219,27 @@ impl Circuit {
     }
 
     /// Atoms that hold in every case.
-    pub(super) fn certain_atoms(&self) -> Vec<Wire> {
-        self.justify(&self.roots, |_, _| Some(Wire::TRUE)).unwrap_or_default()
+    pub fn certain_atoms(&self, goals: &[Wire]) -> Vec<Wire> {
+        self.justify(goals, |_, _| Some(Wire::TRUE)).unwrap_or_default()
     }
 
-    /// The atoms that the roots come to, if they leave no choice.
-    pub fn conjunction(&self) -> Option<Vec<Wire>> {
-        self.justify(&self.roots, |_, _| None)
+    /// The atoms that the goals come to, if they leave no choice.
+    pub fn conjunction(&self, goals: &[Wire]) -> Option<Vec<Wire>> {
+        self.justify(goals, |_, _| None)
+    }
+
+    /// The roots, and all that is known to follow from them.
+    pub fn goals(&self) -> Vec<Wire> {
+        self.roots.iter().chain(&self.hints).chain(self.laws.keys()).copied().collect()
+    }
+
+    /// The term that is zero or more just where an atom holds.
+    pub fn margin(&self, atom: Wire) -> Term {
+        let margin = match &self.gates[atom.gate()] {
+            Gate::Atom { form, bound } => Term::affine(self.forms[*form].iter().cloned(), -bound),
+            Gate::And(_) => Term::ZERO,
+        };
+        if atom.is_negated() { -margin - 1 } else { margin }
     }
 
     /// Atoms that hold at a point of the circuit, and that make its roots true wherever they hold.
@@ -331,12 +253,16 @@ impl Circuit {
                 Gate::And(inputs) => inputs.iter().all(|input| truths[input.gate()] != input.is_negated()),
             });
         }
-        self.case(roots, |wire| truths[wire.gate()] != wire.is_negated())
+        self.case(roots, &[], |wire| truths[wire.gate()] != wire.is_negated())
     }
 
-    /// Atoms among the wires that hold, in order, that are enough to make the goals true.
-    pub fn case(&self, goals: &[Wire], holds: impl Fn(Wire) -> bool) -> Result<Vec<Wire>, Stop> {
+    /// Atoms among the wires that hold, in order, that are enough to make the goals true. The wires that are
+    /// `settled` follow from atoms that every case has.
+    pub fn case(&self, goals: &[Wire], settled: &[bool], holds: impl Fn(Wire) -> bool) -> Result<Vec<Wire>, Stop> {
         let atoms = self.justify(goals, |inputs, seen| {
+            if inputs.iter().any(|input| settled.get((!*input).index()) == Some(&true)) {
+                return Some(Wire::TRUE);
+            }
             let reasons = || inputs.iter().map(|input| !*input).filter(|reason| holds(*reason));
             reasons().find(|reason| seen[reason.index()]).or_else(|| reasons().next())
         });

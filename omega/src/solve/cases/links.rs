@@ -4,7 +4,8 @@
 //! condition is set, and a sum of such choices would be tried in all its cases. The rows `x >= 6s` and `x <= 5 + 4s` hold
 //! either way, and over the integers they say the same.
 
-use super::circuit::{Circuit, Definition, Gate, Wire};
+use super::circuit::{Circuit, Gate, Wire};
+use super::definitions::Definition;
 use crate::{Int, Term, Var};
 
 /// A condition whose term has a longer range than this is not linked. Its rows would say little, in large numbers.
@@ -28,7 +29,7 @@ impl<'a> Ranges<'a> {
     fn of(circuit: &'a Circuit) -> Ranges<'a> {
         let unknown = |count: usize| vec![Range::default(); count];
         let mut ranges = Ranges { circuit, forms: unknown(circuit.forms.len()), vars: unknown(circuit.vars) };
-        for wire in circuit.certain_atoms() {
+        for wire in circuit.certain_atoms(&circuit.goals()) {
             let Gate::Atom { form, bound } = &circuit.gates[wire.gate()] else { continue };
             let range = if wire.is_negated() { [None, Some(bound - 1)] } else { [Some(bound.clone()), None] };
             if let [(var, _)] = circuit.forms[*form][..] {
@@ -36,7 +37,7 @@ impl<'a> Ranges<'a> {
             }
             meet(&mut ranges.forms[*form], range);
         }
-        for (definition, var) in &circuit.definitions {
+        for (definition, (var, _)) in &circuit.definitions {
             if let Definition::Floor(dividend, divisor) = definition {
                 let range = ranges.sum(dividend.vars()).map(|end| Some((end? + dividend.constant()).quotient(divisor)));
                 meet(&mut ranges.vars[var.index()], range);
@@ -54,13 +55,18 @@ impl<'a> Ranges<'a> {
         })
     }
 
+    fn of_form(&self, form: usize) -> Range {
+        let mut range = self.sum(&self.circuit.forms[form]);
+        meet(&mut range, self.forms[form].clone());
+        range
+    }
+
     /// For an atom: the term that is zero or more just where it holds, and that term's range.
     fn margin(&self, wire: Wire) -> Option<(Term, Range)> {
         let Gate::Atom { form, bound } = &self.circuit.gates[wire.gate()] else { return None };
-        let mut range = self.sum(&self.circuit.forms[*form]);
-        meet(&mut range, self.forms[*form].clone());
         let term = Term::affine(self.circuit.forms[*form].iter().cloned(), -bound);
-        let [least, most] = range.map(|end| Some(end? - bound).filter(|end| end.bits() <= MAX_RANGE_BITS));
+        let [least, most] =
+            self.of_form(*form).map(|end| Some(end? - bound).filter(|end| end.bits() <= MAX_RANGE_BITS));
         Some(if wire.is_negated() {
             (-term - 1, [most, least].map(|end| Some(-end? - 1)))
         } else {
@@ -92,7 +98,7 @@ impl<'a> Ranges<'a> {
 
 impl Circuit {
     pub(super) fn link_choices(&mut self) {
-        let choices = self.definitions.iter().filter_map(|(definition, var)| match definition {
+        let choices = self.definitions.iter().filter_map(|(definition, (var, _))| match definition {
             Definition::Select(condition, then, otherwise) if (then, otherwise) == (&1.into(), &Term::ZERO) => {
                 Some((*var, *condition))
             }
@@ -102,9 +108,17 @@ impl Circuit {
         for (choice, condition) in choices {
             ranges.get_or_insert_with(|| Ranges::of(self)).link(choice, condition, &mut rows);
         }
+        let staircases = Vec::from_iter(self.staircases().into_iter().filter_map(|(form, staircase)| {
+            let [least, most] = ranges.get_or_insert_with(|| Ranges::of(self)).of_form(form);
+            let ends = [least?, most?];
+            (ends[0] <= ends[1] && (&ends[1] - &ends[0]).bits() <= MAX_RANGE_BITS).then_some((form, staircase, ends))
+        }));
+        for (form, staircase, ends) in staircases {
+            rows.extend(self.stairs(form, staircase, ends));
+        }
         for row in rows {
             let atom = self.atom(&row);
-            self.roots.push(atom);
+            self.hints.push(atom);
         }
     }
 }

@@ -5,43 +5,46 @@
 //! the same way, and none is left. The formula is never expanded to a list of all its cases.
 
 pub(crate) mod circuit;
+#[cfg(feature = "sat")]
+pub(super) mod clauses;
+pub(crate) mod definitions;
 mod links;
+pub(super) mod monomials;
 #[cfg(feature = "sat")]
 mod sat;
+mod stairs;
 #[cfg(feature = "sat")]
 mod theory;
 
 use super::row_solver::RowSolver;
-use crate::{Formula, Int, Stop, System};
+use crate::{Int, Stop};
 use circuit::{Circuit, Wire};
+
+#[cfg(feature = "sat")]
+pub(super) use {clauses::Log, sat::split};
 
 /// A point, or else the positions of assumptions that cannot hold together.
 pub(crate) type Finding = Result<Vec<Int>, Vec<usize>>;
 
-pub(crate) fn solve(solver: &mut RowSolver, system: &System, assumptions: &[Formula]) -> Result<Finding, Stop> {
-    let vars = assumptions.iter().map(Formula::var_count).fold(system.var_count(), usize::max);
-    let meter = &mut solver.context.meter;
-    let mut circuit = Circuit::of(system, vars, meter)?;
-    let assumed = assumptions.iter().map(|formula| circuit.formula(formula, meter)).collect::<Result<Vec<_>, _>>()?;
-    let mut finding = search(solver, &circuit, &assumed)?;
-    if let Ok(point) = &mut finding {
-        point.truncate(vars);
-    }
-    Ok(finding)
-}
-
-/// As [`solve`], with values for the circuit's own variables too.
-pub(crate) fn search(solver: &mut RowSolver, circuit: &Circuit, assumed: &[Wire]) -> Result<Finding, Stop> {
-    match circuit.conjunction() {
+/// Searches with each monomial as a variable like any other. The point has the circuit's own variables too.
+pub(super) fn search(
+    solver: &mut RowSolver,
+    circuit: &Circuit,
+    assumed: &[Wire],
+    log: Option<&mut Log>,
+) -> Result<Finding, Stop> {
+    let goals = circuit.goals();
+    match circuit.conjunction(&goals) {
         Some(atoms) if assumed.is_empty() => Ok(solver.solve(&circuit.rows(&atoms), circuit.vars)?.ok_or(Vec::new())),
-        _ => split(solver, circuit, assumed),
+        _ => split(solver, circuit, [&goals, assumed], log),
     }
 }
-
-#[cfg(feature = "sat")]
-use sat::split;
 
 #[cfg(not(feature = "sat"))]
-fn split(_: &mut RowSolver, _: &Circuit, _: &[Wire]) -> Result<Finding, Stop> {
+#[derive(Default)]
+pub(super) struct Log {}
+
+#[cfg(not(feature = "sat"))]
+fn split(_: &mut RowSolver, _: &Circuit, _: [&[Wire]; 2], _: Option<&mut Log>) -> Result<Finding, Stop> {
     Err(Stop::Disjunction)
 }

@@ -1,21 +1,28 @@
 //! Everything that touches the SAT solver, `batsat`.
-//!
-//! A gate `g = a and b` that is only ever needed true gives the clauses `g → a` and `g → b`, and no
-//! others. Bounds on one form are chained, `x >= 5 → x >= 3`, so they never reach the arithmetic crossed.
 
 use super::Finding;
-use super::circuit::{Circuit, Gate, Wire};
+use super::circuit::{Circuit, Wire};
+use super::clauses::{Ground, Log, Needs};
 use super::theory::Arithmetic;
 use crate::solve::engine::{Halt, OrHalt, word::Word};
 use crate::solve::row_solver::RowSolver;
 use crate::{Int, Stop};
-use batsat::{Callbacks, Lit, SolverInterface, SolverOpts, Theory, TheoryArg, Var, lbool};
-use std::cell::Cell;
+use batsat::{Callbacks, ClauseKind, Lit, SolverInterface, SolverOpts, Theory, TheoryArg, Var, lbool};
+use std::cell::{Cell, RefCell};
 
-pub(super) fn split(solver: &mut RowSolver, circuit: &Circuit, assumed: &[Wire]) -> Result<Finding, Stop> {
-    let mut finding = search::<i64>(solver, circuit, assumed);
+/// About what the log takes for a conflict and the clause that is learnt from it, apart from their wires.
+const BYTES_PER_CONFLICT: usize = 256;
+
+pub(crate) fn split(
+    solver: &mut RowSolver,
+    circuit: &Circuit,
+    [goals, assumed]: [&[Wire]; 2],
+    log: Option<&mut Log>,
+) -> Result<Finding, Stop> {
+    let log = log.map(RefCell::new);
+    let mut finding = search::<i64>(solver, circuit, [goals, assumed], log.as_ref());
     if matches!(finding, Err(Halt::Overflow)) {
-        finding = search::<Int>(solver, circuit, assumed);
+        finding = search::<Int>(solver, circuit, [goals, assumed], log.as_ref());
     }
     finding.map_err(|halt| if let Halt::Stop(stop) = halt { stop } else { Stop::Unverified })
 }
@@ -24,24 +31,49 @@ fn literal(wire: Wire) -> Lit {
     Lit::new(Var::unsafe_from_idx(wire.gate() as u32), !wire.is_negated())
 }
 
-fn search<W: Word>(solver: &mut RowSolver, circuit: &Circuit, assumed: &[Wire]) -> OrHalt<Finding> {
-    let goals = [&circuit.roots, assumed].concat();
-    let needed = needed(circuit, &goals);
+fn wire(literal: &Lit) -> Wire {
+    Wire::new(literal.var().idx() as usize, !literal.sign())
+}
+
+type SharedLog<'a, 'l> = Option<&'a RefCell<&'l mut Log>>;
+
+fn search<W: Word>(
+    solver: &mut RowSolver,
+    circuit: &Circuit,
+    [goals, assumed]: [&[Wire]; 2],
+    log: SharedLog,
+) -> OrHalt<Finding> {
+    let needs = Needs::of(circuit, goals, assumed);
     let halt = Cell::new(None);
-    let mut sat = batsat::Solver::new(SolverOpts::default(), Halted(&halt));
-    for senses in needed.chunks(2) {
+    let mut sat = batsat::Solver::new(SolverOpts::default(), Watcher { halt: &halt, log });
+    for senses in needs.needed.chunks(2) {
         // A guess that asks nothing of the arithmetic is tried first.
         let guess = if senses[0] == senses[1] { lbool::UNDEF } else { lbool::new(senses[1]) };
         sat.new_var(guess, senses[0] || senses[1]);
     }
     let mut clause = Vec::new();
-    clauses(circuit, &needed, &mut |wires| {
+    let mut add = |wires: &mut dyn Iterator<Item = Wire>| {
         clause.clear();
         clause.extend(wires.map(literal));
         sat.add_clause_reuse(&mut clause);
-    });
-    let arithmetic = Arithmetic::<W>::new(solver, circuit, &goals, &needed)?;
-    let mut bridge = Bridge { arithmetic, halt: &halt, seen: 0, levels: Vec::new(), point: None };
+    };
+    match log.map(|log| (log, log.borrow().is_whole)) {
+        None => needs.clauses(circuit, goals, &mut |wires, _| add(wires)),
+        Some((log, false)) => {
+            needs.clauses(circuit, goals, &mut |wires, _| add(wires));
+            let is_needed = |wires: &[Wire]| wires.iter().all(|wire| needs.needed[(!*wire).index()]);
+            let clauses = &log.borrow().clauses;
+            clauses.iter().filter(|(wires, _)| is_needed(wires)).for_each(|(wires, _)| add(&mut wires.iter().copied()));
+        }
+        Some((log, true)) => needs.clauses(circuit, goals, &mut |wires, ground| {
+            let wires = Vec::from_iter(wires);
+            add(&mut wires.iter().copied());
+            log.borrow_mut().clauses.push((wires, ground));
+        }),
+    }
+    let goals = [goals, assumed].concat();
+    let arithmetic = Arithmetic::<W>::new(solver, circuit, &goals, &needs)?;
+    let mut bridge = Bridge { arithmetic, halt: &halt, log, logged: 0, seen: 0, levels: Vec::new(), point: None };
     let answer = sat.solve_limited_th(&mut bridge, &assumed.iter().copied().map(literal).collect::<Vec<_>>());
     match (halt.get(), bridge.point) {
         (Some(halt), _) => Err(halt),
@@ -53,64 +85,29 @@ fn search<W: Word>(solver: &mut RowSolver, circuit: &Circuit, assumed: &[Wire]) 
     }
 }
 
-/// For each wire, whether the goals may need it to be true.
-fn needed(circuit: &Circuit, goals: &[Wire]) -> Vec<bool> {
-    let mut needed = vec![false; 2 * circuit.gates.len()];
-    for goal in goals {
-        needed[goal.index()] = true;
-    }
-    for (at, gate) in circuit.gates.iter().enumerate().rev() {
-        let Gate::And(inputs) = gate else { continue };
-        for negated in [false, true] {
-            if needed[Wire::new(at, negated).index()] {
-                for input in inputs {
-                    needed[input.index() ^ usize::from(negated)] = true;
-                }
-            }
-        }
-    }
-    needed
+struct Watcher<'a, 'l> {
+    halt: &'a Cell<Option<Halt>>,
+    log: SharedLog<'a, 'l>,
 }
 
-fn clauses(circuit: &Circuit, needed: &[bool], add: &mut dyn FnMut(&mut dyn Iterator<Item = Wire>)) {
-    for root in circuit.roots.iter().chain([&Wire::TRUE]) {
-        add(&mut [*root].into_iter());
-    }
-    let mut bounds = Vec::new();
-    for (at, gate) in circuit.gates.iter().enumerate() {
-        let output = Wire::new(at, false);
-        let [as_true, as_false] = [output, !output].map(|wire| needed[wire.index()]);
-        match gate {
-            Gate::Atom { form, bound } => bounds.extend((as_true || as_false).then_some((form, bound, output))),
-            Gate::And(inputs) => {
-                if as_true {
-                    for input in inputs {
-                        add(&mut [!output, *input].into_iter());
-                    }
-                }
-                if as_false {
-                    add(&mut inputs.iter().map(|input| !*input).chain([output]));
-                }
-            }
-        }
-    }
-    bounds.sort_unstable();
-    for pair in bounds.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
-        add(&mut [!pair[1].2, pair[0].2].into_iter());
-    }
-}
-
-struct Halted<'a>(&'a Cell<Option<Halt>>);
-
-impl Callbacks for Halted<'_> {
+impl Callbacks for Watcher<'_, '_> {
     fn stop(&self) -> bool {
-        self.0.get().is_some()
+        self.halt.get().is_some()
+    }
+
+    fn on_new_clause(&mut self, clause: &[Lit], kind: ClauseKind) {
+        if let Some(log) = self.log.filter(|log| !matches!(kind, ClauseKind::Axiom) && log.borrow().is_whole) {
+            log.borrow_mut().clauses.push((clause.iter().map(wire).collect(), Ground::Learnt));
+        }
     }
 }
 
-struct Bridge<'a, W> {
+struct Bridge<'a, 'l, W> {
     arithmetic: Arithmetic<'a, W>,
     halt: &'a Cell<Option<Halt>>,
+    log: SharedLog<'a, 'l>,
+    /// About how many bytes this search has added to the log.
+    logged: usize,
     /// How much of the SAT solver's trail the arithmetic has been told.
     seen: usize,
     /// For each decision: `seen` and the arithmetic's mark before it.
@@ -118,22 +115,28 @@ struct Bridge<'a, W> {
     point: Option<Vec<Int>>,
 }
 
-impl<W: Word> Bridge<'_, W> {
+impl<W: Word> Bridge<'_, '_, W> {
     fn report(&mut self, clash: OrHalt<Option<Vec<Wire>>>, sat: &mut TheoryArg, costly: bool) {
         match clash {
             Ok(None) => {}
             Ok(Some(wires)) => {
-                sat.raise_conflict(&wires.into_iter().map(|wire| literal(!wire)).collect::<Vec<_>>(), costly)
+                let clause = Vec::from_iter(wires.into_iter().map(|wire| !wire));
+                sat.raise_conflict(&Vec::from_iter(clause.iter().copied().map(literal)), costly);
+                if let Some(log) = self.log {
+                    self.logged += BYTES_PER_CONFLICT + 16 * clause.len();
+                    log.borrow_mut().clauses.push((clause, Ground::Arithmetic));
+                    self.halt.set(self.halt.get().or(self.arithmetic.hold(self.logged).err()));
+                }
             }
             Err(halt) => self.halt.set(self.halt.get().or(Some(halt))),
         }
     }
 }
 
-impl<W: Word> Theory for Bridge<'_, W> {
+impl<W: Word> Theory for Bridge<'_, '_, W> {
     fn partial_check(&mut self, sat: &mut TheoryArg) {
         if self.halt.get().is_none() {
-            let news = sat.model()[self.seen..].iter().map(|lit| Wire::new(lit.var().idx() as usize, !lit.sign()));
+            let news = sat.model()[self.seen..].iter().map(wire);
             let clash = self.arithmetic.relax(news, self.levels.is_empty());
             self.seen = sat.model().len();
             self.report(clash, sat, false);

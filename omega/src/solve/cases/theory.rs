@@ -6,6 +6,7 @@
 //! that it could do without, so the list is shortened before the SAT solver learns it.
 
 use super::circuit::{Circuit, Gate, Wire};
+use super::clauses::Needs;
 use crate::solve::engine::problem::Bound;
 use crate::solve::engine::side::Side::{self, Lower, Upper};
 use crate::solve::engine::{OrHalt, record::Fact, simplex::Tableau, word::Word};
@@ -26,7 +27,7 @@ pub(super) struct Arithmetic<'a, W> {
     solver: &'a mut RowSolver,
     circuit: &'a Circuit,
     goals: &'a [Wire],
-    needed: &'a [bool],
+    needs: &'a Needs,
     tableau: Tableau<W>,
     /// Each form's variable in the tableau. A form has none if no row shares a variable with it.
     slots: Vec<Option<usize>>,
@@ -41,8 +42,14 @@ pub(super) struct Arithmetic<'a, W> {
 }
 
 impl<'a, W: Word> Arithmetic<'a, W> {
-    pub fn new(solver: &'a mut RowSolver, circuit: &'a Circuit, goals: &'a [Wire], needed: &'a [bool]) -> OrHalt<Self> {
-        let sums = || circuit.forms.iter().enumerate().filter(|(_, form)| form.len() > 1);
+    pub fn new(solver: &'a mut RowSolver, circuit: &'a Circuit, goals: &'a [Wire], needs: &'a Needs) -> OrHalt<Self> {
+        let mut is_used = vec![false; circuit.forms.len()];
+        for (gate, senses) in circuit.gates.iter().zip(needs.needed.chunks(2)) {
+            if let Gate::Atom { form, .. } = gate {
+                is_used[*form] |= senses[0] || senses[1];
+            }
+        }
+        let sums = || circuit.forms.iter().enumerate().filter(|(at, form)| form.len() > 1 && is_used[*at]);
         let mut column = vec![None; circuit.vars];
         let mut columns = 0;
         for (var, _) in sums().flat_map(|(_, form)| form) {
@@ -55,7 +62,7 @@ impl<'a, W: Word> Arithmetic<'a, W> {
         let meter = &mut solver.context.meter;
         if solver.context.method == Method::Guarded && columns * sums().count() <= MAX_CELLS {
             tableau.reset((0..columns).map(|_| [None, None]), sums().count(), meter)?;
-            for (slot, form) in slots.iter_mut().zip(&circuit.forms) {
+            for ((slot, form), _) in slots.iter_mut().zip(&circuit.forms).zip(&is_used).filter(|(_, used)| **used) {
                 let terms = form.iter().map(|(var, a)| Ok((column[var.index()], W::from_int(a)?)));
                 let terms: Vec<_> = terms.collect::<OrHalt<_>>()?;
                 *slot = match terms[..] {
@@ -69,7 +76,11 @@ impl<'a, W: Word> Arithmetic<'a, W> {
             }
         }
         let (undo, fixed) = (Vec::new(), vec![false; circuit.gates.len()]);
-        Ok(Arithmetic { solver, circuit, goals, needed, tableau, slots, undo, repaired: true, fixed, credit: REWARD })
+        Ok(Arithmetic { solver, circuit, goals, needs, tableau, slots, undo, repaired: true, fixed, credit: REWARD })
+    }
+
+    pub fn hold(&self, bytes: usize) -> OrHalt {
+        Ok(self.solver.context.meter.hold(bytes)?)
     }
 
     pub fn mark(&self) -> usize {
@@ -89,7 +100,7 @@ impl<'a, W: Word> Arithmetic<'a, W> {
             meter.spend(WIRE_COST)?;
             self.fixed[wire.gate()] = fixed;
             let Gate::Atom { form, bound } = &self.circuit.gates[wire.gate()] else { continue };
-            let Some(slot) = self.slots[*form].filter(|_| self.needed[wire.index()]) else { continue };
+            let Some(slot) = self.slots[*form].filter(|_| self.needs.needed[wire.index()]) else { continue };
             let (side, constant) = if wire.is_negated() { (Upper, bound - 1) } else { (Lower, -bound) };
             let limit = Bound { constant: W::from_int(&constant)?, fact: Fact::new(wire.index()) };
             if self.tableau.limits(slot)[side].as_ref().is_none_or(|old| limit.constant < old.constant) {
@@ -110,7 +121,7 @@ impl<'a, W: Word> Arithmetic<'a, W> {
     /// An integer point of the case in which these wires hold, or some of them that have none.
     pub fn decide(&mut self, holds: impl Fn(Wire) -> bool) -> OrHalt<Result<Vec<Int>, Vec<Wire>>> {
         self.solver.context.meter.spend(self.circuit.gates.len())?;
-        let atoms = self.circuit.case(self.goals, holds)?;
+        let atoms = self.circuit.case(self.goals, &self.needs.settled, holds)?;
         Ok(match self.run(&atoms)? {
             Ok(point) => Ok(point),
             Err(core) => Err(self.shorten(core, atoms)?),
@@ -118,7 +129,7 @@ impl<'a, W: Word> Arithmetic<'a, W> {
     }
 
     fn run(&mut self, atoms: &[Wire]) -> OrHalt<Result<Vec<Int>, Vec<Wire>>> {
-        let point = self.solver.solve_recording(&self.circuit.rows(atoms), self.circuit.vars)?;
+        let point = self.solver.solve_or_record(&self.circuit.rows(atoms), self.circuit.vars)?;
         Ok(point.ok_or_else(|| self.solver.context.record.core().into_iter().map(|row| atoms[row]).collect()))
     }
 
