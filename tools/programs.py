@@ -11,22 +11,23 @@ from functools import cache
 Tree = int | str | tuple  # a constant, a name, or (operator, operand, ...)
 Values = dict[str, int]
 
-TOKEN = re.compile(r"\d+|[A-Za-z_]\w*|<=|>=|==|!=|&&|\|\||\S", re.ASCII)
-SYNONYMS = {"==": "=", "&&": "and", "||": "or", "!": "not"}
+TOKEN = re.compile(r"\d+|[A-Za-z_]\w*|<=|>=|==|=>|!=|&&|\|\||\S", re.ASCII)
+SYNONYMS = {"==": "=", "&&": "and", "||": "or", "!": "not", "%": "mod"}
 COMPARISONS = {
     "<": operator.lt, "<=": operator.le, "=": operator.eq, "!=": operator.ne, ">=": operator.ge, ">": operator.gt,
 }  # fmt: skip
 OPERATORS: dict[str, Callable[..., int]] = COMPARISONS | {
-    "+": operator.add, "-": operator.sub, "*": operator.mul, "mod": operator.mod,
-    "floor": operator.floordiv, "ceil": lambda e, c: -(-e // c),
+    "+": operator.add, "-": operator.sub, "*": operator.mul, "mod": lambda e, c: e % c if c else e,
+    "floor": lambda e, c: e // c if c else 0, "ceil": lambda e, c: -(-e // c) if c else 0,
+    "ediv": lambda e, c: e // abs(c) * (1 if c > 0 else -1) if c else 0, "emod": lambda e, c: e % abs(c) if c else e,
     "min": lambda *e: min(e), "max": lambda *e: max(e),
-    "and": lambda *e: all(e), "or": lambda *e: any(e), "not": operator.not_,
+    "and": lambda *e: all(e), "or": lambda *e: any(e), "not": operator.not_, "=>": lambda a, b: b or not a,
     "true": lambda: True, "false": lambda: False,
 }  # fmt: skip
 
 
 class Parser:
-    """Recursive descent, loosest operator first. It does not check that a text is affine."""
+    """Recursive descent, loosest operator first."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -49,7 +50,8 @@ class Parser:
         return tree
 
     def condition(self) -> Tree:
-        return self.fold(lambda: self.fold(self.comparison, "and"), "or")
+        tree = self.fold(lambda: self.fold(self.comparison, "and"), "or")
+        return ("=>", tree, self.condition()) if self.take("=>") else tree
 
     def comparison(self) -> Tree:
         if self.take("not"):
@@ -72,10 +74,11 @@ class Parser:
             return self.rest.pop()
         if self.rest[-1].isdigit():
             number = int(self.rest.pop())
-            return ("*", number, self.rest.pop()) if self.at_name() else number
+            is_scaled = self.at_name() or self.rest[-1] in ("(", "floor", "ceil", "min", "max")
+            return ("*", number, self.factor()) if is_scaled else number
         if found := self.take("true", "false"):
             return (found,)
-        function = self.take("floor", "ceil", "min", "max")
+        function = self.take("floor", "ceil", "min", "max", "ediv", "emod")
         self.need("(")
         if function in ("floor", "ceil"):
             operands = [self.product()]
