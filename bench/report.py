@@ -6,9 +6,10 @@ from pathlib import Path
 import command
 import growth
 import projection
+import scripts
 import versus
 
-SECTIONS = ("peers", "steps", "projection", "race", "growth", "command")
+SECTIONS = ("peers", "steps", "projection", "scripts", "race", "growth", "command")
 
 
 def main() -> None:
@@ -28,6 +29,8 @@ def main() -> None:
                 versus.report_steps(options.cli)
             case "projection":
                 projection.report(options.cli, options.peers)
+            case "scripts":
+                scripts.report(options.cli, options.peers)
             case "race":
                 versus.report_races(options.cli)
             case "growth":
