@@ -229,12 +229,19 @@ impl<'l> Encoding<'l> {
         if is_positive == true.into() {
             return results;
         }
-        self.products.extend(results.iter().map(|result| (result.clone(), symbol)));
-        let free = *self.undefined.entry(operands).or_insert_with(|| {
-            self.defined.push(is_positive.clone());
-            [self.system.fresh(), self.system.fresh()]
-        });
-        [0, 1].map(|at| Term::select(is_positive.clone(), &results[at], free[at]))
+        self.undefined
+            .entry(operands)
+            .or_insert_with_key(|[dividend, divisor]| {
+                let [quotient, remainder] = [self.system.fresh(), self.system.fresh()];
+                let is_exact = (quotient.times(divisor) + remainder)
+                    .equals(dividend)
+                    .and(remainder.within(Term::ZERO..=divisor - 1));
+                self.system.require(is_positive.clone().implies(is_exact));
+                self.defined.push(is_positive);
+                self.products.push((quotient.times(divisor), symbol));
+                [quotient, remainder]
+            })
+            .map(Term::from)
     }
 
     /// Why the solver's latest question stayed undecided.

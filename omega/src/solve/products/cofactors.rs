@@ -14,6 +14,8 @@ use rustc_hash::FxBuildHasher;
 /// Pairs are formed among this many rows, and this many cofactors.
 const MAX_PAIRED: usize = 24;
 
+const FEW_VALUES: i64 = 5;
+
 const TERM_COST: usize = 32;
 
 type Terms = IndexSet<Term, FxBuildHasher>;
@@ -33,8 +35,8 @@ pub(super) struct Factor {
     pub term: Term,
     /// Terms that are zero or more at the point, each with the factor's sign in it, and its value.
     pub sides: Vec<(Term, i32, Int)>,
-    /// Whether it is a variable that the case leaves one value.
-    pub is_fixed: bool,
+    /// Whether it is a variable that the case leaves only a few values, which can be taken in turn.
+    pub is_narrow: bool,
     /// Whether it is made of variables of the cover.
     pub is_size: bool,
 }
@@ -78,11 +80,11 @@ impl Factor {
     fn new(circuit: &Circuit, survey: &Survey, cover: &[Var], term: Term) -> Factor {
         let value = survey.value(circuit, &term);
         let mut sides = Vec::new();
-        let mut is_tight = true;
+        let mut width = Some(Int::ZERO);
         for (form, sign) in [(term.clone(), 1), (-&term, -1)] {
             let bound = survey.rows.iter().filter(|row| row.vars() == form.vars()).map(Term::constant).min();
             let signed = &value * Int::from(sign);
-            is_tight &= bound.is_some_and(|bound| (bound + &signed).is_zero());
+            width = width.zip(bound).map(|(width, bound)| width + bound);
             // `n >= 0` serves better than `n >= 1`: its instances have fewer terms, and more of them are alike.
             let bound = bound.filter(|bound| **bound != -1 && !bound.is_zero());
             sides.extend(bound.map(|bound| (&form + bound, sign, bound + &signed)));
@@ -92,7 +94,7 @@ impl Factor {
         }
         let is_plain = matches!(term.vars(), [(var, _)] if !circuit.is_monomial(*var));
         let is_size = term.vars().iter().flat_map(|(var, _)| circuit.factors(*var)).all(|var| cover.contains(&var));
-        Factor { is_fixed: is_plain && is_tight, is_size, term, sides }
+        Factor { is_narrow: is_plain && width.is_some_and(|width| width < FEW_VALUES), is_size, term, sides }
     }
 }
 

@@ -65,7 +65,7 @@ impl Lawyer {
         sources.extend(self.premises.iter().cloned());
         for factor in factors(circuit, survey, cover, meter)? {
             meter.spend(TRIAL_COST * (survey.rows.len() + circuit.vars))?;
-            if let ([(var, _)], true) = (factor.term.vars(), factor.is_fixed) {
+            if let ([(var, _)], true) = (factor.term.vars(), factor.is_narrow) {
                 fix(circuit, survey, *var);
                 continue;
             }
@@ -81,6 +81,8 @@ impl Lawyer {
         }
         if best != Some(0) {
             self.substitute(circuit, survey, meter)?;
+            meter.spend(survey.monomials.len().pow(2))?;
+            congruences(circuit, survey);
         }
         let is_stuck = circuit.laws.len() == known;
         for var in cover {
@@ -101,8 +103,9 @@ impl Lawyer {
     /// Beside `n = m·k`, the monomial `q·n` is `q·m·k`. This is how one size divides another, and it takes a degree more.
     fn substitute(&mut self, circuit: &mut Circuit, survey: &Survey, meter: &mut Meter) -> Result<(), Stop> {
         meter.spend(TRIAL_COST * survey.rows.len())?;
-        let is_definition =
-            |row: &&Term| circuit.degree(row) > 1 && row.vars()[0].1 > 0 && survey.rows.contains(&-*row);
+        let is_definition = |row: &&Term| {
+            row.vars().len() == 2 && circuit.degree(row) > 1 && row.vars()[0].1 > 0 && survey.rows.contains(&-*row)
+        };
         for row in Vec::from_iter(survey.rows.iter().filter(is_definition)) {
             for (var, monomial) in row.vars().iter().flat_map(|(var, _)| survey.monomials.iter().map(|it| (*var, *it)))
             {
@@ -150,6 +153,24 @@ fn fix(circuit: &mut Circuit, survey: &Survey, var: Var) {
         if let Some(rest) = rest(circuit, monomial, var) {
             circuit.apply(Law::Zero(var - &survey.point[var.index()], rest));
         }
+    }
+}
+
+/// Equal factors give equal products. Two instances of one subscript, `x·y` and `x'·y'`, are compared by way of `x'·y`.
+fn congruences(circuit: &mut Circuit, survey: &Survey) {
+    let value = |var: Var| &survey.point[var.index()];
+    let pairs = survey.monomials.iter().enumerate().flat_map(|(at, a)| survey.monomials[..at].iter().map(|b| (*a, *b)));
+    let is_broken = |(a, b): (Var, Var)| match (&circuit.factors(a)[..], &circuit.factors(b)[..]) {
+        (&[x, y], &[u, v]) if value(a) != value(b) && ![u, v].iter().any(|it| [x, y].contains(it)) => {
+            [[x, y, u, v], [x, y, v, u]]
+                .into_iter()
+                .find(|[x, y, u, v]| value(*x) == value(*u) && value(*y) == value(*v))
+        }
+        _ => None,
+    };
+    for [x, y, u, v] in Vec::from_iter(pairs.filter_map(is_broken).take(MAX_PER_FACTOR)) {
+        circuit.apply(Law::Zero(x - u, y.into()));
+        circuit.apply(Law::Zero(y - v, u.into()));
     }
 }
 

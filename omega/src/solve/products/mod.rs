@@ -23,8 +23,9 @@ use survey::Survey;
 
 const MAX_ROUNDS: usize = 400;
 
-/// The steps for all later rounds: this many, and a multiple of those that the first took.
-const ALLOWANCE: u64 = 24_000_000;
+/// The steps for all later rounds: this many for each of the first few products, and a multiple of those that the first took.
+const ALLOWANCE: u64 = 12_000_000;
+const MAX_ALLOWED: usize = 10;
 const ALLOWANCE_PER_STEP: u64 = 32;
 
 /// After this many rounds, every other one looks only among small factors.
@@ -38,6 +39,7 @@ pub(crate) fn search(solver: &mut RowSolver, circuit: &mut Circuit, assumed: &[W
     let wanted = [&circuit.roots, assumed].concat();
     let (mut lawyer, mut log) = (Lawyer::new(circuit), Log::default());
     let (start, mut last_step) = (solver.context.meter.spent(), None);
+    let allowance = ALLOWANCE * circuit.origins.len().clamp(2, MAX_ALLOWED) as u64;
     let (mut radius, mut pinned, mut open) = (Int::from(2), Vec::new(), None);
     for round in 0..MAX_ROUNDS {
         let mut assumed = assumed.to_vec();
@@ -61,7 +63,7 @@ pub(crate) fn search(solver: &mut RowSolver, circuit: &mut Circuit, assumed: &[W
         (open, pinned) = (Some(inexact), pin::cover(circuit, &survey.monomials, &[], true));
         let meter = &mut solver.context.meter;
         let spent = meter.spent();
-        if spent > *last_step.get_or_insert(spent + ALLOWANCE + ALLOWANCE_PER_STEP * (spent - start)) {
+        if spent > *last_step.get_or_insert(spent + allowance + ALLOWANCE_PER_STEP * (spent - start)) {
             break;
         }
         lawyer.refute(circuit, &survey, &pinned, meter)?;
