@@ -150,7 +150,7 @@ fn many_alternations_need_no_deep_stack() {
 fn quantifiers_that_double_at_each_level_are_not_written_out() {
     let (x, bound) = (Var::at(0), Var::at(1));
     let tower = (0..40).fold(x.at_least(0), |last, _| {
-        last.clone().or(bound.at_least(x)).and(last.or(bound.at_most(x))).forall(&[bound])
+        Formula::forall([bound], last.clone().or(bound.at_least(x)).and(last.or(bound.at_most(x))))
     });
     assert_eq!(omega::smtlib::write(&System::from(&tower)), Err(omega::Stop::Depth));
 }
