@@ -32,7 +32,7 @@ pub struct Args {
 pub enum Command {
     /// Is the new order of these loops legal?
     #[command(
-        after_help = "Examples:\n  omega-cli check kernel.c -I include --assume 'lda >= m'\n  omega-cli check nest.json --format text --find-legal\n  omega-cli check program.json --brute --param N=8"
+        after_help = "Examples:\n  omega-cli check kernel.c -I include --assume 'lda >= m'\n  omega-cli check -p build --fail-on illegal\n  omega-cli check nest.json --format text --find-legal\n  omega-cli check program.json --brute --param N=8"
     )]
     Check(Check),
     /// Direction and distance vectors, parallel loops and tileable bands
@@ -118,6 +118,7 @@ pub struct Files {
 }
 
 #[derive(Debug, clap::Args)]
+#[command(mut_arg("paths", |it| it.required(false).required_unless_present("compile_commands").help(CHECKED)))]
 pub struct Check {
     /// Add proofs to a legal verdict
     #[arg(long)]
@@ -140,10 +141,25 @@ pub struct Check {
     /// Draw the iterations around the witness, or the dependences that a legal schedule keeps
     #[arg(long, value_name = "FILE")]
     pub svg: Option<PathBuf>,
+    /// Let a transformation in a C file reorder sums and products
+    #[arg(long)]
+    pub reassociate: bool,
+    /// The mildest verdict that makes the exit status other than 0
+    #[arg(long, value_name = "VERDICT", default_value = "undecided")]
+    pub fail_on: FailOn,
     #[command(flatten)]
     pub files: Files,
     #[command(flatten)]
     pub c: CFlags,
+}
+
+const CHECKED: &str = "The input; `-` is standard input, a `.jsonl` file has one problem a line, and a folder stands for \
+    its C files [default with -p: every C file of the database]";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum FailOn {
+    Undecided,
+    Illegal,
 }
 
 #[derive(Debug, clap::Args)]
@@ -169,7 +185,8 @@ pub struct CFlags {
     /// Take each file's flags from a compile_commands.json, or from the one in a directory
     #[arg(short = 'p', value_name = "PATH")]
     pub compile_commands: Option<PathBuf>,
-    /// A condition on the sizes, such as "lda >= m". It also applies to programs in JSON
+    /// A condition on the sizes, such as "lda >= m", which also applies to programs in JSON; or "distinct(idx)" or
+    /// "sorted(idx)" for an array of subscripts
     #[arg(long, value_name = "CONDITION", allow_hyphen_values = true)]
     pub assume: Vec<String>,
 }
@@ -249,7 +266,7 @@ pub struct Options {
     /// Add the time that each problem took
     #[arg(long)]
     pub stats: bool,
-    /// Threads for a batch [default: one for each core]
+    /// Threads for a batch, or for many C files [default: one for each core]
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZeroUsize>,
     /// The time for each problem [default: 5, or none with --max-steps]
@@ -325,6 +342,7 @@ impl Check {
         settings.find_legal = self.find_legal;
         settings.conditions = self.conditions;
         settings.all = self.all;
+        settings.reassociate = self.reassociate;
         settings.svg = self.svg.is_some();
         settings.assume = self.c.assume.clone();
         settings

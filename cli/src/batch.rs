@@ -126,8 +126,17 @@ impl Block {
     }
 }
 
+pub fn threads(options: &Options) -> Result<usize> {
+    Ok(options.threads.map_or_else(std::thread::available_parallelism, Ok)?.get().min(256))
+}
+
+pub fn pool(threads: usize) -> Result<ThreadPool> {
+    let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build();
+    pool.with_context(|| format!("cannot start {threads} threads; --threads sets fewer"))
+}
+
 fn stream(mut blocks: Blocks, mut sink: Sink, options: &Options, task: Task) -> Result<Status> {
-    let threads = options.threads.map_or_else(std::thread::available_parallelism, Ok)?.get().min(256);
+    let threads = threads(options)?;
     if threads == 1 {
         while let Some(block) = blocks.next()? {
             let mut lines = 0..block.lines.len();
@@ -137,8 +146,7 @@ fn stream(mut blocks: Blocks, mut sink: Sink, options: &Options, task: Task) -> 
         }
         return Ok(sink.status);
     }
-    let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build();
-    let pool = Arc::new(pool.with_context(|| format!("cannot start {threads} threads; --threads sets fewer"))?);
+    let pool = Arc::new(pool(threads)?);
     let (queue, in_order) = mpsc::sync_channel(12 * threads);
     std::thread::spawn(move || {
         while let Some(block) = blocks.next().transpose() {

@@ -1,19 +1,23 @@
 //! Which function of `formats` gets each file.
 
-use crate::args::{Args, Check, Command, Compare, Deps, Files, Format, Input, Options, Verify};
+use crate::args::{Args, Check, Command, Compare, Deps, FailOn, Files, Format, Input, Options, Verify};
 use crate::batch::{self, Task};
 use crate::input::{self, Source};
 use crate::output::{self, print, send};
+use crate::project;
 use anyhow::{Context, Result, bail, ensure};
 use clap::{CommandFactory, ValueEnum};
 use formats::omega::smtlib::Channel;
 use formats::{Comparison, Dialogue, Error, Notation, Operand, Report, Status, Worker, c};
 use std::io::BufRead;
-use std::{fs::File, path::Path};
+use std::{fs::File, path::Path, path::PathBuf};
 
 pub fn run(command: Command) -> Result<Status> {
     match command {
-        Command::Check(args) => check(&args),
+        Command::Check(args) => match check(&args)? {
+            Status::Undecided if args.fail_on == FailOn::Illegal => Ok(Status::Fine),
+            status => Ok(status),
+        },
         Command::Deps(args) => each(&args.files, &mut |path, kind| match kind {
             Input::C => on_scops(path, &args, c::deps),
             _ => on_json(path, &args.files.options, assuming(&args), formats::deps),
@@ -64,15 +68,23 @@ fn check(args: &Check) -> Result<Status> {
     let (options, mut settings) = (&args.files.options, args.settings());
     settings.colour = output::has_colour();
     let mut log = (options.format == Some(Format::Sarif)).then(c::Sarif::default);
+    let (is_c, paths) = (|path: &PathBuf| path.is_dir() || input::kind(path, options) == Input::C, &args.files.paths);
+    let suits_c = || {
+        let cause = "--proof, --brute and --all suit only JSON; `omega-cli extract` turns C into that";
+        if args.proof || args.brute || args.all { Err(anyhow::anyhow!(cause)) } else { Ok(()) }
+    };
+    let is_project = paths.iter().all(is_c) && (paths.len() != 1 || paths[0].is_dir());
+    if is_project {
+        ensure!(args.svg.is_none(), "--svg needs a single problem");
+        suits_c()?;
+        return project::check(args, settings, log);
+    }
     let status = each_in_any_format(&args.files, &mut |path, kind| {
-        let is_single = kind != Input::Jsonl && args.files.paths.len() == 1;
-        ensure!(args.svg.is_none() || is_single, "--svg needs a single problem");
+        ensure!(args.svg.is_none() || (kind != Input::Jsonl && paths.len() == 1), "--svg needs a single problem");
+        ensure!(!path.is_dir(), "a folder can be checked only beside other folders and C files");
         let mut worker = Worker::new(settings.clone());
         let report = if kind == Input::C {
-            ensure!(
-                !(args.proof || args.brute || args.all),
-                "--proof, --brute and --all suit only JSON; `omega-cli extract` turns C into that"
-            );
+            suits_c()?;
             check_c(path, &args.c.flags(), log.as_mut(), &mut worker)?
         } else {
             ensure!(log.is_none(), "--format sarif suits only C files");

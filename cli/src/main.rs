@@ -5,6 +5,7 @@ mod batch;
 mod command;
 mod input;
 mod output;
+mod project;
 
 use args::Args;
 use clap::Parser;

@@ -63,6 +63,8 @@ pub struct Options {
     pub proof: bool,
     /// Conditions on the parameters, such as `lda >= m`.
     pub assume: Vec<String>,
+    /// Lets a transformation in a C file reorder sums and products.
+    pub reassociate: bool,
     /// Also compares every pair of iterations.
     pub brute: bool,
     /// The parameters' values for `brute`.
@@ -90,6 +92,7 @@ impl Default for Options {
             stats: false,
             proof: false,
             assume: Vec::new(),
+            reassociate: false,
             brute: false,
             params: Vec::new(),
             find_legal: false,

@@ -1,12 +1,14 @@
 //! `check` on a C file.
 
-use super::{diagnostic, entry::faults, reading, sarif::Sarif, unit::Unit};
+use super::reading::{self, Unsuited};
+use super::suppression::Suppression;
+use super::{diagnostic, entry::faults, sarif::Sarif, sources::Sources, unit::Unit};
 use crate::error::{Error, refusing};
-use crate::options::Format;
+use crate::options::{Format, Options};
 use crate::picture::{self, Subject};
 use crate::report::{Report, Status};
 use crate::result::c::{Entry, FileResult};
-use crate::stats::timed;
+use crate::stats::{Stats, timed};
 use crate::worker::Worker;
 use anyhow::Result;
 use legality::c::Construct;
@@ -23,28 +25,75 @@ impl Sarif {
     }
 }
 
-fn answer(unit: &Unit, log: Option<&mut Sarif>, Worker { options, solver, .. }: &mut Worker) -> Result<Report> {
-    let (readings, mut sources) = unit.readings()?;
-    let (constructs, stats) = timed(options, solver, |solver| reading::constructs(&readings, &options.assume, solver));
-    let (constructs, mut report) = (constructs?, Report::default());
-    constructs.iter().for_each(|construct| report.raise(Status::of(construct.ruling.is_legal())));
-    if options.svg {
-        picture::add(&subjects(&constructs), solver, &mut report);
+fn answer(unit: &Unit, log: Option<&mut Sarif>, worker: &mut Worker) -> Result<Report> {
+    let mut checked = Checked::new(unit, worker)?;
+    if let Some(error) = std::mem::take(&mut checked.unsuited).into_iter().flatten().next() {
+        return Err(error.into());
     }
-    let own = constructs.iter().filter(|construct| !construct.is_derived);
-    if let Some(log) = log {
-        own.for_each(|construct| log.add(construct, &mut sources, options));
-    } else if options.format == Some(Format::Json) {
-        let results = constructs.iter().map(|construct| Entry::of(construct, &mut sources, options)).collect();
-        report.json(&FileResult { file: unit.name.clone(), results, stats })?;
-    } else {
-        if constructs.is_empty() {
-            report.line(format_args!("{}: found no OpenMP constructs to check", unit.name));
+    checked.report(log, &worker.options, true)
+}
+
+/// A file's verdicts, not yet written. [`Project::add`](super::Project::add) takes them.
+pub struct Checked {
+    name: String,
+    /// Each construct, with what the comment beside it allows.
+    pub(super) constructs: Vec<(Construct, Suppression)>,
+    pub(super) sources: Sources,
+    pub(super) unsuited: Unsuited,
+    stats: Option<Stats>,
+    report: Report,
+}
+
+impl std::fmt::Debug for Checked {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Checked").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+impl Checked {
+    /// Judges a file. Several threads may do so at once, each with its own worker.
+    pub fn new(unit: &Unit, Worker { options, solver, .. }: &mut Worker) -> Result<Checked, Error> {
+        refusing(|| {
+            let ((readings, mut sources), mut report) = (unit.readings()?, Report::default());
+            let (found, stats) = timed(options, solver, |solver| reading::constructs(&readings, options, solver));
+            let (constructs, unsuited) = found?;
+            if options.svg {
+                picture::add(&subjects(&constructs), solver, &mut report);
+            }
+            let beside = |construct| (Suppression::beside(&construct, &mut sources, &mut report), construct);
+            let constructs = Vec::from_iter(constructs.into_iter().map(beside).map(|(allowed, it)| (it, allowed)));
+            // What follows from another construct's verdict is allowed with that.
+            let has_allowed = constructs.iter().any(|(it, allowed)| allowed.covers(it));
+            for (it, _) in
+                constructs.iter().filter(|(it, allowed)| !(allowed.covers(it) || (it.is_derived && has_allowed)))
+            {
+                report.raise(Status::of(it.ruling.is_legal()));
+            }
+            Ok(Checked { name: unit.name.clone(), constructs, sources, unsuited, stats, report })
+        })
+    }
+
+    /// `is_named` says whether the user named the file, and so should hear that it has nothing to check.
+    pub(super) fn report(self, log: Option<&mut Sarif>, options: &Options, is_named: bool) -> Result<Report> {
+        let Checked { name, constructs, mut sources, stats, mut report, .. } = self;
+        let own = constructs.iter().filter(|(construct, _)| !construct.is_derived);
+        if let Some(log) = log {
+            own.for_each(|(construct, allowed)| log.add(construct, allowed, &mut sources, options));
+        } else if options.format == Some(Format::Json) {
+            let entry = |(construct, allowed): &(Construct, Suppression)| Entry {
+                suppressed: allowed.covers(construct).then(|| allowed.reason.clone()),
+                ..Entry::of(construct, &mut sources, options)
+            };
+            report.json(&FileResult { file: name, results: constructs.iter().map(entry).collect(), stats })?;
+        } else {
+            if constructs.is_empty() && is_named {
+                report.line(format_args!("{name}: found no OpenMP constructs to check"));
+            }
+            own.for_each(|(it, allowed)| report.text += &diagnostic::construct(it, allowed, &mut sources, options));
+            stats.iter().for_each(|stats| report.line(stats));
         }
-        own.for_each(|construct| report.text += &diagnostic::construct(construct, &mut sources, options));
-        stats.iter().for_each(|stats| report.line(stats));
+        Ok(report)
     }
-    Ok(report)
 }
 
 fn subjects(constructs: &[Construct]) -> Vec<Subject<'_>> {

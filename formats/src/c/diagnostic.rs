@@ -2,6 +2,7 @@
 
 use super::entry;
 use super::sources::Sources;
+use super::suppression::Suppression;
 use crate::options::Options;
 use annotate_snippets::{AnnotationKind, Level, Renderer};
 use legality::Kind;
@@ -48,14 +49,18 @@ pub fn story(fault: &Fault) -> Story<'_> {
 }
 
 /// A line for a legal construct, and else a diagnostic for each fault, or one for all obstacles.
-pub fn construct(construct: &Construct, sources: &mut Sources, options: &Options) -> String {
+pub fn construct(construct: &Construct, allowed: &Suppression, sources: &mut Sources, options: &Options) -> String {
     let heads =
         || Vec::from_iter(construct.directives.iter().map(|it| (it, false, AnnotationKind::Primary, String::new())));
     let mut groups = Vec::new();
     if let Ruling::Legal(assumptions) | Ruling::RaceFree(assumptions) = &construct.ruling {
         return legal(construct, assumptions, sources).replace(char::is_control, " ") + "\n";
+    } else if allowed.covers(construct) {
+        return format!("{}: {}", headline(construct, "suppressed", sources), allowed.reason)
+            .replace(char::is_control, " ")
+            + "\n";
     }
-    for fault in entry::faults(construct) {
+    for fault in entry::faults(construct).iter().filter(|fault| !allowed.allows(Some(fault.rule))) {
         let (Story { accesses, when }, mut labels) = (story(fault), heads());
         labels.extend(
             accesses.into_iter().map(|(excerpt, writes, label)| (excerpt, writes, AnnotationKind::Context, label)),
@@ -82,15 +87,19 @@ pub fn construct(construct: &Construct, sources: &mut Sources, options: &Options
     groups.into_iter().chain(last).map(|group| renderer(options).render(&[group]) + "\n\n").collect()
 }
 
-fn legal(construct: &Construct, assumptions: &[String], sources: &mut Sources) -> String {
+fn headline(construct: &Construct, verdict: &str, sources: &mut Sources) -> String {
     let location = &construct.directives[0].location;
     let directives = Vec::from_iter(construct.directives.iter().map(|it| it.text.trim_start_matches("#pragma ")));
-    let mut line = format!(
-        "{}:{}: legal: `{}`",
+    format!(
+        "{}:{}: {verdict}: `{}`",
         sources.name(location),
         sources.directive_line(location),
         directives.join("` over `")
-    );
+    )
+}
+
+fn legal(construct: &Construct, assumptions: &[String], sources: &mut Sources) -> String {
+    let mut line = headline(construct, "legal", sources);
     if !assumptions.is_empty() {
         line += &format!(", assuming that {}", assumptions.join("; "));
     }

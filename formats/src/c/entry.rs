@@ -58,6 +58,7 @@ impl Entry {
             },
             reason: reasons.first().cloned(),
             obstacles: reasons,
+            suppressed: None,
             hints: construct.hints.clone(),
             notes: construct.notes.clone(),
         }

@@ -1,12 +1,15 @@
 //! How a file is compiled: the user's own flags, and the commands of a `compile_commands.json`.
 
 use super::words::{self, Flag};
+use crate::error::{Error, refusing};
 use crate::{file, json};
 use anyhow::{Context, Result, ensure};
 use legality::c::Preprocessor;
 use serde::Deserialize;
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// How a file is preprocessed. The preprocessor is `$CC`, or else `cc`.
 #[derive(Clone, Debug, Default)]
@@ -20,9 +23,44 @@ pub struct Flags {
     pub include: Vec<PathBuf>,
     /// A `compile_commands.json` with the file's flags, or the folder that holds one.
     pub compile_commands: Option<PathBuf>,
+    /// The database, once [`Flags::files`] has read it.
+    database: Option<Arc<Database>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Debug)]
+struct Database {
+    path: PathBuf,
+    /// The commands for each file, by its real path.
+    entries: BTreeMap<PathBuf, Vec<Entry>>,
+}
+
+impl Flags {
+    /// The real paths of all files in the compilation database, in order. These flags then keep it, and do not read it
+    /// again for each file.
+    pub fn files(&mut self) -> Result<Vec<PathBuf>, Error> {
+        self.database = None;
+        self.database = refusing(|| self.database())?;
+        Ok(self.database.iter().flat_map(|it| it.entries.keys().cloned()).collect())
+    }
+
+    fn database(&self) -> Result<Option<Arc<Database>>> {
+        let Some(place) = &self.compile_commands else { return Ok(None) };
+        let path = if place.is_dir() { place.join("compile_commands.json") } else { place.clone() };
+        if let Some(known) = self.database.clone().filter(|known| known.path == path) {
+            return Ok(Some(known));
+        }
+        let read = || Ok::<Vec<Entry>, anyhow::Error>(json::parse(&file::read(&path)?)?);
+        let mut entries = BTreeMap::<_, Vec<_>>::new();
+        for mut entry in read().with_context(|| path.display().to_string())? {
+            entry.directory = std::path::absolute(path.parent().unwrap_or(&path).join(".").join(entry.directory))?;
+            let file = entry.directory.join(&entry.file);
+            entries.entry(file.canonicalize().unwrap_or(file)).or_default().push(entry);
+        }
+        Ok(Some(Database { path, entries }.into()))
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
 struct Entry {
     directory: PathBuf,
     file: PathBuf,
@@ -55,22 +93,17 @@ pub fn builds(path: &Path, flags: &Flags) -> Result<Vec<Build>> {
         words.extend(["-I".into(), std::path::absolute(folder)?.into()]);
     }
     let own = Build { words, ..Build::default() };
-    let Some(place) = &flags.compile_commands else { return Ok(vec![own]) };
-    let database = if place.is_dir() { place.join("compile_commands.json") } else { place.clone() };
-    commands(&database, path, &own).with_context(|| database.display().to_string())
+    let Some(database) = flags.database()? else { return Ok(vec![own]) };
+    commands(&database, path, &own).with_context(|| database.path.display().to_string())
 }
 
-fn commands(database: &Path, path: &Path, own: &Build) -> Result<Vec<Build>> {
-    let (entries, wanted): (Vec<Entry>, _) = (json::parse(&file::read(database)?)?, path.canonicalize()?);
+fn commands(database: &Database, path: &Path, own: &Build) -> Result<Vec<Build>> {
     let mut builds = Vec::new();
-    for Entry { directory, file, command, arguments } in entries {
-        let directory = database.parent().unwrap_or(database).join(directory);
-        if !directory.join(file).canonicalize().is_ok_and(|file| file == wanted) {
-            continue;
-        }
+    for Entry { directory, command, arguments, .. } in
+        database.entries.get(&path.canonicalize()?).into_iter().flatten().cloned()
+    {
         let words =
             arguments.or_else(|| shlex::split(&command?)).context("the command for this file cannot be read")?;
-        let directory = std::path::absolute(directory)?;
         let is_launcher = |name: &String| ["ccache", "sccache", "distcc"].contains(&&name[..]);
         let mut names = words.iter().filter_map(|word| Some(Path::new(word).file_name()?.to_str()?.to_owned()));
         let compiler = names.find(|name| !is_launcher(name));

@@ -16,18 +16,22 @@
 mod check;
 mod compiler;
 mod diagnostic;
+mod edit;
 mod entry;
 mod flags;
+mod project;
 mod reading;
 mod sarif;
 mod scop;
 mod sources;
+mod suppression;
 mod unit;
 mod versions;
 mod words;
 
-pub use check::check;
+pub use check::{Checked, check};
 pub use flags::Flags;
+pub use project::Project;
 pub use sarif::Sarif;
 pub use scop::{deps, extract};
 pub use unit::{Unit, is_cpp};

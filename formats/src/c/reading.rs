@@ -5,7 +5,7 @@
 use super::compiler;
 use super::flags::Build;
 use super::versions::{self, MACRO};
-use crate::file;
+use crate::{file, options::Options};
 use anyhow::Result;
 use legality::c::{Construct, PreprocessError, Preprocessor, Ruling, Source};
 use omega::Solver;
@@ -84,16 +84,19 @@ fn dates(build: &Build, texts: &[String]) -> Vec<i64> {
     versions::told_apart(texts.iter().map(String::as_str).chain(flags))
 }
 
+/// For each of the user's conditions, why no construct could take it, if that is so.
+pub type Unsuited = Vec<Option<legality::Error>>;
+
 /// The constructs of all readings, each with its worst verdict.
-pub fn constructs(readings: &[Reading], assumed: &[String], solver: &mut Solver) -> Result<Vec<Construct>> {
+pub fn constructs(readings: &[Reading], options: &Options, solver: &mut Solver) -> Result<(Vec<Construct>, Unsuited)> {
+    let assumed = &options.assume;
     let (mut all, mut places) = (Vec::<Construct>::new(), FxHashMap::default());
     let mut refusals = Vec::from_iter(assumed.iter().map(|_| Vec::new()));
     for reading in readings {
-        let source = Source::new(&reading.text);
+        let source = Source::new(&reading.text).reassociate(options.reassociate);
         let constructs = match source.constructs(assumed, solver) {
             Ok(constructs) => constructs,
-            Err(error) if readings.len() == 1 => return Err(error.into()),
-            // A condition may be about code that only another reading has.
+            // A condition may be about code that only another reading, or another file, has.
             Err(_) => {
                 let mut suited = Vec::new();
                 for (text, refusals) in assumed.iter().zip(&mut refusals) {
@@ -117,35 +120,15 @@ pub fn constructs(readings: &[Reading], assumed: &[String], solver: &mut Solver)
             let texts = Vec::from_iter(construct.directives.iter().map(|it| it.text.clone()));
             match *places.entry((top.file.clone(), top.line, *count, texts)).or_insert(all.len()) {
                 at if at == all.len() => all.push(construct),
-                at => merge(&mut all[at], construct),
+                at => all[at].merge(construct),
             }
         }
     }
-    if let Some(error) = refusals.into_iter().find(|it| it.len() == readings.len()).and_then(|mut it| it.pop()) {
-        return Err(error.into());
-    }
+    let unsuited = refusals.into_iter().map(|it| it.into_iter().nth(readings.len() - 1)).collect();
     if readings.len() > 1 {
         let files = Vec::from_iter(all.iter().map(|it| it.directives[0].location.file.clone()));
         let place = |it: &legality::c::Location| (files.iter().position(|file| *file == it.file), it.line);
         all.sort_by_cached_key(|it| place(&it.directives[0].location));
     }
-    Ok(all)
-}
-
-fn merge(known: &mut Construct, mut other: Construct) {
-    let rank = |it: &Construct| match it.ruling {
-        Ruling::Legal(_) => 0,
-        Ruling::RaceFree(_) => 1,
-        Ruling::Illegal(_) => 4,
-        _ => 3 - usize::from(it.is_derived),
-    };
-    if rank(&other) > rank(known) {
-        std::mem::swap(known, &mut other);
-    }
-    if let (Ruling::Legal(own) | Ruling::RaceFree(own), Ruling::Legal(more) | Ruling::RaceFree(more)) =
-        (&mut known.ruling, other.ruling)
-    {
-        let new = Vec::from_iter(more.into_iter().filter(|it| !own.contains(it)));
-        own.extend(new);
-    }
+    Ok((all, unsuited))
 }

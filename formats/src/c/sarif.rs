@@ -1,14 +1,18 @@
 //! Findings as one SARIF 2.1.0 log, for code review tools. Legal directives add no result.
 
 use super::diagnostic::{Story, story};
-use super::entry;
 use super::sources::Sources;
+use super::suppression::Suppression;
+use super::{edit, entry};
 use crate::options::Options;
-use legality::c::{Construct, Location};
+use legality::c::{Construct, Fix, Location, Rule};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+/// The name under which a log lists the rules of [`Rule`].
+const TAXONOMY: &str = "OpenMP rules";
 
 /// One SARIF 2.1.0 log, for any number of files.
 #[derive(Debug, Default)]
@@ -17,9 +21,21 @@ pub struct Sarif {
     failures: Vec<Value>,
 }
 
+fn artifact(file: &str) -> Value {
+    json!({"uri": format!("{}{}", if file.starts_with('/') { "file://" } else { "" }, utf8_percent_encode(file, ESCAPED))})
+}
+
 fn place(file: &str, line: usize) -> Value {
-    let uri = format!("{}{}", if file.starts_with('/') { "file://" } else { "" }, utf8_percent_encode(file, ESCAPED));
-    json!({"artifactLocation": {"uri": uri}, "region": {"startLine": line.max(1)}})
+    json!({"artifactLocation": artifact(file), "region": {"startLine": line.max(1)}})
+}
+
+/// A region with no columns is whole lines, without the last one's line break.
+fn fix(fix: &Fix, sources: &mut Sources) -> Option<Value> {
+    let (location, lines) = (&fix.directive.location, sources.directive_lines(&fix.directive.location));
+    let text = edit::edited(sources.text(location).lines(&lines)?, fix)?;
+    let replacement = json!({"deletedRegion": {"startLine": lines.start(), "endLine": lines.end()}, "insertedContent": {"text": text}});
+    let change = json!({"artifactLocation": artifact(&sources.name(location)), "replacements": [replacement]});
+    Some(json!({"description": message(&fix.hint), "artifactChanges": [change]}))
 }
 
 /// In a SARIF message, brackets would start a link and braces a placeholder.
@@ -29,7 +45,7 @@ fn message(text: &str) -> Value {
 
 fn result(
     construct: &Construct,
-    [rule, level]: [&str; 2],
+    (rule, allowed): (Option<Rule>, &Suppression),
     text: String,
     related: Vec<(&Location, String)>,
     sources: &mut Sources,
@@ -39,30 +55,48 @@ fn result(
     let related = related.into_iter().enumerate().map(|(id, (location, text))| {
         json!({"id": id, "physicalLocation": place(&sources.name(location), location.line), "message": message(&text)})
     });
-    json!({
-        "ruleId": rule,
+    let [id, level] = if rule.is_some() { ["illegal-directive", "error"] } else { ["undecided-directive", "warning"] };
+    let mut result = json!({
+        "ruleId": id,
         "level": level,
         "message": message(&construct.hints.iter().fold(text, |text, hint| format!("{text}\nhelp: {hint}"))),
         "locations": [{"physicalLocation": place(&sources.name(top), line)}],
         "relatedLocations": related.collect::<Vec<_>>(),
-    })
+    });
+    if let Some(name) = rule.map(Rule::name) {
+        result["properties"] = json!({"rule": name, "tags": [name]});
+        result["taxa"] = json!([{"id": name, "toolComponent": {"name": TAXONOMY}}]);
+    }
+    if allowed.allows(rule) {
+        result["suppressions"] = json!([{"kind": "inSource", "justification": allowed.reason}]);
+    }
+    if let fixes @ [_, ..] = &Vec::from_iter(construct.fixes.iter().filter_map(|it| fix(it, sources)))[..] {
+        result["fixes"] = fixes.into();
+    }
+    result
 }
 
 impl Sarif {
-    pub(super) fn add(&mut self, construct: &Construct, sources: &mut Sources, options: &Options) {
+    pub(super) fn add(
+        &mut self,
+        construct: &Construct,
+        allowed: &Suppression,
+        sources: &mut Sources,
+        options: &Options,
+    ) {
         for fault in entry::faults(construct) {
             let Story { accesses, when } = story(fault);
             let deeds = Vec::from_iter(accesses.iter().map(|it| &it.2[..])).join(", ");
-            let text = when.iter().fold(format!("{}: {deeds}", fault.message), |text, when| format!("{text}; {when}"));
+            let text = when
+                .iter()
+                .fold(format!("{}: {}: {deeds}", fault.rule, fault.message), |text, when| format!("{text}; {when}"));
             let related = accesses.into_iter().map(|(access, _, deed)| (&access.location, deed)).collect();
-            let mut result = result(construct, ["illegal-directive", "error"], text, related, sources);
-            result["properties"] = json!({"rule": fault.rule.name()});
-            self.results.push(result);
+            self.results.push(result(construct, (Some(fault.rule), allowed), text, related, sources));
         }
         if let obstacles @ [first, ..] = entry::obstacles(construct) {
             let text = format!("undecided: {}", entry::reason(first, options));
             let related = obstacles.iter().map(|it| (&it.excerpt.location, entry::cause(it, options))).collect();
-            self.results.push(result(construct, ["undecided-directive", "warning"], text, related, sources));
+            self.results.push(result(construct, (None, allowed), text, related, sources));
         }
     }
 
@@ -82,6 +116,7 @@ impl Sarif {
             "version": "2.1.0",
             "runs": [{
                 "tool": {"driver": {"name": "omega-cli", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
+                "taxonomies": [{"name": TAXONOMY, "taxa": Vec::from_iter(Rule::ALL.iter().map(|it| json!({"id": it.name()})))}],
                 "invocations": [{"executionSuccessful": self.failures.is_empty(), "toolExecutionNotifications": self.failures}],
                 "results": self.results,
             }],

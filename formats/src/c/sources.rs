@@ -5,7 +5,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Snippet, Title};
 use legality::c::{Excerpt, Location};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
-use std::{fs::File, ops::Range};
+use std::{fs::File, ops::Range, ops::RangeInclusive};
 
 /// The files that findings point into, as they were before preprocessing.
 pub struct Sources {
@@ -16,7 +16,7 @@ pub struct Sources {
 }
 
 /// A file's text, and where each line starts.
-struct Text {
+pub struct Text {
     whole: String,
     starts: Vec<usize>,
 }
@@ -27,8 +27,14 @@ impl Text {
         Text { whole, starts }
     }
 
+    /// Some lines as they are, without the last one's line break.
+    pub fn lines(&self, numbers: &RangeInclusive<usize>) -> Option<&str> {
+        let end = self.starts.get(*numbers.end()).copied().unwrap_or(self.whole.len());
+        Some(self.whole.get(*self.starts.get(numbers.start().checked_sub(1)?)?..end)?.trim_end_matches(['\r', '\n']))
+    }
+
     /// The line of this number, from 1, without white space around it.
-    fn line(&self, number: usize) -> Option<&str> {
+    pub fn line(&self, number: usize) -> Option<&str> {
         self.whole[*self.starts.get(number.checked_sub(1)?)?..].lines().next().map(str::trim)
     }
 }
@@ -54,7 +60,7 @@ impl Sources {
         }
     }
 
-    fn text(&mut self, location: &Location) -> &Text {
+    pub fn text(&mut self, location: &Location) -> &Text {
         let read = |name: &String| {
             let header = Path::new(name).is_file().then(|| file::bytes(&mut File::open(name).ok()?).ok()).flatten();
             Text::new(String::from_utf8_lossy(&header.unwrap_or_default()).into())
@@ -72,6 +78,12 @@ impl Sources {
             Some((back, first)) if first.starts_with('#') => location.line - back - 1,
             _ => location.line,
         }
+    }
+
+    /// The lines of a directive, with all that continue it.
+    pub fn directive_lines(&mut self, location: &Location) -> RangeInclusive<usize> {
+        let (first, text) = (self.directive_line(location), self.text(location));
+        first..=first + (first..).take_while(|number| text.line(*number).is_some_and(|it| it.ends_with('\\'))).count()
     }
 
     /// The bytes of a file that an excerpt came from: its text if that is there, else its first name with

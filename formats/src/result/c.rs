@@ -52,6 +52,9 @@ pub struct Entry {
     /// All that leaves it undecided.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub obstacles: Vec<String>,
+    /// The reason in a comment that allows all that is wrong or undecided. The exit status then leaves it out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suppressed: Option<String>,
     /// Changes that have been checked to remove a fault or a doubt.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub hints: Vec<String>,

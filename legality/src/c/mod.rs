@@ -26,12 +26,15 @@ mod read;
 mod report;
 mod rulings;
 mod scop;
+mod sightings;
 
 pub use read::{PreprocessError, Preprocessor};
-pub use report::{Conflict, Construct, Excerpt, Fault, Finding, Judgement, Location, Obstacle, Rule, Ruling, Scop};
+pub use report::{
+    Conflict, Construct, Excerpt, Fault, Finding, Fix, Judgement, Location, Obstacle, Rule, Ruling, Scop,
+};
 
 use crate::Error;
-use flow::{Aliases, File};
+use flow::{Aliases, Callees, Choices, File};
 use omega::Solver;
 use read::{Outline, Tokens};
 
@@ -44,23 +47,33 @@ pub const VECTOR_OFFSET: &str = "vector_offset";
 /// A preprocessed C file. Nothing in it is an error: what cannot be read leaves its own constructs undecided.
 #[derive(Debug)]
 pub struct Source<'a> {
+    text: &'a str,
     tokens: Tokens<'a>,
     outline: Outline<'a>,
+    reassociates: bool,
 }
 
 impl<'a> Source<'a> {
     /// Takes the output of `cc -E -dD -fopenmp`.
     pub fn new(preprocessed: &'a str) -> Source<'a> {
         let tokens = Tokens::new(preprocessed);
-        Source { outline: Outline::new(&tokens), tokens }
+        Source { text: preprocessed, outline: Outline::new(&tokens), tokens, reassociates: false }
+    }
+
+    /// Chooses whether a transformation may reorder sums, products and other updates by one operator. A verdict that
+    /// needs it says so. By default it may not, since that changes how floating-point numbers round.
+    #[must_use]
+    pub fn reassociate(self, reassociates: bool) -> Source<'a> {
+        Source { reassociates, ..self }
     }
 
     /// The verdict on each construct, in source order. The solver's limits apply to each region and to each other loop.
     ///
     /// Each of `assumed` is a condition such as `lda >= m`, which restricts the constructs in which all its
-    /// names are integers that keep their values. One that suits no construct is an error.
+    /// names are integers that keep their values, or `distinct(idx)` or `sorted(idx)` for an array of integers. One that suits no construct is an error.
     pub fn constructs(&self, assumed: &[String], solver: &mut Solver) -> Result<Vec<Construct>, Error> {
-        self.with_file(assumed, |file| rulings::of_file(file, &self.tokens, assumed, solver))
+        let choices = || Choices { assumed: assumed.to_vec(), reassociates: self.reassociates, ..Choices::default() };
+        self.with_file(assumed, |file| rulings::of_file(file, &self.tokens, &choices(), solver))
     }
 
     /// As [`Source::constructs`], for each loop that carries directives and each other construct that is not legal.
@@ -70,9 +83,13 @@ impl<'a> Source<'a> {
         Ok(self.constructs(assumed, solver)?.into_iter().filter(matters).map(Finding::from).collect())
     }
 
-    /// The `#pragma scop` regions, in source order. See [`Source::constructs`] for `assumed`.
+    /// The `#pragma scop` regions, in source order. One may stand outside any function, with names that are not declared.
+    /// See [`Source::constructs`] for `assumed`.
     pub fn scops(&self, assumed: &[String], solver: &mut Solver) -> Result<Vec<Scop>, Error> {
-        self.with_file(assumed, |file| scop::of_file(file, &self.tokens, assumed, solver))
+        let mut tokens = Tokens::new(self.text);
+        read::wrap_fragments(&mut tokens);
+        let whole = Source { outline: Outline::new(&tokens), tokens, ..*self };
+        whole.with_file(assumed, |file| scop::of_file(file, &whole.tokens, assumed, solver))
     }
 
     fn with_file<T: Send>(
@@ -82,7 +99,7 @@ impl<'a> Source<'a> {
     ) -> Result<T, Error> {
         on_large_stack(|| {
             let unit = read::unit(&self.tokens, &self.outline, assumed);
-            work(File { unit: &unit, aliases: &Aliases::new(&unit), text: &self.tokens })
+            work(File { unit: &unit, aliases: &Aliases::new(&unit), callees: &Callees::new(&unit), text: &self.tokens })
         })
     }
 }

@@ -185,10 +185,51 @@ pub struct Construct {
     pub is_derived: bool,
     /// Changes that remove a fault or a doubt, and make no new fault. Each has been checked.
     pub hints: Vec<String>,
+    /// Those of the hints that edit a directive.
+    pub fixes: Vec<Fix>,
     /// Remarks on how compilers treat the directives.
     pub notes: Vec<String>,
     /// As [`Finding::model`].
     pub model: Option<(Program, AffineSchedule)>,
+}
+
+impl Construct {
+    /// Takes in another verdict on the same construct, such as one under other macros. The worse stands.
+    pub fn merge(&mut self, mut other: Construct) {
+        let rank = |it: &Construct| match it.ruling {
+            Ruling::Legal(_) => 0,
+            Ruling::RaceFree(_) => 1,
+            Ruling::Undecided(_) => 3 - usize::from(it.is_derived),
+            Ruling::Illegal(_) => 4,
+        };
+        if rank(&other) > rank(self) {
+            std::mem::swap(self, &mut other);
+        }
+        if rank(&other) == rank(self) && self.hints.is_empty() {
+            (self.hints, self.fixes) = (other.hints, other.fixes);
+        }
+        if let (Ruling::Legal(own) | Ruling::RaceFree(own), Ruling::Legal(more) | Ruling::RaceFree(more)) =
+            (&mut self.ruling, other.ruling)
+        {
+            let new = Vec::from_iter(more.into_iter().filter(|it| !own.contains(it)));
+            own.extend(new);
+            self.model = self.model.take().or(other.model);
+        }
+    }
+}
+
+/// A hint as a change to one directive.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fix {
+    /// The hint, in words.
+    pub hint: String,
+    /// The directive.
+    pub directive: Excerpt,
+    /// What to add, such as `private(j) reduction(+:s)`. A `safelen`, `sizes` or `permutation` replaces the present one.
+    pub clauses: String,
+    /// The variables to take out of the data-sharing clauses that it has.
+    pub moved: Vec<String>,
 }
 
 /// What [`Ruling::RaceFree`] adds to its assumptions where there is no room for it.

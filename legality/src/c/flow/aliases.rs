@@ -7,7 +7,7 @@
 use crate::c::ir::{
     Expr, ExprKind, Function, Initialiser, Member, Node, Operator, RecordId, Sharing, StmtKind, Storage,
 };
-use crate::c::ir::{SymbolId, Type, TypeKind, Unit, Unknown};
+use crate::c::ir::{Reach, SymbolId, Type, TypeKind, Unit, Unknown};
 use omega::Int;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
@@ -61,7 +61,7 @@ pub struct Aliases<'u> {
 }
 
 /// The variable that a place is part of.
-fn root(place: &Expr) -> Option<&Expr> {
+pub fn root(place: &Expr) -> Option<&Expr> {
     match &place.kind {
         ExprKind::Variable(_) => Some(place),
         ExprKind::Member(inner, _) | ExprKind::Deref(inner) | ExprKind::Decay(inner) => root(inner),
@@ -85,6 +85,8 @@ impl<'u> Aliases<'u> {
             aliases.parameters.extend(positions);
             aliases.scan(Node::Stmt(&function.body), function.symbol);
             aliases.find_readers(function);
+            let returned = aliases.sources.get(&Holder::Returned(function.symbol)).cloned().unwrap_or_default();
+            aliases.flow(Holder::Variable(function.result), returned);
         }
         for (_, _, unknown) in &unit.unread {
             aliases.distrust(unknown);
@@ -175,8 +177,12 @@ impl<'u> Aliases<'u> {
                 };
                 let returned = arguments.iter().filter(may_return).flat_map(|argument| self.origins(argument));
                 // Two calls of a pure function may give one pointer.
-                let is_pure =
-                    |id: &SymbolId| matches!(self.unit.symbols[*id].storage, Storage::Function { is_pure: true, .. });
+                let is_pure = |id: &SymbolId| {
+                    matches!(
+                        self.unit.symbols[*id].storage,
+                        Storage::Function { reach: Reach::Nothing | Reach::Reads, .. }
+                    )
+                };
                 let pure = callee.function().filter(|id| is_pure(id) && expr.ty.pointee().is_some());
                 let result = pure.map_or(Holder::Call(expr.span.first), Holder::AddressOf);
                 returned.chain([result]).chain(own.map(Holder::Returned)).collect()
@@ -378,6 +384,13 @@ impl<'u> Aliases<'u> {
     pub fn is_tied(&self, slot: Slot) -> bool {
         let all = self.closure(self.stored.get(&slot).into_iter().flatten().copied());
         all.iter().any(|holder| !matches!(holder, Holder::Call(_) | Holder::Returned(_)))
+    }
+
+    /// Whether a pointer from these origins may be kept in memory or in a global.
+    pub fn may_be_stored(&self, origins: &[Holder]) -> bool {
+        let is_global = |it: &&Holder| matches!(it, Holder::Variable(id) if self.unit.symbols[*id].is_lasting());
+        let globals = self.sources.keys().filter(is_global);
+        self.are_related(origins, &Vec::from_iter(self.stored.values().flatten().chain(globals).copied()))
     }
 
     fn closure(&self, start: impl IntoIterator<Item = Holder>) -> Holders {

@@ -14,6 +14,18 @@ use omega::{Formula, Int, Term, Var};
 /// How many values of an operand a witness may choose from, where the operation has no term.
 const SAMPLES: i64 = 5;
 
+/// Where a comparison holds.
+pub fn relation(operator: Operator, a: &Term, b: &Term) -> Formula {
+    match operator {
+        Operator::Less => a.less_than(b),
+        Operator::LessOrEqual => a.at_most(b),
+        Operator::Greater => a.greater_than(b),
+        Operator::GreaterOrEqual => a.at_least(b),
+        Operator::Equal => a.equals(b),
+        _ => a.differs_from(b),
+    }
+}
+
 impl Walk<'_, '_> {
     /// The result of an operation that is not followed.
     pub(super) fn opaque(&mut self, operation: String, operands: &[Number], ty: Option<Integer>, span: Span) -> Number {
@@ -64,14 +76,7 @@ impl Walk<'_, '_> {
             let truth = self.opaque(format!("{operator:?}"), &[a, b], Some(Integer::BOOL), span);
             return Truth { formula: truth.term.at_least(1), needs: truth.needs };
         }
-        let formula = match operator {
-            Operator::Less => a.term.less_than(&b.term),
-            Operator::LessOrEqual => a.term.at_most(&b.term),
-            Operator::Greater => a.term.greater_than(&b.term),
-            Operator::GreaterOrEqual => a.term.at_least(&b.term),
-            Operator::Equal => a.term.equals(&b.term),
-            _ => a.term.differs_from(&b.term),
-        };
+        let formula = relation(operator, &a.term, &b.term);
         Truth { formula, needs: union(&a.needs, &b.needs) }
     }
 
@@ -91,6 +96,18 @@ impl Walk<'_, '_> {
             let number = Number { term: self.small(term), needs };
             return if may_leave && !ty.is_signed { self.fit(number, None, ty, expr.span) } else { number };
         }
+        if let (Some(ty), Operator::Divide | Operator::Remainder) = (ty, operator)
+            && b.term.as_constant().is_none()
+            && self
+                .outermost()
+                .is_some_and(|construct| self.trace.variables.scope(a.term.variables()).is_inside(construct))
+            && self.is_in_construct()
+        {
+            return Number {
+                term: self.divide(&a.term, &b, ty)[usize::from(operator == Operator::Remainder)].into(),
+                needs,
+            };
+        }
         let result = self.opaque(
             format!("{operator:?} {:?}", expr.ty.kind),
             &[a.clone(), b.clone()],
@@ -106,6 +123,28 @@ impl Walk<'_, '_> {
             self.trace.variables[*var].role = Role::Guessed(self.samples(operator, *var, [&a.term, &b.term], ty));
         }
         result
+    }
+
+    /// The exact quotient and remainder by a variable. They bring in a product, so a division of sizes does without.
+    fn divide(&mut self, a: &Term, divisor: &Number, ty: Integer) -> [Var; 2] {
+        let (b, variables) = (&divisor.term, &mut self.trace.variables);
+        let [quotient, rest] =
+            ["/", "%"].map(|sign| variables.result(sign.into(), vec![a.clone(), b.clone()], Some(ty)).0);
+        let is_nonnegative = variables.is_nonnegative(a) && variables.is_nonnegative(b);
+        let fact = Formula::all([
+            a.equals(quotient.times(b) + rest),
+            a.at_least(0).implies(rest.at_least(0)),
+            a.at_most(0).implies(rest.at_most(0)),
+            b.at_least(1).implies(rest.less_than(b).and(rest.greater_than(-b.clone()))),
+            b.at_most(-1).implies(rest.greater_than(b).and(rest.less_than(-b.clone()))),
+        ]);
+        for var in [quotient, rest] {
+            let it = &mut variables[var];
+            (it.role, it.fact, it.is_nonnegative) = (Role::Defined, fact.clone(), is_nonnegative);
+        }
+        // A division by 0 is undefined.
+        self.require(Truth { formula: b.differs_from(0), needs: divisor.needs.clone() }, true);
+        [quotient, rest]
     }
 
     /// Some small operands, with the exact results that they give, for a witness to choose from.

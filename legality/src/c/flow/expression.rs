@@ -2,7 +2,8 @@
 
 use super::Walk;
 use super::aliases::Holder;
-use super::memory::{Extent, Key, Pointer, Shape, Step};
+use super::arithmetic::relation;
+use super::memory::{Extent, Key, Pointer, Shape, Site, Step};
 use super::state::{Change, Number, Truth, Value, union};
 use super::trace::{Access, Equality, Update};
 use super::variables::{Role, Scope};
@@ -47,14 +48,15 @@ impl<'u> Walk<'u, '_> {
         known.unwrap_or_else(|| self.trace.variables.add("a length".into(), Role::Opaque, self.here(), None).into())
     }
 
-    /// A new object for a variable, or for its private copy under the directive at a token.
-    pub(super) fn cell(&mut self, symbol: SymbolId, copy: Option<(usize, &Pointer)>, scope: Scope) -> Rc<Pointer> {
+    /// A new object for a variable, or for its private copy under a construct.
+    pub(super) fn cell(&mut self, symbol: SymbolId, copy: Option<(Site, &Pointer)>, scope: Scope) -> Rc<Pointer> {
         let it = &self.file.unit.symbols[symbol];
-        let (key, original) = (Key::Cell(symbol, copy.map(|it| it.0)), copy.map(|it| it.1.base));
+        let call = if it.is_lasting() && copy.is_none() { 0 } else { self.activation.call };
+        let (key, original) = (Key::Cell(symbol, call, copy.map(|it| it.0)), copy.map(|it| it.1.base));
         let base = self.trace.memory.base(key, &it.name, vec![Holder::AddressOf(symbol)], original);
         let version = self.trace.variables.add(it.name.clone(), Role::Opaque, scope, None);
-        let path = vec![Step::Index(Term::ZERO, Extent::Unit)];
-        let cell = Rc::new(Pointer { base, version, path, shape: self.shape(&it.ty), needs: Vec::new() });
+        let cell = Rc::new(Pointer::whole(base, version, self.shape(&it.ty)));
+        self.quiet.extend((self.activation.is_quiet && !self.file.aliases.is_exposed(symbol)).then_some(base));
         self.bindings.insert(symbol, cell.clone());
         self.owners.insert(base, scope.team);
         cell
@@ -135,8 +137,7 @@ impl<'u> Walk<'u, '_> {
         let (name, origins) = (self.file.text.quote(expr.span), self.file.aliases.origins(expr));
         let base = self.trace.memory.base(Key::Result(expr.span.first, expr.span.last), &name, origins, None);
         let version = self.trace.variables.add(name, Role::Opaque, self.here(), None);
-        let shape = Shape { lengths: Vec::new(), element: TypeKind::Void };
-        Pointer { base, version, path: vec![Step::Anywhere], shape, needs: Vec::new() }.into()
+        Pointer::whole(base, version, Shape::none()).anywhere().into()
     }
 
     pub(super) fn number(&mut self, expr: &'u Expr) -> Number {
@@ -161,6 +162,9 @@ impl<'u> Walk<'u, '_> {
         match &expr.kind {
             ExprKind::Binary(operator, pair) if operator.is_comparison() => {
                 let values = pair.each_ref().map(|operand| self.value(operand));
+                if let Some(Number { term, needs }) = distance(&values) {
+                    return Truth { formula: relation(*operator, &term, &Term::ZERO), needs };
+                }
                 let operands = [0, 1].map(|side| self.as_number(values[side].clone(), pair[side].span));
                 let truth = self.compare(*operator, pair, operands, expr.span);
                 if let (Operator::Equal | Operator::NotEqual, [Value::Pointer(a), Value::Pointer(b)]) =
@@ -206,7 +210,12 @@ impl<'u> Walk<'u, '_> {
             }
             E::Convert(operand) => self.convert(operand, expr),
             E::Binary(operator, pair) if !operator.is_comparison() => {
-                let operands = pair.each_ref().map(|operand| self.number(operand));
+                let values = pair.each_ref().map(|operand| self.value(operand));
+                let is_typed = pair[0].ty.pointee().is_some_and(|it| it.kind != TypeKind::Void);
+                if let (Operator::Subtract, true, Some(distance)) = (operator, is_typed, distance(&values)) {
+                    return Value::Number(distance);
+                }
+                let operands = [0, 1].map(|side| self.as_number(values[side].clone(), pair[side].span));
                 Value::Number(self.operate(*operator, expr, [&pair[0].ty, &pair[1].ty], operands))
             }
             E::Binary(..) | E::And(_) | E::Or(_) => self.flag(expr),
@@ -228,7 +237,11 @@ impl<'u> Walk<'u, '_> {
                             otherwise
                         }
                     }
-                    _ => self.select(&test, &then, &otherwise).unwrap_or_else(|| self.result(expr, Role::Opaque)),
+                    _ => {
+                        let chosen =
+                            self.select(&test, &then, &otherwise).or_else(|| self.either(&test, &then, &otherwise));
+                        chosen.unwrap_or_else(|| self.result(expr, Role::Opaque))
+                    }
                 }
             }
             E::Sequence(parts) => {
@@ -316,7 +329,7 @@ impl<'u> Walk<'u, '_> {
         if self.trace.accesses.len() == MAX_ACCESSES {
             self.refuse(span, format!("the function makes more than {MAX_ACCESSES} accesses, which is the limit"));
         }
-        if self.state.is_dead {
+        if self.state.is_dead || self.quiet.contains(&place.base) {
             return None;
         }
         let (guard, frame, origin, statement) = (self.state.guard, self.frame(), self.origin, self.statement);
@@ -357,7 +370,7 @@ impl<'u> Walk<'u, '_> {
         }
     }
 
-    fn load(&mut self, place: &Rc<Pointer>, expr: &'u Expr) -> Value {
+    pub(super) fn load(&mut self, place: &Rc<Pointer>, expr: &'u Expr) -> Value {
         let is_own = self.atomic.is_none_or(|target| target != expr) && expr.ty.special.is_none();
         let known = self.state.values.get(&place.base).filter(|_| place.is_whole() && is_own).map(|it| (**it).clone());
         if self.trace.memory.symbol(place.base).is_none_or(|id| self.file.unit.symbols[id].storage != Storage::Length) {
@@ -399,6 +412,13 @@ impl<'u> Walk<'u, '_> {
             it.role = if stamp.serial == 0 && !has_start { Role::Input } else { Role::Opaque };
             it.name = self.file.text.quote(expr.span);
             (it.sources, it.memory) = (Vec::new(), Some(place.base));
+            if let Some(index) = place.position() {
+                let array = place.at(Term::ZERO);
+                let (name, operands) = (route(&format!("contents {}", stamp.serial), &array), self::operands(&array));
+                let contents =
+                    self.trace.variables.result(name, operands.into_iter().map(|it| it.term).collect(), None).0;
+                self.trace.variables[var].element = Some((contents, index.clone()));
+            }
         }
         let Some(pointee) = expr.ty.pointee() else {
             return Value::Number(Number { term: var.into(), needs: place.needs.clone() });
@@ -458,6 +478,12 @@ fn route(operation: &str, place: &Pointer) -> String {
 
 fn operands(place: &Pointer) -> Vec<Number> {
     [place.version.into()].into_iter().chain(place.indices().map(Number::from)).collect()
+}
+
+/// How far the first of two values is past the second, if they are pointers into one array.
+fn distance(values: &[Value; 2]) -> Option<Number> {
+    let [Value::Pointer(a), Value::Pointer(b)] = values else { return None };
+    Some(Number { term: a.distance(b)?, needs: union(&a.needs, &b.needs) })
 }
 
 fn offset(mut pointer: Pointer, count: Number, is_typed: bool) -> Pointer {

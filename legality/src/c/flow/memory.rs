@@ -5,7 +5,7 @@
 
 use super::aliases::{Aliases, Holder, Slot};
 use super::trace::Needs;
-use crate::c::ir::{Member, SymbolId, TypeKind};
+use crate::c::ir::{Member, Span, SymbolId, TypeKind};
 use omega::{Term, Var};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -13,15 +13,21 @@ use std::cell::RefCell;
 /// A position in [`Memory`].
 pub type BaseId = usize;
 
+/// A call, with the calls that it is in. The function that is walked has 0.
+pub type CallId = usize;
+
+/// A frame in every walk alike: its first token, its depth, and the call that it is in.
+pub type Site = (usize, usize, CallId);
+
 /// What tells one base from another. Numbers other than symbols and bases are tokens.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Key {
-    /// A variable, or its private copy under a directive.
-    Cell(SymbolId, Option<usize>),
+    /// A variable in one call, or its private copy under a construct.
+    Cell(SymbolId, CallId, Option<Site>),
     /// The private copy of an array section that a pointer leads to.
-    Section(SymbolId, usize),
+    Section(SymbolId, Site),
     /// What an allocation gave.
-    Fresh(usize),
+    Fresh(usize, CallId),
     /// String literals and functions.
     Fixed,
     /// What a variable pointed to when its value was not followed.
@@ -30,6 +36,10 @@ pub enum Key {
     Result(usize, usize),
     /// What the pointers in another base point to.
     Row(BaseId, Slot),
+    /// What a pointer leads into that came from one of two bases.
+    Either(BaseId, BaseId),
+    /// All that the program prints.
+    Output,
 }
 
 #[derive(Clone, Debug)]
@@ -39,6 +49,8 @@ pub struct Base {
     origins: Vec<Holder>,
     /// For a private copy, what it is a copy of.
     pub original: Option<BaseId>,
+    /// For a variable, the call that it ends with.
+    pub call: CallId,
 }
 
 /// How many elements a subscript ranges over.
@@ -57,6 +69,12 @@ pub enum Extent {
 pub struct Shape {
     pub lengths: Vec<Term>,
     pub element: TypeKind,
+}
+
+impl Shape {
+    pub fn none() -> Shape {
+        Shape { lengths: Vec::new(), element: TypeKind::Void }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -83,6 +101,31 @@ pub struct Pointer {
 }
 
 impl Pointer {
+    /// The whole of a variable.
+    pub fn whole(base: BaseId, version: Var, shape: Shape) -> Pointer {
+        Pointer { base, version, path: vec![Step::Index(Term::ZERO, Extent::Unit)], shape, needs: Needs::new() }
+    }
+
+    /// The last subscript, if it points into an array.
+    pub fn position(&self) -> Option<&Term> {
+        if let Some(Step::Index(index, Extent::Open | Extent::Row(_))) = self.path.last() { Some(index) } else { None }
+    }
+
+    /// The pointer with another [position](Pointer::position).
+    pub fn at(&self, position: Term) -> Pointer {
+        let mut moved = self.clone();
+        if let Some(Step::Index(index, _)) = moved.path.last_mut() {
+            *index = position;
+        }
+        moved
+    }
+
+    /// How many elements it is past another pointer, if both are known to be in one array.
+    pub fn distance(&self, other: &Pointer) -> Option<Term> {
+        let (own, theirs) = (self.position()?, other.position()?);
+        (Pointer { needs: other.needs.clone(), ..self.at(theirs.clone()) } == *other).then(|| own - theirs)
+    }
+
     pub fn indices(&self) -> impl Iterator<Item = &Term> {
         self.path.iter().filter_map(|step| if let Step::Index(index, _) = step { Some(index) } else { None })
     }
@@ -147,6 +190,7 @@ pub struct Memory<'u> {
     aliases: &'u Aliases<'u>,
     bases: Vec<Base>,
     ids: FxHashMap<Key, BaseId>,
+    calls: FxHashMap<(CallId, usize, usize), CallId>,
     kinships: RefCell<FxHashMap<(BaseId, BaseId), Kinship>>,
 }
 
@@ -160,29 +204,41 @@ impl std::ops::Index<BaseId> for Memory<'_> {
 
 impl<'u> Memory<'u> {
     pub(super) fn new(aliases: &'u Aliases<'u>) -> Memory<'u> {
-        Memory { aliases, bases: Vec::new(), ids: FxHashMap::default(), kinships: RefCell::default() }
+        let (bases, ids, calls, kinships) = Default::default();
+        Memory { aliases, bases, ids, calls, kinships }
+    }
+
+    pub(super) fn call(&mut self, caller: CallId, span: Span) -> CallId {
+        let next = self.calls.len() + 1;
+        *self.calls.entry((caller, span.first, span.last)).or_insert(next)
     }
 
     pub(super) fn base(&mut self, key: Key, name: &str, origins: Vec<Holder>, original: Option<BaseId>) -> BaseId {
         *self.ids.entry(key).or_insert_with(|| {
-            self.bases.push(Base { key, name: name.into(), origins, original });
+            let call = if let Key::Cell(_, call, _) = key { call } else { 0 };
+            self.bases.push(Base { key, name: name.into(), origins, original, call });
             self.bases.len() - 1
         })
     }
 
     /// The variable that a base is, or is a private copy of.
     pub fn symbol(&self, base: BaseId) -> Option<SymbolId> {
-        if let Key::Cell(symbol, _) = self[base].key { Some(symbol) } else { None }
+        if let Key::Cell(symbol, ..) = self[base].key { Some(symbol) } else { None }
     }
 
     /// Whether each version of a base is an object of its own.
     pub fn is_object(&self, base: BaseId) -> bool {
-        matches!(self[base].key, Key::Cell(..) | Key::Section(..) | Key::Fresh(_) | Key::Fixed)
+        matches!(self[base].key, Key::Cell(..) | Key::Section(..) | Key::Fresh(..) | Key::Fixed | Key::Output)
     }
 
     /// Whether code that is not followed could reach a base.
     pub fn is_exposed(&self, base: BaseId) -> bool {
         self.symbol(base).is_none_or(|symbol| self.aliases.is_exposed(symbol))
+    }
+
+    /// Whether the file may keep a pointer to a base in memory or in a global.
+    pub fn may_be_stored(&self, base: BaseId) -> bool {
+        self.aliases.may_be_stored(&self[base].origins)
     }
 
     /// Whether a base is another one, or a private copy of it at any remove.
@@ -210,6 +266,9 @@ impl<'u> Memory<'u> {
             return *known;
         }
         let is_related = match (self[a].key, self[b].key) {
+            (Key::Output, _) | (_, Key::Output) => return Kinship::Apart,
+            (Key::Either(x, y), _) => self.kinship(x, b).may_overlap() || self.kinship(y, b).may_overlap(),
+            (_, Key::Either(..)) => self.kinship(b, a).may_overlap(),
             (Key::Row(x, slot), Key::Row(y, other)) if slot == other => {
                 let is_copy = self.stands_for(x, y) || self.stands_for(y, x);
                 self.aliases.is_tied(slot) || is_copy || self.kinship(x, y).may_overlap()

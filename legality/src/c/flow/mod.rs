@@ -7,28 +7,42 @@
 
 mod aliases;
 mod arithmetic;
+mod callees;
 mod calls;
 mod construct;
+mod counters;
+mod device;
 mod expression;
+mod induction;
+mod inline;
 mod loops;
 mod memory;
 mod nest;
 mod order;
+mod placement;
 mod sharing;
 mod state;
+mod stated;
 mod statement;
+mod teams;
 mod trace;
 mod update;
 mod variables;
 
 pub use aliases::Aliases;
+pub use callees::Callees;
 pub use memory::{BaseId, Extent, Kinship, Pointer, Step};
 pub use order::{Keys, Numbered};
-pub use trace::{Access, Barrier, Copy, Equality, FrameId, FrameKind, Guard, Mark, Nest, Origin, Snag, Trace, Update};
-pub use variables::{Role, Scope, Variables, multiply};
+pub use placement::ORPHANED;
+pub use trace::{
+    Access, Advance, Barrier, Copy, Equality, Frame, FrameId, FrameKind, Guard, Level, Mapped, Mark, Nest, Origin,
+};
+pub use trace::{Snag, TeamKind, Trace, Update};
+pub use variables::{Role, Scope, Table, Variables, multiply};
 
-use super::ir::{Directive, Expr, Function, Node, Reducer, Refusal, Span, SymbolId, Text, Unit};
-use memory::Memory;
+use super::ir::{Directive, Expr, Function, Reducer, Refusal, Span, SymbolId, Text, Unit};
+use inline::Activation;
+use memory::{Memory, Site};
 use rustc_hash::{FxHashMap, FxHashSet};
 use state::{Change, Stamp, State, Summary, Value};
 use statement::{Exit, Jump, Target};
@@ -37,11 +51,15 @@ use std::rc::Rc;
 /// Each walk can only add to what loops are known to change. A function that needs more is refused.
 const MAX_WALKS: usize = 24;
 
+/// How many functions are given up one by one, before no call is followed at all.
+const MAX_UNFOLLOWED: usize = 8;
+
 /// A file, with what is known of it as a whole.
 #[derive(Clone, Copy)]
 pub struct File<'u> {
     pub unit: &'u Unit,
     pub aliases: &'u Aliases<'u>,
+    pub callees: &'u Callees<'u>,
     pub text: &'u dyn Text,
 }
 
@@ -56,15 +74,41 @@ pub struct Choices {
     pub edit: Option<Directive>,
     /// Whether OpenMP's directives are deleted.
     pub is_sequential: bool,
+    /// The first orphaned construct, if every thread of a team is taken to call the function.
+    pub orphan: Option<Span>,
+    /// Whether a transformation may reorder updates by one operator.
+    pub reassociates: bool,
+}
+
+/// What each walk leaves for the next.
+#[derive(Default)]
+struct Learnt {
+    /// What each loop and construct changes.
+    summaries: FxHashMap<Site, Summary>,
+    /// The functions that a walk gave up on, with why. `None` stands for all.
+    unfollowed: FxHashMap<Option<SymbolId>, String>,
+}
+
+impl Learnt {
+    fn unfollowed(&self, function: SymbolId) -> Option<&String> {
+        self.unfollowed.get(&Some(function)).or(self.unfollowed.get(&None))
+    }
 }
 
 struct Walk<'u, 'c> {
     file: File<'u>,
     choices: &'u Choices,
     function: &'u Function,
+    /// The functions whose calls are being followed, from the outside in.
+    callers: Vec<&'u Function>,
+    activation: Activation,
+    /// How many calls have been followed, and how many ways have ended the program.
+    calls: usize,
+    halts: usize,
+    /// The callee in which the walk was given up.
+    culprit: Option<SymbolId>,
     trace: Trace<'u>,
-    /// What each loop and construct changes, by its first token and its depth.
-    summaries: &'c mut FxHashMap<(usize, usize), Summary>,
+    learnt: &'c mut Learnt,
     /// Whether this walk has added to the summaries.
     has_learnt: bool,
     state: State,
@@ -75,6 +119,9 @@ struct Walk<'u, 'c> {
     open: Vec<FrameId>,
     changes: Vec<Change>,
     stamps: FxHashMap<Change, Stamp>,
+    serial: usize,
+    /// The variables whose accesses the trace leaves out.
+    quiet: FxHashSet<BaseId>,
     targets: Vec<Target<'u>>,
     jumps: Vec<Jump>,
     /// The jumps that have not landed yet, to tell whether a loop can be left early.
@@ -85,19 +132,30 @@ struct Walk<'u, 'c> {
     updates: Vec<(&'u Expr, Option<Reducer>)>,
     atomic: Option<&'u Expr>,
     origin: Origin,
+    /// The number of the present statement, and how many there have been.
     statement: usize,
+    statements: usize,
 }
 
 /// The trace of one function.
 pub fn trace<'u>(file: File<'u>, function: &'u Function, choices: &'u Choices) -> Trace<'u> {
-    let (mut memory, mut summaries) = (Memory::new(file.aliases), FxHashMap::default());
-    for walks in 1.. {
+    let (mut memory, mut learnt, mut walks) = (Memory::new(file.aliases), Learnt::default(), 0);
+    loop {
+        walks += 1;
         let mut walk = Walk {
             file,
             choices,
             function,
             trace: Trace::new(memory, function.refusal.clone()),
-            summaries: &mut summaries,
+            learnt: &mut learnt,
+            callers: Vec::new(),
+            activation: Activation::default(),
+            calls: 0,
+            halts: 0,
+            culprit: None,
+            serial: 0,
+            quiet: FxHashSet::default(),
+            statements: 0,
             has_learnt: false,
             state: State::default(),
             bindings: FxHashMap::default(),
@@ -118,32 +176,55 @@ pub fn trace<'u>(file: File<'u>, function: &'u Function, choices: &'u Choices) -
         if walk.has_learnt && walks == MAX_WALKS {
             walk.refuse(Span::at(function.body.span.first), "what its loops change is not settled within the limit");
         }
-        if !walk.has_learnt || walk.trace.refusal.is_some() {
-            return walk.trace;
+        match walk.trace.refusal.clone() {
+            // A call that cannot be followed is only an obstacle to the constructs around it.
+            Some(refusal) if walk.calls > 0 => {
+                let culprit = walk.culprit.filter(|_| walk.learnt.unfollowed.len() < MAX_UNFOLLOWED);
+                walk.learnt.unfollowed.insert(culprit, refusal.cause);
+                walk.learnt.summaries.clear();
+                walks = 0;
+            }
+            None if walk.has_learnt => {}
+            _ => {
+                walk.note_unsequenced();
+                return walk.trace;
+            }
         }
         memory = walk.trace.memory;
     }
-    Trace::new(memory, function.refusal.clone())
 }
 
 impl Walk<'_, '_> {
     fn run(&mut self) {
-        let (function, symbols) = (self.function, &self.file.unit.symbols);
-        let named = Node::Stmt(&function.body).expressions().filter_map(Expr::variable);
-        let lasting = named.filter(|symbol| symbols[*symbol].is_lasting());
+        let (function, file, is_orphaned) = (self.function, self.file, self.choices.orphan.is_some());
+        let followed = if is_orphaned { vec![&function.body] } else { callees::constructs(&function.body).collect() };
+        let theirs = followed.into_iter().flat_map(|code| file.callees.reached(code)).flat_map(|it| &it.lasting);
+        // Each must have its first value before anything can change it.
+        let lasting = callees::lasting(file.unit, &function.body).into_iter().chain(theirs.copied());
         for symbol in function.parameters.iter().copied().chain(lasting) {
             self.binding(symbol);
         }
         let starts = function.parameters.iter().map(|it| self.state.values.get(&self.bindings[it].base));
         self.trace.parameters = starts.map(|value| value?.variables().pop()).collect();
-        self.statement(&function.body);
+        match self.choices.orphan {
+            Some(first) => self.called_by_team(first),
+            None => self.statement(&function.body),
+        }
         if let Some(jump) = self.jumps.first() {
             self.refuse(jump.span, "the label of this `goto` cannot be found");
         }
     }
 
+    fn next_statement(&mut self) {
+        self.statements += 1;
+        self.statement = self.statements;
+    }
+
     /// Gives up on the whole function.
     fn refuse(&mut self, span: Span, cause: impl Into<String>) {
+        if self.trace.refusal.is_none() && !self.callers.is_empty() {
+            self.culprit = Some(self.function.symbol);
+        }
         self.trace.refusal.get_or_insert_with(|| Refusal::new(span, cause));
         self.state.is_dead = true;
     }

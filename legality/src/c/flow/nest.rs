@@ -1,13 +1,13 @@
 //! The loops under a stack of directives: `for` or `simd` on top, if any, and transformations below.
 
 use super::Walk;
-use super::loops::{Affected, stepping};
+use super::loops::{Affected, counter_of};
 use super::order;
 use super::state::union;
 use super::statement::Target;
 use super::trace::{FrameId, FrameKind, Nest, Origin};
 use crate::c::ir::{
-    Directive, Expr, Form, Item, Loop, Node, Refusal, Schedule, Sharing, Span, Stmt, StmtKind, Transform,
+    Among, Directive, Expr, Form, Item, Loop, Node, Refusal, Schedule, Sharing, Span, Stmt, StmtKind, Transform,
 };
 use omega::Formula;
 
@@ -21,7 +21,12 @@ impl<'u> Walk<'u, '_> {
     }
 
     /// What the directives ask for, and the statements that they ask it of.
-    fn plan(&mut self, stack: &[&'u Directive], body: &'u Stmt) -> Result<(Nest, Vec<Part<'u>>), Refusal> {
+    fn plan(
+        &mut self,
+        stack: &[&'u Directive],
+        among: Among,
+        body: &'u Stmt,
+    ) -> Result<(Nest, Vec<Part<'u>>), Refusal> {
         let (top, mut nest) = (stack[0], Nest::default());
         for directive in stack.iter().rev() {
             if let Form::Transform(transform) = &directive.form {
@@ -30,19 +35,32 @@ impl<'u> Walk<'u, '_> {
             }
         }
         let mut above = None;
-        if let Form::Loop { is_shared, is_simd } = top.form {
+        if let Form::Loop { is_simd, .. } = top.form {
             let clauses = &top.clauses;
             nest.collapse = clauses.collapse.as_ref().map_or(Ok(1), |it| self.positive(it, top.span))? as usize;
             nest.safelen = clauses.safelen.as_ref().map(|it| self.positive(it, top.span)).transpose()?;
             let lanes = clauses.simd_if.as_ref().map(|it| self.truth(it)).unwrap_or_default();
             self.rely(&lanes.needs);
-            nest.lanes_if = is_simd.then_some(lanes.formula);
+            nest.lanes_if = if clauses.is_concurrent { Some(true.into()) } else { is_simd.then_some(lanes.formula) };
             nest.schedule = clauses.schedule.as_ref().map(|Schedule { kind, chunk }| Schedule {
                 kind: *kind,
                 chunk: chunk.as_ref().map(|it| self.clause_value(it)),
             });
-            (nest.is_shared, nest.is_ordered, nest.is_aligned) = (is_shared, clauses.is_ordered, clauses.is_aligned);
-            above = Some((top.span, nest.collapse));
+            (nest.is_shared, nest.is_distributed) = (among != Among::Nobody, among == Among::Both);
+            (nest.is_ordered, nest.is_aligned, nest.is_concurrent) =
+                (clauses.is_ordered, clauses.is_aligned, clauses.is_concurrent);
+            nest.ordered_loops =
+                clauses.ordered_loops.as_ref().map_or(Ok(0), |it| self.positive(it, top.span))? as usize;
+            let is_linear = clauses.items.iter().any(|item| item.step.is_some());
+            if (is_linear && nest.collapse.max(nest.ordered_loops) > 1)
+                || (stack.len() > 1 && (is_linear || nest.ordered_loops > 0))
+            {
+                return Err(Refusal::new(
+                    top.span,
+                    "`linear` and `ordered` with a number are modelled only on plain loops",
+                ));
+            }
+            above = Some((top.span, nest.collapse.max(nest.ordered_loops)));
         }
         let depth = order::depth(&nest.transforms, above)?;
         let bottom = stack[stack.len() - 1].span;
@@ -71,27 +89,38 @@ impl<'u> Walk<'u, '_> {
     }
 
     /// Walks a nest whose frame has been entered. On failure the whole body has still been walked.
-    pub(super) fn nest(&mut self, frame: FrameId, stack: &[&'u Directive], body: &'u Stmt) -> Result<(), Refusal> {
-        let (mut nest, parts) = self.plan(stack, body).inspect_err(|_| self.walled(body))?;
+    pub(super) fn nest(
+        &mut self,
+        frame: FrameId,
+        stack: &[&'u Directive],
+        among: Among,
+        body: &'u Stmt,
+    ) -> Result<(), Refusal> {
+        let (mut nest, parts) = self.plan(stack, among, body).inspect_err(|_| self.walled(body))?;
         let (top, is_dealt) = (stack[0], nest.collapse > 0);
         self.trace.frames[frame].kind = FrameKind::Nest(nest.clone().into());
         // Only the counters of the loops that the top directive itself works on are private. Under a transformation,
         // those are new ones. With `simd` the originals get their last values.
         let mut items = top.clauses.items.clone();
         for it in parts[0].1.iter().filter(|_| nest.transforms.is_empty()) {
-            let Some((symbol, ..)) = it.step.as_ref().and_then(stepping) else { continue };
+            let Some(symbol) = counter_of(it).map(|it| it.symbol) else { continue };
             let declares = it
                 .start
                 .iter()
                 .flat_map(|start| Node::Stmt(start).statements())
                 .any(|it| matches!(it.kind, StmtKind::Declare(id, _) if id == symbol));
             if !declares && items.iter().all(|item| item.symbol != symbol) {
-                let sharing = Sharing::Private { copies_in: false, copies_out: nest.lanes_if.is_some() };
-                items.push(Item { symbol, sharing, section: Vec::new() });
+                let sharing = Sharing::Private { copies_in: false, copies_out: top.clauses.keeps_counters };
+                items.push(Item::new(symbol, sharing));
             }
         }
         let sections = self.sections_of(&top.clauses.items);
+        let counter = parts[0].1.first().and_then(|it| counter_of(it)).map(|it| it.symbol);
+        let steps = top.clauses.items.iter().filter(|item| Some(item.symbol) != counter);
+        let steps =
+            Vec::from_iter(steps.filter_map(|item| Some((item.symbol, self.clause_value(item.step.as_ref()?)))));
         let outer = self.privatise(frame, &items, sections);
+        let linear = Vec::from_iter(steps.into_iter().filter_map(|(symbol, step)| self.linear(symbol, step, top.span)));
         self.targets.push(Target::Wall);
         let (mut branches, guard) = (Vec::new(), self.state.guard);
         for (statement, loops) in &parts {
@@ -99,7 +128,8 @@ impl<'u> Walk<'u, '_> {
                 self.statement(statement);
                 continue;
             };
-            let mut affected = Affected { inner: loops.len() - 1, is_dealt, levels: Vec::new() };
+            let mut affected =
+                Affected { inner: loops.len() - 1, is_dealt, levels: Vec::new(), linear: linear.clone() };
             self.repeat(first, statement.unbraced().span, Some(&mut affected));
             branches.push(affected.levels);
         }
@@ -140,11 +170,14 @@ impl<'u> Walk<'u, '_> {
             let refuse = |cause| Err(Refusal::new(Span::at(trace.frames[*id].span.first), cause));
             let Some(last) = &level.last else {
                 return refuse(
-                    "an affected loop must step a counter by a constant, to a bound that it does not change",
+                    "an affected loop must step a counter to a bound, and change neither the step nor the bound",
                 );
             };
             let bounds = Vec::from_iter(
-                [last, &level.number].into_iter().flat_map(|it| it.variables()).filter(|var| *var != level.var),
+                [last, &level.number]
+                    .into_iter()
+                    .flat_map(|it| it.variables())
+                    .filter(|var| trace.variables[*var].scope.frame != Some(*id)),
             );
             let is_counter = |var: &omega::Var| branches.iter().flatten().any(|(_, level)| level.var == *var);
             if !nest.transforms.is_empty() && bounds.iter().any(|var| trace.variables[*var].scope.frame > Some(frame)) {
@@ -170,6 +203,8 @@ impl<'u> Walk<'u, '_> {
             // The heads of an inner construct's loops are its own concern.
             let is_head = trace.head_of(access) == Some(frame);
             let cause = match counters.contains(&base) {
+                // A call in the head may do as it likes with its own variables.
+                false if trace.memory[base].call > trace.frames[frame].call && is_head => continue,
                 true if !((is_head && access.is_write) || is_own()) => {
                     format!("the counter `{}` is used outside its own loop", text())
                 }

@@ -6,10 +6,10 @@
 use super::Walk;
 use super::aliases::Holder;
 use super::memory::{Key, Pointer, Step};
-use super::state::Value;
-use super::trace::{Copy, FrameId, FrameKind, Origin, Update};
+use super::state::{Change, Value};
+use super::trace::{Copy, FrameId, FrameKind, Origin, Section, Update};
 use super::variables::Role;
-use crate::c::ir::{Item, Sharing, Span, TypeKind};
+use crate::c::ir::{Item, Sharing, Span, SymbolId, TypeKind};
 use std::rc::Rc;
 
 /// The places that names had before a construct, to be given back after it.
@@ -17,20 +17,16 @@ pub type Outer = Vec<(usize, Rc<Pointer>)>;
 
 impl<'u> Walk<'u, '_> {
     /// Makes the copies of the construct that has just been entered. `sections` has each item's starts and lengths.
-    pub(super) fn privatise(
-        &mut self,
-        frame: FrameId,
-        items: &[Item],
-        sections: Vec<Vec<(omega::Term, Option<omega::Term>)>>,
-    ) -> Outer {
+    pub(super) fn privatise(&mut self, frame: FrameId, items: &[Item], sections: Vec<Section>) -> Outer {
         let (span, outer, mut saved) = (self.trace.frames[frame].span, self.origin, Outer::new());
+        let site = self.key(frame);
         self.origin = Origin::CopyIn(frame);
         for (Item { symbol, sharing, .. }, section) in
             items.iter().zip(sections.into_iter().chain(std::iter::repeat(Vec::new())))
         {
             let (it, original) = (&self.file.unit.symbols[*symbol], self.binding(*symbol));
             let value = self.state.values.get(&original.base).cloned();
-            let copy = self.cell(*symbol, Some((span.first, &original)), self.here());
+            let copy = self.cell(*symbol, Some((site, &original)), self.here());
             saved.push((*symbol, original.clone()));
             let start =
                 if let Some(Value::Number(number)) = value.as_deref() { Some(number.term.clone()) } else { None };
@@ -63,7 +59,7 @@ impl<'u> Walk<'u, '_> {
                     self.trace.frames[frame].copies.push(Copy { sharing: own, section: Vec::new(), ..entry.clone() });
                     let origins = vec![Holder::Variable(*symbol)];
                     let base =
-                        self.trace.memory.base(Key::Section(*symbol, span.first), &it.name, origins, Some(target.base));
+                        self.trace.memory.base(Key::Section(*symbol, site), &it.name, origins, Some(target.base));
                     let path = vec![Step::Index(omega::Term::ZERO, super::Extent::Open)];
                     entry.copy = Pointer { base, version: copy.version, path, ..(**target).clone() }.into();
                     entry.original = target.clone();
@@ -76,7 +72,7 @@ impl<'u> Walk<'u, '_> {
                 self.state.values.insert(copy.base, start.into());
             }
             // An array that is copied in is no free input.
-            self.stamp(super::state::Change::Base(entry.copy.base));
+            self.stamp(Change::Base(entry.copy.base));
             self.trace.frames[frame].copies.push(entry);
         }
         self.origin = outer;
@@ -86,13 +82,23 @@ impl<'u> Walk<'u, '_> {
     /// Notes an obstacle if the address of a private copy is kept where code after its construct could see it.
     pub(super) fn keep_address(&mut self, value: &Value, target: Option<&Pointer>, span: Span) {
         let (Value::Pointer(pointer), memory) = (value, &self.trace.memory) else { return };
-        let (Key::Cell(_, Some(directive)) | Key::Section(_, directive)) = memory[pointer.base].key else { return };
-        let ends_there = |target: &Pointer| match memory[target.base].key {
-            Key::Cell(symbol, copy) => copy.unwrap_or(self.file.unit.symbols[symbol].life.first) >= directive,
-            _ => false,
+        let (Key::Cell(.., Some(site)) | Key::Section(_, site)) = memory[pointer.base].key else { return };
+        let construct = self.open.iter().find(|id| self.key(**id) == site).map(|id| self.trace.frames[*id].start);
+        let ends_there = |target: &Pointer| {
+            memory.symbol(target.base).is_some()
+                && construct.is_some_and(|start| target.version.index() >= start.variables)
         };
         if !target.is_some_and(ends_there) {
             self.snag(span, format!("the address of the private `{}` is kept", memory[pointer.base].name), false);
+        }
+    }
+
+    /// Every thread gets what the one that ran a `single` holds in these variables.
+    pub(super) fn broadcast(&mut self, variables: &[SymbolId], span: Span) {
+        for symbol in variables {
+            let cell = self.binding(*symbol);
+            self.record(cell.clone(), true, span);
+            self.forget(&[Change::Base(cell.base)].into_iter().collect(), Role::Opaque, self.here_for(false));
         }
     }
 
@@ -113,7 +119,7 @@ impl<'u> Walk<'u, '_> {
             let Sharing::Reduction(reducer) = sharing else { continue };
             let is_scalar = section.is_empty() && self.file.unit.symbols[symbol].ty.is_scalar();
             let place = if is_scalar { original } else { (*original).clone().anywhere().into() };
-            self.statement += 1;
+            self.next_statement();
             for is_write in [false, true] {
                 self.record(place.clone(), is_write, span)
                     .into_iter()

@@ -5,7 +5,7 @@
 
 use super::Walk;
 use super::aliases::Holder;
-use super::memory::{BaseId, Extent, Key, Pointer, Step};
+use super::memory::{BaseId, Extent, Key, Pointer, Site, Step};
 use super::trace::{Condition, Frame, FrameId, FrameKind, Guard, Needs, Snag};
 use super::variables::{Role, Scope};
 use crate::c::ir::{Refusal, Span, Storage, Type};
@@ -65,6 +65,33 @@ pub enum Value {
 }
 
 impl Value {
+    /// An integer, or the position of a pointer into an array.
+    pub fn position(&self) -> Option<Number> {
+        match self {
+            Value::Number(number) => Some(number.clone()),
+            Value::Pointer(pointer) => Some(Number { term: pointer.position()?.clone(), needs: pointer.needs.clone() }),
+        }
+    }
+
+    /// The value with another [position](Value::position).
+    pub fn at(&self, Number { term, needs }: Number) -> Value {
+        match self {
+            Value::Number(_) => Value::Number(Number { term, needs }),
+            Value::Pointer(pointer) => {
+                Value::Pointer(Pointer { needs: union(&needs, &pointer.needs), ..pointer.at(term) }.into())
+            }
+        }
+    }
+
+    /// How far it is past another integer, or past another pointer into the same array.
+    pub fn distance(&self, other: &Value) -> Option<Term> {
+        match (self, other) {
+            (Value::Number(a), Value::Number(b)) => Some(&a.term - &b.term),
+            (Value::Pointer(a), Value::Pointer(b)) => a.distance(b),
+            _ => None,
+        }
+    }
+
     pub fn variables(&self) -> Vec<Var> {
         match self {
             Value::Number(number) => number.term.variables(),
@@ -104,6 +131,8 @@ pub struct Summary {
     pub is_divergent: bool,
     pub leaves_early: bool,
     pub changes_counter: bool,
+    /// The pointers that an iteration may leave in another array.
+    pub rebased: FxHashSet<BaseId>,
 }
 
 impl Walk<'_, '_> {
@@ -113,6 +142,22 @@ impl Walk<'_, '_> {
 
     pub(super) fn team(&self) -> Option<FrameId> {
         self.trace.team(self.frame())
+    }
+
+    /// The outermost construct or scop that is open.
+    pub(super) fn outermost(&self) -> Option<FrameId> {
+        self.open
+            .iter()
+            .copied()
+            .find(|id| !matches!(self.trace.frames[*id].kind, FrameKind::Loop(_) | FrameKind::Assume))
+    }
+
+    /// Whether this is in a construct of OpenMP's.
+    pub(super) fn is_in_construct(&self) -> bool {
+        let is_plain = |id: &FrameId| {
+            matches!(self.trace.frames[*id].kind, FrameKind::Loop(_) | FrameKind::Assume | FrameKind::Scop)
+        };
+        !self.open.iter().all(is_plain)
     }
 
     /// The scope of a value that may differ each time that this point is reached, by any thread.
@@ -133,8 +178,21 @@ impl Walk<'_, '_> {
 
     pub(super) fn enter(&mut self, kind: FrameKind, span: Span) -> FrameId {
         let (start, parent, guard) = (self.trace.mark(), self.frame(), self.state.guard);
-        let (copies, needs, assumed, values) = Default::default();
-        self.trace.frames.push(Frame { parent, kind, span, guard, start, end: start, copies, needs, assumed, values });
+        let ((copies, needs, assumed, tables, values), call, end) = (Default::default(), self.activation.call, start);
+        self.trace.frames.push(Frame {
+            parent,
+            kind,
+            span,
+            call,
+            guard,
+            start,
+            end,
+            copies,
+            needs,
+            assumed,
+            tables,
+            values,
+        });
         self.open.push(start.frames);
         start.frames
     }
@@ -144,20 +202,23 @@ impl Walk<'_, '_> {
         self.trace.frames[frame].end = self.trace.mark();
     }
 
-    fn key(&self, frame: FrameId) -> (usize, usize) {
-        (self.trace.frames[frame].span.first, self.trace.around(Some(frame)).count())
+    pub(super) fn key(&self, frame: FrameId) -> Site {
+        let it = &self.trace.frames[frame];
+        (it.span.first, self.trace.around(Some(frame)).count(), it.call)
     }
 
     pub(super) fn summary(&self, frame: FrameId) -> Summary {
-        self.summaries.get(&self.key(frame)).cloned().unwrap_or_default()
+        self.learnt.summaries.get(&self.key(frame)).cloned().unwrap_or_default()
     }
 
     /// Adds to a frame's summary. It only ever grows, so the walks come to an end.
     pub(super) fn learn(&mut self, frame: FrameId, found: Summary) {
-        let known = self.summaries.entry(self.key(frame)).or_default();
+        let key = self.key(frame);
+        let known = self.learnt.summaries.entry(key).or_default();
         let before = known.clone();
         known.changes.extend(found.changes);
         known.divergent.extend(found.divergent);
+        known.rebased.extend(found.rebased);
         known.is_divergent |= found.is_divergent;
         known.leaves_early |= found.leaves_early;
         known.changes_counter |= found.changes_counter;
@@ -166,7 +227,7 @@ impl Walk<'_, '_> {
 
     /// Whether an earlier walk found that a frame may change a base.
     pub(super) fn changes(&self, frame: FrameId, base: BaseId) -> bool {
-        let mut changes = self.summaries.get(&self.key(frame)).into_iter().flat_map(|summary| &summary.changes);
+        let mut changes = self.learnt.summaries.get(&self.key(frame)).into_iter().flat_map(|summary| &summary.changes);
         changes.any(|change| self.affects(*change, base))
     }
 
@@ -239,6 +300,7 @@ impl Walk<'_, '_> {
         differing.sort_by_cached_key(|(cell, _)| *cell);
         for (cell, value) in differing {
             let chosen = self.select(&theirs, &other.values[&cell], &value);
+            let chosen = chosen.or_else(|| self.either(&theirs, &other.values[&cell], &value));
             let chosen = chosen.unwrap_or_else(|| self.unknown_in(cell, Role::Opaque, self.here()));
             self.state.values.insert(cell, chosen.into());
         }
@@ -273,6 +335,20 @@ impl Walk<'_, '_> {
             }
             _ => None,
         }
+    }
+
+    /// A pointer that is one of two, at a place that is not followed.
+    pub(super) fn either(&mut self, test: &Truth, then: &Value, otherwise: &Value) -> Option<Value> {
+        let (Value::Pointer(a), Value::Pointer(b)) = (then, otherwise) else { return None };
+        let scope =
+            self.trace.variables.scope([test.formula.variables(), then.variables(), otherwise.variables()].concat());
+        let is_null = |it: &Pointer| matches!(self.trace.memory[it.base].key, Key::Result(..));
+        let named = if is_null(a) { b } else { a };
+        let name = self.trace.memory[named.base].name.clone();
+        let base = self.trace.memory.base(Key::Either(a.base.min(b.base), a.base.max(b.base)), &name, Vec::new(), None);
+        let version = self.trace.variables.add(name, Role::Opaque, scope, None);
+        let path = vec![Step::Index(Term::ZERO, Extent::Open)];
+        Some(Value::Pointer(Pointer { path, ..Pointer::whole(base, version, named.shape.clone()) }.into()))
     }
 
     fn select_term(&mut self, test: &Formula, then: &Term, otherwise: &Term) -> Term {
@@ -322,7 +398,8 @@ impl Walk<'_, '_> {
     /// Notes that memory has changed here, so that no earlier load stands for a later one.
     pub(super) fn stamp(&mut self, change: Change) {
         self.changes.push(change);
-        self.stamps.insert(change, Stamp { serial: self.changes.len(), frame: self.here().frame });
+        self.serial += 1;
+        self.stamps.insert(change, Stamp { serial: self.serial, frame: self.here().frame });
     }
 
     pub(super) fn latest_stamp(&self, base: BaseId) -> Stamp {

@@ -1,8 +1,10 @@
 //! Statements and jumps. A jump forwards saves its state, which is merged where it lands.
 
 use super::Walk;
+use super::memory::{Key, Pointer};
 use super::state::{Change, State, Truth};
 use super::trace::FrameId;
+use super::update::is_passive;
 use super::variables::Role;
 use crate::c::ir::{Expr, ExprKind, Initialiser, Label, Node, Span, Stmt, StmtKind, Storage, SymbolId};
 use omega::{Formula, Term};
@@ -64,7 +66,7 @@ impl<'u> Walk<'u, '_> {
         if self.trace.refusal.is_some() {
             return;
         }
-        self.statement += 1;
+        self.next_statement();
         let span = statement.span;
         match &statement.kind {
             StmtKind::Block(items) => items.iter().for_each(|item| self.statement(item)),
@@ -104,10 +106,10 @@ impl<'u> Walk<'u, '_> {
             }
             StmtKind::Break | StmtKind::Continue => self.jump(statement.kind == StmtKind::Break, span),
             StmtKind::Return(value) => {
-                value.iter().for_each(|value| drop(self.value(value)));
-                self.snag(span, "a `return` may not leave a construct", false);
-                self.exit(Exit::Away);
+                let value = value.as_ref().map(|value| self.value(value));
+                self.return_with(value, span);
             }
+            StmtKind::Assume(fact) => self.fact(fact),
             StmtKind::Directive(directive, body) => self.construct(directive, body),
             StmtKind::Unknown(unknown) => self.unmodelled(unknown, span),
         }
@@ -124,13 +126,28 @@ impl<'u> Walk<'u, '_> {
         self.updates.truncate(outer);
     }
 
-    fn declare(&mut self, symbol: SymbolId, initial: Option<&'u Initialiser>, span: Span) {
-        let (it, cell) = (&self.file.unit.symbols[symbol], self.cell(symbol, None, self.here()));
-        let is_followed = it.ty.is_scalar() && it.ty.special.is_none();
-        if is_followed {
-            let blank = self.unknown_in(cell.base, Role::Input, self.here());
+    /// Goes on where a condition holds that is promised, and not run.
+    pub(super) fn fact(&mut self, fact: &'u Expr) {
+        if is_passive(fact) {
+            let (accesses, truth) = (self.trace.accesses.len(), self.truth(fact));
+            self.trace.accesses.truncate(accesses);
+            self.require(truth, true);
+        }
+    }
+
+    /// Gives a new scalar the value that it has before it is assigned. A pointer then leads nowhere.
+    pub(super) fn blank(&mut self, cell: &Pointer) {
+        let Some(it) = self.trace.memory.symbol(cell.base).map(|id| &self.file.unit.symbols[id]) else { return };
+        if it.ty.is_scalar() && it.ty.special.is_none() {
+            let nowhere = (Key::Result(it.life.first, usize::MAX), Vec::new());
+            let blank = self.unknown(&it.name, &it.ty, Role::Input, self.here(), nowhere);
             self.state.values.insert(cell.base, blank.into());
         }
+    }
+
+    fn declare(&mut self, symbol: SymbolId, initial: Option<&'u Initialiser>, span: Span) {
+        let (it, cell) = (&self.file.unit.symbols[symbol], self.cell(symbol, None, self.here()));
+        self.blank(&cell);
         let Some(initial) = initial else { return };
         let mut values = Vec::from_iter(initial.values().iter().map(|value| self.value(value)));
         if it.storage != Storage::Length {
@@ -214,7 +231,7 @@ impl<'u> Walk<'u, '_> {
         self.breakable(body);
     }
 
-    fn label(&mut self, label: &Label, span: Span) {
+    pub(super) fn label(&mut self, label: &Label, span: Span) {
         let Label::Named(name) = label else {
             let Some(Target::Switch { entry, frame, value, cases, .. }) =
                 self.targets.iter().rfind(|it| matches!(it, Target::Switch { .. }))

@@ -1,10 +1,11 @@
 //! What a walk of a function leaves: its accesses in the order of the source, and the frames that hold them.
 
-use super::memory::{BaseId, Memory, Pointer};
+use super::memory::{BaseId, CallId, Memory, Pointer};
 use super::order::Keys;
-use super::variables::Variables;
+use super::variables::{Table, Variables};
 use crate::c::ir::{Reducer, Refusal, Schedule, ScheduleKind, Sharing, Span, SymbolId, Transform};
 use omega::{Formula, Term, Var};
+use std::ops::Range;
 use std::rc::Rc;
 
 /// A position in [`Trace::frames`].
@@ -106,17 +107,57 @@ pub struct Copy {
     pub sharing: Sharing,
     pub copy: Rc<Pointer>,
     pub original: Rc<Pointer>,
-    /// For an array section, each dimension's start and length.
-    pub section: Vec<(Term, Option<Term>)>,
+    pub section: Section,
     /// What a scalar original holds on entry.
     pub start: Option<Term>,
+}
+
+/// For an array section, each dimension's start, and its length unless it runs to the end.
+pub type Section = Vec<(Term, Option<Term>)>;
+
+/// Memory that a device has a copy of.
+#[derive(Clone, Debug)]
+pub struct Mapped {
+    /// With a section, the first element of the array.
+    pub place: Rc<Pointer>,
+    pub section: Section,
+    pub copies_in: bool,
+    pub copies_out: bool,
+    /// Whether it is a scalar that no clause names.
+    pub is_implicit: bool,
+}
+
+/// Where an iteration leaves a `linear` variable as the next one gets it. The access reads it at that point.
+#[derive(Clone, Debug)]
+pub struct Advance {
+    pub access: Access,
+    pub holds: Formula,
+}
+
+/// A call that was followed.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub span: Span,
+    pub statement: usize,
+    pub frame: Option<FrameId>,
+    /// The position of its arguments' first access, and those of its body's.
+    pub first: usize,
+    pub body: Range<usize>,
+    /// How many variables there were before it.
+    pub variables: usize,
 }
 
 /// The loops under a stack of directives.
 #[derive(Clone, Debug, Default)]
 pub struct Nest {
     pub is_shared: bool,
+    /// Whether the league around its team shares it out too, as in `distribute parallel for`.
+    pub is_distributed: bool,
+    /// Whether its lanes keep no order at all.
+    pub is_concurrent: bool,
     pub is_ordered: bool,
+    /// Under `ordered(2)`, that number.
+    pub ordered_loops: usize,
     pub is_aligned: bool,
     pub schedule: Option<Schedule<Term>>,
     /// Under `simd`, where it runs in lanes.
@@ -130,6 +171,18 @@ pub struct Nest {
     pub branches: Vec<Keys>,
 }
 
+/// What the threads of a team stand for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TeamKind {
+    Parallel,
+    /// The teams of `teams`. No lock or barrier holds between them.
+    League,
+    /// The tasks of a `taskloop`.
+    Tasks,
+    /// The threads that call a function with an orphaned construct. It has the span of the first of those.
+    Callers,
+}
+
 #[derive(Clone, Debug)]
 pub enum FrameKind {
     Loop(Box<Level>),
@@ -138,6 +191,12 @@ pub enum FrameKind {
         size: Var,
         /// Whether its code asks for either.
         asks: bool,
+        kind: TeamKind,
+    },
+    /// `target`, or `target data`, whose code the host runs.
+    Device {
+        maps: Vec<Mapped>,
+        is_data: bool,
     },
     Nest(Box<Nest>),
     Sections,
@@ -149,6 +208,9 @@ pub enum FrameKind {
     Critical(String),
     Atomic,
     Ordered,
+    /// The iterations that it waits for, as the values of their counters. With none, it is the source.
+    Doacross(Vec<Vec<Term>>),
+    Assume,
     Barrier,
     Flush,
     Scop,
@@ -161,6 +223,7 @@ pub struct Frame {
     pub kind: FrameKind,
     /// A loop's whole statement, or a construct's first directive.
     pub span: Span,
+    pub call: CallId,
     /// What holds on entry.
     pub guard: Guard,
     pub start: Mark,
@@ -170,6 +233,8 @@ pub struct Frame {
     pub needs: Needs,
     /// The user's conditions that hold in it, with their positions.
     pub assumed: Vec<(usize, Formula)>,
+    /// The arrays of which the user has stated something.
+    pub tables: Vec<(BaseId, Table)>,
     /// For a team, a loop construct or a scop, what the scalar variables hold on entry.
     pub values: Vec<(SymbolId, Term)>,
 }
@@ -215,6 +280,10 @@ pub struct Trace<'u> {
     pub barriers: Vec<Barrier>,
     pub snags: Vec<Snag>,
     pub equalities: Vec<Equality>,
+    pub calls: Vec<Call>,
+    pub advances: Vec<Advance>,
+    /// What a verdict on the constructs around a frame must assume.
+    pub claims: Vec<(Option<FrameId>, String)>,
     /// The labels that a later `goto` comes back to.
     pub labels: Vec<Mark>,
     /// The user's conditions that some construct could not read, with why.
@@ -223,6 +292,11 @@ pub struct Trace<'u> {
 }
 
 impl Nest {
+    /// Whether one iteration may wait for another.
+    pub fn waits(&self) -> bool {
+        self.is_ordered || self.ordered_loops > 0
+    }
+
     pub fn is_static(&self) -> bool {
         self.schedule.as_ref().is_some_and(|it| it.kind == ScheduleKind::Static)
     }
@@ -256,6 +330,10 @@ impl Frame {
         matches!(self.kind, FrameKind::Team { .. })
     }
 
+    pub fn team_kind(&self) -> Option<TeamKind> {
+        if let FrameKind::Team { kind, .. } = self.kind { Some(kind) } else { None }
+    }
+
     /// Whether it gives its code to one thread of a team at a time.
     pub fn shares_work(&self) -> bool {
         use FrameKind::{Last, Masked, Section, Sections, Single};
@@ -263,7 +341,7 @@ impl Frame {
     }
 
     /// The positions of its accesses.
-    pub fn accesses(&self) -> std::ops::Range<usize> {
+    pub fn accesses(&self) -> Range<usize> {
         self.start.accesses..self.end.accesses
     }
 }
@@ -272,6 +350,7 @@ impl<'u> Trace<'u> {
     pub(super) fn new(memory: Memory<'u>, refusal: Option<Refusal>) -> Trace<'u> {
         let (variables, conditions, fits, frames, accesses) = Default::default();
         let (barriers, snags, labels, unsuited, parameters, equalities) = Default::default();
+        let (calls, advances, claims) = Default::default();
         Trace {
             variables,
             memory,
@@ -283,6 +362,9 @@ impl<'u> Trace<'u> {
             barriers,
             snags,
             equalities,
+            calls,
+            advances,
+            claims,
             labels,
             unsuited,
             refusal,
@@ -318,6 +400,14 @@ impl<'u> Trace<'u> {
     /// The innermost team at a frame.
     pub fn team(&self, frame: Option<FrameId>) -> Option<FrameId> {
         self.around(frame).find(|id| self.frames[*id].is_team())
+    }
+
+    /// Whether a frame belongs to a team. A loop that is distributed belongs to the league around its team too.
+    pub fn binds(&self, id: FrameId, team: FrameId) -> bool {
+        let own = self.team(Some(id));
+        let nest = if matches!(self.frames[id].kind, FrameKind::Last) { self.frames[id].parent } else { Some(id) };
+        let is_distributed = nest.and_then(|id| self.frames[id].nest()).is_some_and(|nest| nest.is_distributed);
+        own == Some(team) || (is_distributed && own.and_then(|own| self.team(self.frames[own].parent)) == Some(team))
     }
 
     /// The loop construct in whose loops' heads an access is made.

@@ -15,6 +15,11 @@ pub fn has_effect(expr: &Expr) -> bool {
         .any(|it| matches!(it.kind, ExprKind::Assign { .. } | ExprKind::After(..) | ExprKind::Unknown(_)))
 }
 
+/// Whether an expression has no effect and makes no call.
+pub fn is_passive(expr: &Expr) -> bool {
+    !has_effect(expr) && !Node::Expr(expr).expressions().any(|it| matches!(it.kind, ExprKind::Call(..)))
+}
+
 /// The place that an operand loads, if it is the target.
 fn own<'u>(operand: &'u Expr, target: &'u Expr) -> Option<&'u Expr> {
     match &operand.unconverted().kind {

@@ -50,6 +50,38 @@ pub enum Role {
     Twin(Var),
 }
 
+/// What the user may state of an array of integers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Table {
+    Distinct,
+    Sorted,
+}
+
+impl Table {
+    pub const ALL: [Table; 2] = [Table::Distinct, Table::Sorted];
+
+    pub fn word(self) -> &'static str {
+        ["distinct", "sorted"][self as usize]
+    }
+
+    /// What `distinct(idx)` states, and of which name.
+    pub fn parse(text: &str) -> Option<(Table, &str)> {
+        let (word, name) = text.trim().strip_suffix(')')?.split_once('(')?;
+        Some((Table::ALL.into_iter().find(|it| it.word() == word.trim())?, name.trim()))
+    }
+
+    /// What it says of two elements, each a subscript and a value.
+    pub fn relates(self, (at, value): (&Term, Var), (other_at, other): (&Term, Var)) -> Formula {
+        match self {
+            Table::Distinct => at.equals(other_at).iff(value.equals(other)),
+            Table::Sorted => at
+                .at_most(other_at)
+                .implies(value.at_most(other))
+                .and(at.at_least(other_at).implies(value.at_least(other))),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Variable {
     pub name: String,
@@ -62,6 +94,8 @@ pub struct Variable {
     pub sources: Vec<Var>,
     /// The base that it was loaded from.
     pub memory: Option<BaseId>,
+    /// For an element of a plain array, a name for that array's contents at the time, and the subscript.
+    pub element: Option<(Var, Term)>,
     pub is_nonnegative: bool,
 }
 
@@ -98,6 +132,7 @@ impl Variables {
             fact: true.into(),
             sources: Vec::new(),
             memory: None,
+            element: None,
             is_nonnegative,
         });
         Var::at(self.all.len() - 1)

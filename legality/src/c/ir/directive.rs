@@ -8,19 +8,45 @@ use super::{Expr, Span, SymbolId};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Directive {
     pub span: Span,
-    /// Whether it starts with `parallel`.
-    pub makes_team: bool,
+    /// What it puts around its form, from the outside in.
+    pub layers: Vec<Layer>,
     pub form: Form,
     pub clauses: Clauses,
 }
 
+/// A part of a combined directive that says where its code runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layer {
+    /// `target data`: the host runs the code, while the device has copies.
+    Data,
+    Target,
+    Teams,
+    Parallel,
+    Masked,
+    /// The tasks of a `taskloop`.
+    Tasks,
+}
+
+/// Who shares the iterations of a loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Among {
+    Nobody,
+    /// The threads of a team, or the tasks of a `taskloop`.
+    Threads,
+    Teams,
+    /// The teams, and then the threads of each.
+    Both,
+    /// Those of the construct just around it, as for `loop` with no `bind`.
+    Nearest,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Form {
-    /// `parallel` alone: every thread runs the statement.
+    /// Layers alone: every thread runs the statement.
     Region,
-    /// `for`, `simd`, or both.
+    /// `for`, `distribute`, `loop`, `taskloop`, `simd`, or several of them.
     Loop {
-        is_shared: bool,
+        among: Among,
         is_simd: bool,
     },
     Transform(Transform<Expr>),
@@ -32,6 +58,9 @@ pub enum Form {
     Critical(String),
     Atomic(Atomic),
     Ordered,
+    /// `ordered` with `depend` or `doacross`.
+    Doacross,
+    Assume,
     Barrier,
     Flush,
     /// `#pragma scop`, with the statements up to its `#pragma endscop`.
@@ -127,8 +156,27 @@ pub enum Sharing {
 pub struct Item {
     pub symbol: SymbolId,
     pub sharing: Sharing,
-    /// For an array section, each dimension's start, and its length unless it runs to the end.
-    pub section: Vec<(Expr, Option<Expr>)>,
+    pub section: Section,
+    /// Under `linear`, what each iteration adds.
+    pub step: Option<Expr>,
+}
+
+impl Item {
+    pub fn new(symbol: SymbolId, sharing: Sharing) -> Item {
+        Item { symbol, sharing, section: Vec::new(), step: None }
+    }
+}
+
+/// For an array section, each dimension's start, and its length unless it runs to the end.
+pub type Section = Vec<(Expr, Option<Expr>)>;
+
+/// Memory that a device gets a copy of.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Map {
+    pub place: Expr,
+    pub section: Section,
+    pub copies_in: bool,
+    pub copies_out: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -159,17 +207,53 @@ pub struct Clauses {
     pub is_ordered: bool,
     pub is_nowait: bool,
     pub is_aligned: bool,
+    /// `order(concurrent)`, which `loop` implies: even one thread's iterations are in no order.
+    pub is_concurrent: bool,
+    /// Whether the counters get their last values without a clause, as under `simd` and `loop`.
+    pub keeps_counters: bool,
+    /// `default(shared)`.
+    pub shares_all: bool,
+    pub teams: Option<Expr>,
+    pub maps: Vec<Map>,
+    /// `defaultmap(tofrom: scalar)`.
+    pub maps_scalars: bool,
+    pub copyin: Vec<SymbolId>,
+    pub copyprivate: Vec<SymbolId>,
+    /// The number in `ordered(2)`.
+    pub ordered_loops: Option<Expr>,
+    /// The iterations that a `doacross` waits for. With none, it is the source.
+    pub sinks: Vec<Vec<Expr>>,
+    pub holds: Vec<Expr>,
+    /// Values that are worked out, and that change nothing that is modelled, such as the number of a device.
+    pub others: Vec<Expr>,
 }
 
 impl Directive {
+    pub fn new(span: Span, form: Form) -> Directive {
+        Directive { span, layers: Vec::new(), form, clauses: Clauses::default() }
+    }
+
+    pub fn has(&self, layer: Layer) -> bool {
+        self.layers.contains(&layer)
+    }
+
+    /// Whether it starts threads, teams or tasks of its own.
+    pub fn makes_team(&self) -> bool {
+        [Layer::Teams, Layer::Parallel, Layer::Tasks].into_iter().any(|layer| self.has(layer))
+    }
+
     /// Every expression in its clauses.
     pub fn expressions(&self) -> Vec<&Expr> {
-        let Clauses { items, team_if, simd_if, threads, schedule, collapse, safelen, .. } = &self.clauses;
-        let ranges = items.iter().flat_map(|item| &item.section);
+        let Clauses { items, team_if, simd_if, threads, schedule, collapse, safelen, teams, maps, .. } = &self.clauses;
+        let Clauses { ordered_loops, sinks, holds, others, .. } = &self.clauses;
+        let ranges = items.iter().flat_map(|item| &item.section).chain(maps.iter().flat_map(|map| &map.section));
         let arguments = if let Form::Transform(transform) = &self.form { transform.arguments() } else { &[] };
-        [team_if, simd_if, threads, collapse, safelen]
+        [team_if, simd_if, threads, collapse, safelen, teams, ordered_loops]
             .into_iter()
             .flatten()
+            .chain(items.iter().flat_map(|item| &item.step))
+            .chain(maps.iter().map(|map| &map.place))
+            .chain(sinks.iter().flatten().chain(holds).chain(others))
             .chain(schedule.iter().flat_map(|schedule| &schedule.chunk))
             .chain(ranges.flat_map(|(start, length)| [start].into_iter().chain(length)))
             .chain(arguments)

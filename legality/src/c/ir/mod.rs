@@ -9,7 +9,8 @@ mod expression;
 mod statement;
 mod types;
 
-pub use directive::{Atomic, Clauses, Directive, Form, Item, Reducer, Schedule, ScheduleKind, Sharing, Transform};
+pub use directive::{Among, Atomic, Clauses, Directive, Form, Item, Layer, Map, Reducer};
+pub use directive::{Schedule, ScheduleKind, Section, Sharing, Transform};
 pub use expression::{Expr, ExprKind, Member, Operator, Unknown};
 pub use statement::{Initialiser, Label, Loop, Node, Stmt, StmtKind};
 pub use types::{Field, Integer, Length, Record, RecordId, Type, TypeKind};
@@ -85,9 +86,21 @@ pub enum Storage {
         /// Whether the user's own code has its body, or makes it another name for some function.
         is_defined: bool,
         never_returns: bool,
-        /// Whether `const` or `pure` says that equal arguments give equal results.
-        is_pure: bool,
+        reach: Reach,
+        is_internal: bool,
+        /// Whether a call may run another body than the one in the file, as for a `weak` function.
+        is_replaceable: bool,
     },
+}
+
+/// What a function's attributes let it touch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    /// `const`: its result depends on its arguments alone.
+    Nothing,
+    /// `pure`: it may also read memory.
+    Reads,
+    Anything,
 }
 
 #[derive(Clone, Debug)]
@@ -99,6 +112,8 @@ pub struct Symbol {
     pub life: Span,
     /// What a global or static variable starts with.
     pub initialiser: Option<Initialiser>,
+    /// Whether it is `threadprivate` or `_Thread_local`.
+    pub is_per_thread: bool,
 }
 
 impl Symbol {
@@ -112,6 +127,8 @@ impl Symbol {
 pub struct Function {
     pub symbol: SymbolId,
     pub parameters: Vec<SymbolId>,
+    /// A variable for what it returns. No code can name it.
+    pub result: SymbolId,
     /// It starts by fixing the lengths in the parameters' types.
     pub body: Stmt,
     /// Why nothing in it can be judged.

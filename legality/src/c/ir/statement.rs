@@ -55,6 +55,8 @@ pub enum StmtKind {
     Break,
     Continue,
     Return(Option<Expr>),
+    /// `__builtin_assume`, whose condition holds and is not run.
+    Assume(Expr),
     /// A directive that governs no statement has an empty one.
     Directive(Box<Directive>, Box<Stmt>),
     Unknown(Unknown),
@@ -92,7 +94,9 @@ impl<'a> Node<'a> {
         match &stmt.kind {
             StmtKind::Block(items) => items.iter().map(Node::Stmt).collect(),
             StmtKind::Declare(_, initial) => initial.iter().flat_map(Initialiser::values).map(Node::Expr).collect(),
-            StmtKind::Expression(expr) | StmtKind::Return(Some(expr)) => vec![Node::Expr(expr)],
+            StmtKind::Expression(expr) | StmtKind::Return(Some(expr)) | StmtKind::Assume(expr) => {
+                vec![Node::Expr(expr)]
+            }
             StmtKind::If(test, arms) => vec![Node::Expr(test), Node::Stmt(&arms[0]), Node::Stmt(&arms[1])],
             StmtKind::Loop(it) => {
                 let head = it.start.iter().map(Node::Stmt).chain(it.test.iter().map(Node::Expr));

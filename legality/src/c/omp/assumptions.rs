@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 
 /// How many iterations make a loop long: beside a value that may wrap, a row, and a row of a few elements.
 pub const LONG: i64 = 1000;
-const LONG_ROW: i64 = 8;
+pub const LONG_ROW: i64 = 8;
 const LONG_SHORT_ROW: i64 = 2;
 
 /// A condition on sizes that has been assumed.
@@ -152,7 +152,7 @@ impl Judge<'_, '_> {
     }
 
     /// Assumes something of an expression that no condition on sizes says.
-    fn assume_of(&mut self, span: Span, claim: &str) {
+    pub fn assume_of(&mut self, span: Span, claim: &str) {
         let text = format!("`{}` {claim}", self.quote(span));
         self.unstated.push(Refusal::new(span, format!("no affine condition says when {text}")));
         self.assume(text);

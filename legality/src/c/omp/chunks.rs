@@ -6,7 +6,7 @@
 
 use super::Judge;
 use super::query::{Query, Split, precedes};
-use crate::c::flow::{Access, FrameId, FrameKind, Nest, Numbered, Origin};
+use crate::c::flow::{Access, FrameId, FrameKind, Nest, Numbered, Origin, TeamKind};
 use crate::c::ir::{Schedule, ScheduleKind};
 use omega::{Formula, Int, Term, Var};
 
@@ -74,11 +74,14 @@ impl Judge<'_, '_> {
         let ((first, second), count) = ((a.clone().min(&b), a.max(b)), &own.last + 1);
         let chunk = nest.schedule.as_ref().and_then(|it| it.chunk.as_ref());
         let mut sure = Vec::new();
-        if nest.is_ordered
-            && self.trace.frames[id..self.trace.frames[id].end.frames]
-                .iter()
-                .any(|it| matches!(it.kind, FrameKind::Ordered))
-        {
+        let inside = &self.trace.frames[id..self.trace.frames[id].end.frames];
+        // A task may have more than a grain.
+        if let (Some(TeamKind::Tasks), Some(grain)) = (self.trace.frames[self.root].team_kind(), chunk) {
+            let rest =
+                grain.as_constant().and_then(|grain| count.clone().modulo(grain).ok()).filter(|_| nest.collapse == 1);
+            sure.push(rest.map_or(grain.equals(1), |rest| rest.equals(0)));
+        }
+        if nest.waits() && inside.iter().any(|it| matches!(it.kind, FrameKind::Ordered | FrameKind::Doacross(_))) {
             let distance = &second - &first;
             sure.extend([
                 distance.less_than(team),
@@ -105,7 +108,7 @@ impl Judge<'_, '_> {
         let nests = query.accesses.map(|it| self.unit(it).and_then(|id| Some((id, trace.frames[id].nest()?))));
         query = match nests {
             [Some((id, nest)), _] if is_one_loop => self.side_by_side(query, id, nest, team),
-            _ if nests.iter().flatten().any(|(_, it)| it.is_ordered) => {
+            _ if nests.iter().flatten().any(|(_, it)| it.waits()) => {
                 query.doubting(Some("`ordered` may make one wait for the other"))
             }
             [Some((_, a)), Some((_, b))] if a.is_static() && b.is_static() && a.collapse.max(b.collapse) > 1 => {
@@ -202,6 +205,7 @@ impl Judge<'_, '_> {
         let mut parts = Vec::new();
         for ((id, nest), access) in nests.into_iter().zip(query.accesses) {
             let is_plain = nest.lanes_if.is_none()
+                && !nest.is_distributed
                 && nest.collapse == 1
                 && nest.schedule.as_ref().is_none_or(|it| it.kind == ScheduleKind::Static);
             let top = &self.branch(id, access).filter(|_| is_plain)?.1.open[0];

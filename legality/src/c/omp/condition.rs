@@ -6,7 +6,7 @@
 use super::assumptions::LONG;
 use super::query::{Split, compact};
 use super::{Judge, Problem};
-use crate::c::flow::Role;
+use crate::c::flow::{Role, Table};
 use omega::{Formula, Int, Limits, Solver, Stop, System, Term, Var};
 use std::collections::BTreeSet;
 
@@ -163,6 +163,17 @@ impl Judge<'_, '_> {
         term.ops().is_empty().then(|| format!("{left} {} {right}", signs[usize::from(is_flipped)]))
     }
 
+    /// What might be stated of the array that a subscript comes from, or that gives a counter its first value.
+    fn table_for(&self, var: Var) -> Option<String> {
+        let (table, source) = match &self.variables[var] {
+            it if it.role == Role::Counter => (Table::Sorted, *it.sources.first()?),
+            _ => (Table::Distinct, var),
+        };
+        let it = Some(&self.variables[source]).filter(|it| it.element.is_some() && it.scope.is_inside(self.root))?;
+        let name = it.name.split('[').next()?.trim();
+        name.chars().all(|c| c.is_alphanumeric() || c == '_').then(|| format!("{}({name})", table.word()))
+    }
+
     /// Conditions that may remove all the problems, or else one of them.
     pub(super) fn find_conditions(&mut self) -> Result<(), Stop> {
         let failure = |problem: &Problem| Formula::any(problem.failures.clone());
@@ -172,6 +183,10 @@ impl Judge<'_, '_> {
         if failures.len() > 1 {
             failures.insert(0, Formula::any(failures.clone()));
         }
+        let facts = Vec::from_iter(
+            self.outcome.problems.iter().flat_map(|it| &it.indices).filter_map(|var| self.table_for(*var)),
+        );
+        self.outcome.conditions.extend(BTreeSet::from_iter(facts).into_iter().take(MAX_PIECES));
         for failure in failures {
             let long = self.long(LONG)?;
             if let Some((_, text)) = self.condition_against(&failure, &long)? {

@@ -7,7 +7,7 @@
 use super::cover::Passage;
 use super::query::{Answer, Query, Split};
 use super::{Evidence, Judge};
-use crate::c::flow::{Access, FrameId, FrameKind, Mark, Nest, Origin};
+use crate::c::flow::{Access, Advance, BaseId, FrameId, FrameKind, Mark, Nest, Origin};
 use crate::c::ir::Sharing;
 use crate::c::report::Rule;
 use omega::{Formula, Stop};
@@ -61,8 +61,12 @@ impl Judge<'_, '_> {
                     );
                     continue;
                 }
-                if let Some(frame) = blank {
-                    let answer = self.unassigned(&read, frame)?;
+                let is_kept = self.is_per_thread(base);
+                if let Some(frame) = blank.filter(|_| !(is_kept && self.outcome.claims_only_races)) {
+                    let is_stale = is_kept && !self.is_set_for_one(base);
+                    let answer = self
+                        .unassigned(&read, frame)?
+                        .doubting(is_stale.then_some("an earlier region may have given it one"));
                     let message = [
                         format!("the private `{name}` is read before it has a value"),
                         format!("the private `{text}` may be read before it has a value"),
@@ -70,7 +74,10 @@ impl Judge<'_, '_> {
                     self.record(owner, Rule::Uninitialised, access, answer, [&message[0], &message[1]]);
                 }
                 if !self.outcome.claims_only_races && !self.progress(owner, base).0 {
-                    let answer = self.left_by_others(&read, &accesses)?;
+                    let is_part = is_kept && access.update.is_some();
+                    let answer = self
+                        .left_by_others(&read, &accesses)?
+                        .doubting(is_part.then_some("a later region may put the parts together"));
                     let message = [
                         format!("the value of the private `{name}` depends on how the work is shared out"),
                         format!("the value of the private `{text}` may depend on how the work is shared out"),
@@ -78,6 +85,29 @@ impl Judge<'_, '_> {
                     self.record(owner, Rule::Uninitialised, access, answer, [&message[0], &message[1]]);
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// Whether the function has assigned a `threadprivate` variable before the root, and only outside any team.
+    fn is_set_for_one(&self, copy: BaseId) -> bool {
+        let (trace, symbol) = (self.trace, self.trace.memory.symbol(copy));
+        let before = trace.accesses[..trace.frames[self.root].start.accesses].iter();
+        let mut writes = before.filter(|it| it.is_write && trace.memory.symbol(it.place.base) == symbol).peekable();
+        writes.peek().is_some() && writes.all(|it| trace.team(it.frame).is_none())
+    }
+
+    /// Whether each iteration leaves its `linear` variables as the next one gets them.
+    pub(super) fn linear_steps(&mut self, nest: FrameId) -> Result<(), Stop> {
+        let (trace, copies) = (self.trace, &self.trace.frames[nest].copies);
+        for Advance { access, holds } in
+            trace.advances.iter().filter(|it| copies.iter().any(|own| own.copy.base == it.access.place.base))
+        {
+            let answer = self.ask(&Query::new([access; 2], Split::NONE).and_strictly(!holds.clone()))?;
+            let (answer, name) = (self.describe(answer, access, Split::NONE), &trace.memory[access.place.base].name);
+            let message =
+                ["does", "may"].map(|verb| format!("an iteration {verb} not move `{name}` by its `linear` step"));
+            self.record(self.owner(Some(nest)), Rule::Uninitialised, access, answer, [&message[0], &message[1]]);
         }
         Ok(())
     }
@@ -101,8 +131,7 @@ impl Judge<'_, '_> {
 
     /// As [`Judge::unit`], where the head of a shared loop counts too: each thread's counter stops at its own share.
     fn dealer(&self, write: &Access) -> Option<FrameId> {
-        let is_shared =
-            |id: &FrameId| self.trace.frames[*id].shares_work() && self.trace.team(Some(*id)) == Some(self.root);
+        let is_shared = |id: &FrameId| self.trace.frames[*id].shares_work() && self.trace.binds(*id, self.root);
         self.unit(write).or(self.trace.head_of(write).filter(is_shared))
     }
 
@@ -189,7 +218,7 @@ impl Judge<'_, '_> {
     }
 
     /// Where the work of a unit can be parted among threads or lanes.
-    fn has_company(&self, unit: FrameId) -> Formula {
+    pub(super) fn has_company(&self, unit: FrameId) -> Formula {
         let lanes = self.trace.frames[unit].nest().and_then(|nest| nest.lanes_if.clone()).unwrap_or(false.into());
         if let FrameKind::Team { size, .. } = self.trace.frames[self.root].kind {
             lanes.or(size.at_least(2))
@@ -202,10 +231,10 @@ impl Judge<'_, '_> {
     fn is_older(&self, access: &Access, unit: FrameId) -> bool {
         let frame = &self.trace.frames[unit];
         let is_copy = frame.copies.iter().any(|it| it.copy.base == access.place.base);
-        let declared = self.trace.memory.symbol(access.place.base).map(|id| self.file.unit.symbols[id].life.first);
         is_copy
             || frame.nest().is_some()
-            || declared.is_none_or(|at| at < frame.span.first)
+            || self.trace.memory.symbol(access.place.base).is_none()
+            || access.place.version.index() < frame.start.variables
             || matches!(frame.kind, FrameKind::Section)
     }
 

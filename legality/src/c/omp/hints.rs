@@ -4,9 +4,10 @@
 //! A variable that is still at fault moves on to its next clause. Lengths, permutations and sizes are searched.
 
 use super::{Outcome, Problem, each_root, is_root};
-use crate::c::flow::{Choices, File, FrameId, Trace};
+use crate::c::flow::{Choices, File, FrameId, Table, Trace};
 use crate::c::ir::{
-    Directive, Expr, ExprKind, Form, Function, Integer, Item, Node, Reducer, Sharing, StmtKind, SymbolId, Transform,
+    Among, Directive, Expr, ExprKind, Form, Function, Integer, Item, Node, Reducer, Sharing, StmtKind, SymbolId,
+    Transform,
 };
 use crate::c::report::Rule;
 use omega::Solver;
@@ -16,15 +17,35 @@ use std::collections::BTreeMap;
 const LONGEST: i64 = 1 << 20;
 const MAX_PERMUTED: usize = 5;
 
+/// A root in every walk alike: its first token, and how many frames are around it.
+pub type Site = (usize, usize);
+
+pub fn site(trace: &Trace, root: FrameId) -> Site {
+    (trace.frames[root].span.first, trace.around(Some(root)).count())
+}
+
 struct Trial<'t, 'u> {
     file: File<'u>,
     function: &'u Function,
     choices: &'t Choices,
     solver: &'t mut Solver,
-    /// The first tokens of the root, and of the construct that is blamed.
-    root: usize,
+    root: Site,
+    /// The first token of the construct that is blamed.
     owner: usize,
     found: &'t Outcome,
+}
+
+/// A change that has been tried.
+pub struct Hint {
+    pub text: String,
+    /// The token of the directive to change, with the new clauses and the variables that leave the old ones.
+    pub edit: Option<(usize, String, Vec<String>)>,
+}
+
+impl From<String> for Hint {
+    fn from(text: String) -> Hint {
+        Hint { text, edit: None }
+    }
 }
 
 /// The hints for the problems that one construct is blamed for.
@@ -32,12 +53,13 @@ pub fn hints(
     file: File,
     function: &Function,
     choices: &Choices,
-    [root, owner]: [usize; 2],
+    (root, owner): (Site, usize),
     found: &Outcome,
     solver: &mut Solver,
-) -> Vec<String> {
-    let directives = Node::Stmt(&function.body)
-        .statements()
+) -> Vec<Hint> {
+    let holder = file.unit.functions.iter().filter(|it| it.body.span.holds(owner));
+    let directives = holder
+        .flat_map(|it| Node::Stmt(&it.body).statements())
         .filter_map(|it| if let StmtKind::Directive(it, _) = &it.kind { Some(&**it) } else { None });
     let stack = Vec::from_iter(
         directives
@@ -51,7 +73,8 @@ pub fn hints(
         let mut trial = Trial { file, function, choices, solver, root, owner, found };
         let (clauses, safelen) = (trial.clauses(top), trial.safelen(top));
         let transformed = stack.iter().find_map(|directive| trial.transformation(directive));
-        [clauses, safelen, transformed, trial.condition()].into_iter().flatten().collect()
+        let reassociated = stack.iter().any(|it| matches!(it.form, Form::Transform(_))).then(|| trial.reassociation());
+        [clauses, safelen, transformed, reassociated.flatten(), trial.condition()].into_iter().flatten().collect()
     })
 }
 
@@ -72,7 +95,7 @@ impl<'t> Trial<'t, '_> {
     /// The problems that are left under other choices, unless those bring a new fault or obstacle.
     fn attempt(&mut self, mut choices: Choices) -> Option<Vec<Problem>> {
         let (root, mut left): (_, Option<(_, Outcome, _)>) = (self.root, None);
-        let is_ours = |trace: &Trace, id: FrameId| trace.frames[id].span.first == root && is_root(trace, id);
+        let is_ours = |trace: &Trace, id: FrameId| site(trace, id) == root && is_root(trace, id);
         each_root(
             self.file,
             self.function,
@@ -107,8 +130,10 @@ impl<'t> Trial<'t, '_> {
 
     /// The clauses to try for a variable, the likeliest first.
     fn candidates(&self, directive: &Directive, symbol: SymbolId) -> Vec<Sharing> {
-        let (is_loop, is_shared) =
-            if let Form::Loop { is_shared, .. } = directive.form { (true, is_shared) } else { (false, true) };
+        let (is_loop, is_shared) = match directive.form {
+            Form::Loop { among, .. } => (true, !matches!(among, Among::Nobody | Among::Nearest)),
+            _ => (false, true),
+        };
         let private = |copies_in, copies_out| Sharing::Private { copies_in, copies_out };
         let reductions = Reducer::ALL
             .into_iter()
@@ -126,14 +151,16 @@ impl<'t> Trial<'t, '_> {
             .collect()
     }
 
-    fn clauses(&mut self, directive: &Directive) -> Option<String> {
+    fn clauses(&mut self, directive: &Directive) -> Option<Hint> {
         let symbols = &self.file.unit.symbols;
-        if !(directive.makes_team || matches!(directive.form, Form::Loop { .. } | Form::Sections | Form::Single)) {
+        if !(directive.makes_team() || matches!(directive.form, Form::Loop { .. } | Form::Sections | Form::Single)) {
             return None;
         }
         // A copy of a global array would be legal only by an assumption that nothing else reads it.
         let suits = |id: &SymbolId| {
-            symbols[*id].life.holds(self.owner) && (symbols[*id].ty.is_scalar() || !symbols[*id].is_lasting())
+            symbols[*id].life.holds(self.owner)
+                && !symbols[*id].is_per_thread
+                && (symbols[*id].ty.is_scalar() || !symbols[*id].is_lasting())
         };
         let mut open: BTreeMap<SymbolId, Vec<Sharing>> = self
             .own()
@@ -148,13 +175,11 @@ impl<'t> Trial<'t, '_> {
             }
             let mut edit = directive.clone();
             edit.clauses.items.retain(|item| !open.contains_key(&item.symbol));
-            let replaces = edit.clauses.items.len() < directive.clauses.items.len()
-                || directive.clauses.shared.iter().any(|id| open.contains_key(id));
-            edit.clauses.items.extend(open.iter().map(|(symbol, all)| Item {
-                symbol: *symbol,
-                sharing: all[0],
-                section: Vec::new(),
-            }));
+            let is_listed = |id: &SymbolId| {
+                directive.clauses.shared.contains(id) || directive.clauses.items.iter().any(|it| it.symbol == *id)
+            };
+            let replaces = open.keys().any(is_listed);
+            edit.clauses.items.extend(open.iter().map(|(symbol, all)| Item::new(*symbol, all[0])));
             let left = self.edited(edit);
             let fails = |id: SymbolId| left.as_ref().is_none_or(|left| left.iter().any(|it| it.symbol == Some(id)));
             if open.keys().any(|id| fails(*id)) {
@@ -177,15 +202,14 @@ impl<'t> Trial<'t, '_> {
                 Sharing::Reduction(reducer) => format!("reduction({}:{})", reducer.spelling(), list(names)),
             });
             let text = texts.collect::<Vec<_>>().join(" ");
-            return Some(if replaces {
-                format!("use `{text}` in place of the present clause")
-            } else {
-                format!("add `{text}`")
-            });
+            let hint =
+                if replaces { format!("use `{text}` in place of the present clause") } else { format!("add `{text}`") };
+            let moved = open.keys().filter(|id| is_listed(id)).map(|id| symbols[*id].name.clone()).collect();
+            return Some(Hint { text: hint, edit: Some((directive.span.first, text, moved)) });
         }
     }
 
-    fn safelen(&mut self, directive: &Directive) -> Option<String> {
+    fn safelen(&mut self, directive: &Directive) -> Option<Hint> {
         let given = directive.clauses.safelen.as_ref().and_then(|it| it.constant()?.to_i64());
         let (mut legal, mut illegal) = (1, given.filter(|it| *it <= LONGEST).unwrap_or(LONGEST));
         while legal + 1 < illegal && matches!(directive.form, Form::Loop { is_simd: true, .. }) {
@@ -193,10 +217,14 @@ impl<'t> Trial<'t, '_> {
             edit.clauses.safelen = Some(number(length, directive));
             *if self.puts_in_order(edit) { &mut legal } else { &mut illegal } = length;
         }
-        (legal > 1).then(|| format!("`safelen({legal})` is the most that is legal"))
+        let clause = format!("safelen({legal})");
+        (legal > 1).then(|| Hint {
+            text: format!("`{clause}` is the most that is legal"),
+            edit: Some((directive.span.first, clause, Vec::new())),
+        })
     }
 
-    fn transformation(&mut self, directive: &Directive) -> Option<String> {
+    fn transformation(&mut self, directive: &Directive) -> Option<Hint> {
         let Form::Transform(transform) = &directive.form else { return None };
         let given: Vec<i64> = transform.arguments().iter().map(|it| it.constant()?.to_i64()).collect::<Option<_>>()?;
         let (clause, variants) = match transform {
@@ -209,10 +237,23 @@ impl<'t> Trial<'t, '_> {
             ..directive.clone()
         };
         let found = variants.into_iter().find(|values| self.puts_in_order(edit(values)))?;
-        Some(format!("`{clause}({})` would be legal", list(found)))
+        let clause = format!("{clause}({})", list(found));
+        Some(Hint {
+            text: format!("`{clause}` would be legal"),
+            edit: Some((directive.span.first, clause, Vec::new())),
+        })
     }
 
-    fn condition(&mut self) -> Option<String> {
+    fn reassociation(&mut self) -> Option<Hint> {
+        let is_of_order = |it: &Problem| it.rule == Rule::Reorder;
+        let choices = Choices { reassociates: true, ..self.choices.clone() };
+        let helps = !self.choices.reassociates
+            && self.own().any(is_of_order)
+            && !self.attempt(choices)?.iter().any(is_of_order);
+        helps.then(|| "only updates by one operator change places; `--reassociate` allows that".to_owned().into())
+    }
+
+    fn condition(&mut self) -> Option<Hint> {
         let (found, own) = (self.found, Vec::from_iter(self.own()));
         found.conditions.iter().find_map(|text| {
             let left = self.attempt(Choices {
@@ -229,7 +270,12 @@ impl<'t> Trial<'t, '_> {
             } else {
                 format!("{} is safe", list(&gone))
             };
-            (!gone.is_empty()).then(|| format!("{what} if `{text}`; `--assume \"{text}\"` says so"))
+            let claim = match Table::parse(text) {
+                Some((Table::Distinct, name)) => format!("`{name}` has no repeats"),
+                Some((Table::Sorted, name)) => format!("`{name}` never decreases"),
+                None => format!("`{text}`"),
+            };
+            (!gone.is_empty()).then(|| format!("{what} if {claim}; `--assume \"{text}\"` says so").into())
         })
     }
 }

@@ -1,13 +1,14 @@
 //! `race` and `simd-temporary` under `simd`: lanes go through the body side by side.
 //!
 //! In `a[i] = a[i + 1]` every lane reads before any writes, which is the order of the plain loop. In
-//! `a[i + 1] = a[i]` the later lane's read comes before the earlier lane's write, and the dependence is broken.
+//! `a[i + 1] = a[i]` the later lane's read comes before the earlier lane's write, and the dependence is broken. Under
+//! `loop` or `order(concurrent)` no order is kept at all.
 
 use super::Judge;
 use super::query::{Answer, Query, Split, precedes};
 use super::reorder::written_by_directives;
 use super::witness::Reordering;
-use crate::c::flow::{FrameId, Nest};
+use crate::c::flow::{Frame, FrameId, Nest};
 use crate::c::ir::{Refusal, Sharing};
 use crate::c::report::Rule;
 use omega::{Formula, Stop, Term};
@@ -73,7 +74,8 @@ impl Judge<'_, '_> {
             self.assume("the pointers in `aligned` are so aligned");
         }
         let mut inner = trace.frames[frame + 1..trace.frames[frame].end.frames].iter();
-        if let Some(inner) = inner.find(|it| it.is_team() || it.nest().is_some_and(|nest| nest.collapse > 0)) {
+        let is_parallel = |it: &&Frame| it.is_team() || it.nest().is_some_and(|nest| nest.collapse > 0);
+        if let Some(inner) = inner.find(is_parallel).filter(|_| !nest.is_concurrent) {
             self.outcome.obstacles.push(Refusal::new(inner.span, "this construct is not modelled inside `simd`"));
             return Ok(());
         }
@@ -94,19 +96,21 @@ impl Judge<'_, '_> {
                 (self.second_terms(&other_lane, split), self.second_terms(&other_step, split));
             let mut query = Query::new(accesses, split)
                 .and(precedes(&lane, &other_lane))
-                .and(!precedes(&step, &other_step))
+                .and(if nest.is_concurrent { true.into() } else { !precedes(&step, &other_step) })
                 .and_strictly(runs_in_lanes.clone());
             match nest.safelen {
                 Some(length) if nest.collapse == 1 => query = query.and((&other_lane[0] - &lane[0]).less_than(length)),
                 length => query = query.doubting(length.map(|_| "`safelen` over several loops is not modelled")),
             }
-            if query.may == false.into() {
+            let are_atomic = first.is_atomic && second.is_atomic;
+            // The team's question covers what its threads share.
+            if query.may == false.into() || (nest.is_concurrent && nest.is_shared && are_atomic) {
                 continue;
             }
             let query = query
                 .doubting(is_shown.then_some(""))
                 .doubting(written_by_directives(accesses))
-                .doubting((first.is_atomic && second.is_atomic).then_some("`atomic` in lanes is not modelled"));
+                .doubting(are_atomic.then_some("`atomic` in lanes is not modelled"));
             let query = self.overlapping(query, positions.map(Some), false)?;
             let answer = self.ask(&query)?;
             let is_scalar = trace.memory.symbol(base).is_some() && written.place.is_whole();
@@ -114,8 +118,8 @@ impl Judge<'_, '_> {
                 && is_scalar
                 && !self.reads(trace.frames[frame].accesses(), base).is_empty()
                 && self.is_assigned_first(frame, base)?;
-            let (name, answer) =
-                (&trace.memory[base].name, self.confirm(answer, positions, split, Reordering::Lanes(frame))?);
+            let how = if nest.is_concurrent { Reordering::Shared(frame) } else { Reordering::Lanes(frame) };
+            let (name, answer) = (&trace.memory[base].name, self.confirm(answer, positions, split, how)?);
             let (rule, message) = match is_temporary {
                 true => (
                     Rule::SimdTemporary,

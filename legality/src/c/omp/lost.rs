@@ -60,6 +60,7 @@ impl<'j> Judge<'j, '_> {
             let writes = Vec::from_iter(frame.accesses().filter(|at| {
                 trace.accesses[*at].is_write && (is_own(&trace.accesses[*at]) || is_indirect(&trace.accesses[*at]))
             }));
+            let (writes, is_restored) = self.not_kept(id, copy, writes)?;
             if writes.is_empty() || self.progress(owner, copy.copy.base).0 {
                 continue;
             }
@@ -69,6 +70,8 @@ impl<'j> Judge<'j, '_> {
                 continue;
             }
             let Some((mut access, answer)) = self.later_use(id, copy.original.base, &writes)? else { continue };
+            let is_unseen = self.is_per_thread(copy.copy.base) && access.is_write;
+            let answer = answer.doubting((is_restored || is_unseen).then_some("thread 0 keeps its own"));
             access.place = copy.copy.clone();
             let (answer, message) = match (last, answer) {
                 (None, answer) => (
@@ -96,6 +99,19 @@ impl<'j> Judge<'j, '_> {
             self.record(owner, Rule::LostValue, &access, answer, [&message[0], &message[1]]);
         }
         Ok(())
+    }
+
+    /// Thread 0's copy of a `threadprivate` variable is the original. Returns the writes that another thread may make
+    /// alone, and whether there are others too.
+    fn not_kept(&mut self, id: FrameId, copy: &Copy, mut writes: Vec<usize>) -> Result<(Vec<usize>, bool), Stop> {
+        let (trace, count) = (self.trace, writes.len());
+        if self.is_per_thread(copy.copy.base) {
+            let matters = !self.outcome.claims_only_races && self.is_possible(self.has_company(id))?;
+            let is_dealt = |unit: FrameId| !matches!(trace.frames[unit].kind, FrameKind::Masked);
+            writes.retain(|at| matters && self.unit(&trace.accesses[*at]).is_some_and(is_dealt));
+        }
+        let has_others = writes.len() < count;
+        Ok((writes, has_others))
     }
 
     /// Whether what a construct leaves in the original of a copy may be read.

@@ -4,17 +4,20 @@
 //! `i = i' + k`. No such point means no race. A point whose variables are all free to take their values is a
 //! witness. Any other point, such as one that needs `k` to be the result of a call, leaves a doubt.
 //!
-//! A *root* is judged as a whole: a team with the constructs that bind to it, or a loop that no team shares.
+//! A *root* is judged as a whole: a team with the constructs that bind to it, a loop that no team shares, or the maps of
+//! a `target`.
 
 mod assumptions;
 mod chunks;
 mod condition;
 mod copies;
 mod cover;
+mod doacross;
 mod export;
 mod hints;
 mod lanes;
 mod lost;
+mod maps;
 mod overlap;
 mod query;
 mod race;
@@ -24,14 +27,16 @@ mod strides;
 mod witness;
 
 pub use export::Export;
-pub use hints::hints;
+pub use hints::{Hint, Site, hints, site};
 pub use query::Split;
 
-use super::flow::{self, Access, BaseId, Choices, File, FrameId, FrameKind, Keys, Kinship, Trace, Update, Variables};
+use super::flow::{
+    self, Access, BaseId, Choices, File, FrameId, FrameKind, Keys, Kinship, Table, Trace, Update, Variables,
+};
 use super::ir::{Function, Reducer, Refusal, Span, SymbolId};
 use super::report::Rule;
 use crate::{AffineSchedule, Program, Witness};
-use omega::{Formula, Int, Solver, Stop};
+use omega::{Formula, Int, Solver, Stop, Var};
 use query::Answer;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
@@ -76,6 +81,8 @@ pub struct Problem {
     pub message: String,
     pub evidence: Option<Evidence>,
     failures: Vec<Formula>,
+    /// The variables in the subscripts of the access.
+    indices: Vec<Var>,
 }
 
 /// All that is found in a root.
@@ -115,6 +122,9 @@ pub struct Judge<'j, 'u> {
     refuted: FxHashSet<query::Key>,
     /// Whether a hint is being tried, for which one way to fail is enough.
     is_trial: bool,
+    reassociates: bool,
+    /// What the user has stated of the arrays that the root leaves alone.
+    tables: Vec<(BaseId, Table)>,
 }
 
 /// A root, what was found in it, and the result of the work unless that was cut short.
@@ -152,6 +162,8 @@ pub fn each_root<T>(
                     refuted,
                     unstated,
                     is_trial: false,
+                    reassociates: choices.reassociates,
+                    tables: Vec::new(),
                 };
                 let result = judge.prepare().and_then(|()| work(&mut judge));
                 match result.and_then(|result| Ok((result, judge.settle_wraps()?))) {
@@ -182,21 +194,32 @@ pub fn each_root<T>(
     }
 }
 
-/// Whether a frame is judged as a whole.
+/// Whether a frame is judged as a whole. One in a callee is judged with that function.
 pub fn is_root(trace: &Trace, id: FrameId) -> bool {
     let (frame, mut around) = (&trace.frames[id], trace.around(Some(id)));
-    (frame.is_team() || frame.nest().is_some_and(|nest| !nest.is_shared))
+    (frame.is_team()
+        || frame.nest().is_some_and(|nest| !nest.is_shared)
+        || matches!(frame.kind, FrameKind::Device { .. }))
+        && frame.call == 0
         && !around.any(|outer| matches!(trace.frames[outer].kind, FrameKind::Unmodelled(_)))
 }
 
 impl<'j> Judge<'j, '_> {
     /// Takes in what holds for any question: the obstacles, and the user's conditions.
     fn prepare(&mut self) -> Result<(), Stop> {
-        let trace = self.trace;
+        let (trace, root) = (self.trace, self.root);
         let snags = trace.snags.iter().filter(|snag| trace.holds(self.root, snag.frame));
         self.outcome.obstacles.extend(snags.map(|snag| snag.refusal.clone()));
+        for (_, claim) in trace.claims.iter().filter(|(frame, _)| trace.holds(root, *frame)) {
+            self.assume(claim);
+        }
+        let is_kept = |(base, _): &&(BaseId, Table)| {
+            let mut accesses = trace.accesses[trace.frames[root].accesses()].iter();
+            !accesses.any(|it| it.is_write && trace.memory.kinship(it.place.base, *base).may_overlap())
+        };
         for frame in &trace.frames[self.root..trace.frames[self.root].end.frames] {
             self.relied.extend(&frame.needs);
+            self.tables.extend(frame.tables.iter().filter(is_kept));
             let (way, assumed) = (trace.formula(frame.guard, 0), frame.assumed.iter().map(|it| it.1.clone()));
             if !frame.assumed.is_empty()
                 && self.is_possible(way.clone())?
@@ -213,8 +236,7 @@ impl<'j> Judge<'j, '_> {
     /// Asks every question of the root.
     pub fn judge(&mut self) -> Result<(), Stop> {
         let (trace, root) = (self.trace, self.root);
-        let is_bound =
-            |id: &FrameId| *id == root || (trace.frames[*id].shares_work() && trace.team(Some(*id)) == Some(root));
+        let is_bound = |id: &FrameId| *id == root || (trace.frames[*id].shares_work() && trace.binds(*id, root));
         let constructs = Vec::from_iter((root..trace.frames[root].end.frames).filter(is_bound));
         self.outcome.claims_only_races = self.depends_on_team();
         for frame in constructs.iter().copied() {
@@ -222,11 +244,15 @@ impl<'j> Judge<'j, '_> {
             self.originals_in_reach(frame);
         }
         self.private_reads(&constructs)?;
-        if trace.frames[root].is_team() {
-            self.races()?;
+        match &trace.frames[root].kind {
+            FrameKind::Team { .. } => self.races()?,
+            FrameKind::Device { maps, is_data } => maps.iter().try_for_each(|map| self.map(map, *is_data))?,
+            _ => {}
         }
         for frame in constructs {
             if let Some(nest) = trace.frames[frame].nest() {
+                self.linear_steps(frame)?;
+                self.outcome.obstacles.extend(self.waits(frame, nest).err());
                 self.lanes(frame, nest)?;
                 self.reordering(frame, nest)?;
             }
@@ -323,7 +349,7 @@ impl<'j> Judge<'j, '_> {
             FrameKind::Sections => false,
             _ => trace.frames[*id].shares_work(),
         };
-        let is_bound = |id: &FrameId| *id == self.root || trace.team(Some(*id)) == Some(self.root);
+        let is_bound = |id: &FrameId| *id == self.root || trace.binds(*id, self.root);
         trace.around(access.frame).take_while(|id| *id >= self.root).filter(is_bound).find(deals)
     }
 
@@ -336,6 +362,10 @@ impl<'j> Judge<'j, '_> {
 
     fn reads(&self, range: Range<usize>, base: BaseId) -> Vec<usize> {
         range.filter(|at| self.trace.accesses[*at].place.base == base && !self.trace.accesses[*at].is_write).collect()
+    }
+
+    fn is_per_thread(&self, base: BaseId) -> bool {
+        self.trace.memory.symbol(base).is_some_and(|id| self.file.unit.symbols[id].is_per_thread)
     }
 
     fn problem(&mut self, owner: usize, base: BaseId) -> Option<&mut Problem> {
@@ -360,7 +390,8 @@ impl<'j> Judge<'j, '_> {
         };
         let (base, span) = (access.place.base, access.span);
         let (name, symbol) = (self.trace.memory[base].name.clone(), self.trace.memory.symbol(base));
-        let mut new = Problem { owner, rule, name, symbol, span, message, evidence, failures: vec![failure] };
+        let indices = access.place.indices().flat_map(omega::Term::variables).collect();
+        let mut new = Problem { owner, rule, name, symbol, span, message, evidence, failures: vec![failure], indices };
         match self.problem(owner, base) {
             Some(known) => {
                 if known.evidence.is_none() && new.evidence.is_some() {

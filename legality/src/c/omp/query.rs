@@ -89,6 +89,14 @@ impl<T> Answer<T> {
     pub fn is_no(&self) -> bool {
         matches!(self, Answer::No)
     }
+
+    /// The answer with a doubt in place of its witness, if there is a reason for one.
+    pub fn doubting(self, why: Option<&str>) -> Answer<T> {
+        match (self, why) {
+            (Answer::Yes(_, failure), Some(why)) => Answer::Maybe(why.into(), failure),
+            (answer, _) => answer,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -161,9 +169,14 @@ impl Judge<'_, '_> {
     /// A formula with all that is known of its variables. The bounds of wide types slow the solver, and seldom matter.
     pub fn with_facts(&mut self, formula: Formula, split: Split, has_wide_bounds: bool) -> Formula {
         let (mut pending, mut seen, mut parts) = (formula.variables(), FxHashSet::default(), vec![formula]);
+        let mut elements = Vec::new();
         while let Some(var) = pending.pop() {
             if !seen.insert(var) {
                 continue;
+            }
+            for fact in self.in_table(var, split, &mut elements) {
+                pending.extend(fact.variables());
+                parts.push(fact);
             }
             let it = &self.variables[self.variables.original(var)];
             let (ty, fact) = (it.ty, it.fact.clone());
@@ -177,6 +190,21 @@ impl Judge<'_, '_> {
             parts.push(fact);
         }
         Formula::all(parts)
+    }
+
+    /// What the user has stated of an element, beside each of those met so far: their arrays, subscripts and values.
+    fn in_table(&mut self, var: Var, split: Split, elements: &mut Vec<(Var, Term, Var)>) -> Vec<Formula> {
+        let it = &self.variables[self.variables.original(var)];
+        let tables = Vec::from_iter(self.tables.iter().filter(|(base, _)| it.memory == Some(*base)).map(|it| it.1));
+        let is_fixed =
+            |(array, _): &&(Var, Term)| !tables.is_empty() && !self.variables[*array].scope.is_inside(self.root);
+        let Some((array, index)) = it.element.as_ref().filter(is_fixed).cloned() else { return Vec::new() };
+        let index = if self.variables.original(var) == var { index } else { self.second_term(&index, split) };
+        let pairs =
+            elements.iter().filter(|it| it.0 == array).flat_map(|other| tables.iter().map(move |it| (it, other)));
+        let facts = pairs.map(|(table, (_, at, other))| table.relates((&index, var), (at, *other))).collect();
+        elements.push((array, index, var));
+        facts
     }
 
     fn solve(&mut self, formula: &Formula) -> Result<Option<Point>, Stop> {

@@ -8,7 +8,7 @@
 use super::Judge;
 use super::query::{Answer, Query, Split};
 use super::witness::Reordering;
-use crate::c::flow::{Access, Barrier, FrameId, FrameKind, Origin, Update};
+use crate::c::flow::{Access, Barrier, FrameId, FrameKind, Origin, TeamKind, Update};
 use crate::c::ir::Sharing;
 use crate::c::report::Rule;
 use omega::{Formula, Stop, Term};
@@ -38,18 +38,19 @@ impl<'j> Judge<'j, '_> {
         };
         let is_guarded =
             |access: &Access| is_shared(access) && (access.is_atomic || self.locks(access).next().is_some());
-        let is_own_part = |access: &Access| matches!(access.origin, Origin::Combine(frame) if self.trace.frames[frame].shares_work() && self.trace.team(Some(frame)) == Some(self.root));
+        let is_own_part = |access: &Access| matches!(access.origin, Origin::Combine(frame) if self.trace.frames[frame].shares_work() && self.trace.binds(frame, self.root));
         let by_all = self.trace.accesses[root.accesses()]
             .iter()
             .filter(|it| it.is_write && self.unit(it).is_none() && !is_own_part(it));
         asks || by_all.into_iter().any(|access| is_reduced(access) || is_guarded(access))
     }
 
-    /// The names of the `critical` constructs of the root around an access.
+    /// The names of the `critical` constructs of the root around an access. Each team of a league has its own locks.
     fn locks(&self, access: &Access) -> impl Iterator<Item = &'j String> + use<'j, '_> {
         let (trace, root) = (self.trace, self.root);
+        let innermost = access.frame.filter(|_| trace.frames[root].team_kind() != Some(TeamKind::League));
         let frames =
-            std::iter::successors(access.frame, move |id| trace.frames[*id].parent).take_while(move |id| *id > root);
+            std::iter::successors(innermost, move |id| trace.frames[*id].parent).take_while(move |id| *id > root);
         frames.filter_map(
             move |id| if let FrameKind::Critical(name) = &trace.frames[id].kind { Some(name) } else { None },
         )
@@ -71,9 +72,8 @@ impl<'j> Judge<'j, '_> {
         let mut common = Vec::from_iter(
             trace.around(first.frame).take_while(|id| *id > team).filter(|id| trace.holds(*id, second.frame)),
         );
-        let is_bound = |id: FrameId| trace.team(Some(id)) == Some(team);
         let is_joint = |id: FrameId| {
-            is_bound(id)
+            trace.binds(id, team)
                 && (trace.frames[id].shares_work() || matches!(trace.frames[id].kind, FrameKind::Barrier))
                 && !matches!(trace.frames[id].kind, FrameKind::Masked)
         };
@@ -100,7 +100,8 @@ impl<'j> Judge<'j, '_> {
         let is_one_thread = unit.is_some_and(|unit| trace.frames[unit].nest().is_none());
         // A construct's own copies and sums are kept apart by the implementation.
         let are_own = match (first.origin, second.origin) {
-            (Origin::CopyIn(x), Origin::CopyOut(y)) | (Origin::Combine(x), Origin::Combine(y)) => x == y && is_joint(x),
+            (Origin::CopyIn(x), Origin::CopyOut(y)) => x == y && is_joint(x),
+            (Origin::Combine(x), Origin::Combine(y)) => x == y && is_joint(x) && trace.team(Some(x)) == Some(team),
             _ => false,
         };
         meetings.extend((!is_one_thread && !are_own).then_some(Meeting {
@@ -136,11 +137,13 @@ impl<'j> Judge<'j, '_> {
         if let [Some((id, nest)), Some((other_id, other))] = nests {
             if id == other_id && carrier.is_none() {
                 (query, order) = (self.in_different_chunks(query, id, nest, positions), Reordering::Shared(id));
+                query = self.without_wait(query, id, nest, positions)?;
             } else if let Some((is_stated, same_thread)) = self.static_alike(&query, [(id, nest), (other_id, other)]) {
                 if is_stated { query = query.and(!same_thread) } else { if_static = Some(same_thread) }
             }
         }
-        let query = self.as_dealt(query, matches!(order, Reordering::Shared(_)));
+        let query =
+            self.as_dealt(query, matches!(order, Reordering::Shared(_))).doubting(self.may_differ(accesses, written));
         let query = self.overlapping(query, positions.map(Some), false)?.doubting(is_shown.then_some(""));
         let (name, text) = (&trace.memory[written.place.base].name, self.quote(written.span));
         let (rule, query, message) = if is_locked {
@@ -272,6 +275,26 @@ impl<'j> Judge<'j, '_> {
             }
         }
         Some(passes)
+    }
+
+    /// Why the threads that call a function may mean different memory: each may pass its own scratch array, or its number.
+    fn may_differ(&self, accesses: [&Access; 2], written: &Access) -> Option<&'static str> {
+        let trace = self.trace;
+        let has_parameter = |vars: Vec<omega::Var>| vars.iter().any(|var| trace.parameters.contains(&Some(*var)));
+        let indices = |access: &Access| Vec::from_iter(access.place.indices().flat_map(Term::variables));
+        let is_given = |access: &Access| !trace.memory.is_object(access.place.base) || has_parameter(indices(access));
+        let is_own_code = |access: &&Access| {
+            self.unit(access).is_none()
+                && (is_given(access) || has_parameter(trace.formula(access.guard, 0).variables()))
+        };
+        let is_spread = || {
+            let keys = self.unit(written).and_then(|unit| self.branch(unit, written));
+            let levels = keys.into_iter().flat_map(|(_, keys)| &keys.levels).filter_map(|id| trace.frames[*id].level());
+            levels.into_iter().any(|level| indices(written).contains(&level.var))
+        };
+        (trace.frames[self.root].team_kind() == Some(TeamKind::Callers)
+            && (accesses.iter().any(is_own_code) || (is_given(written) && !is_spread())))
+        .then_some("each thread may pass its own arguments")
     }
 
     /// Why one of two threads may wait for the other by means that are not modelled.

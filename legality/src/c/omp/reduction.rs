@@ -52,6 +52,9 @@ impl Judge<'_, '_> {
                         Some("it may be a flag")
                     }
                     _ if matches!(access.origin, Origin::Combine(_)) => Some("an inner reduction may add nothing"),
+                    _ if trace.calls.iter().any(|call| call.statement == access.statement) => {
+                        Some("a call may make the update")
+                    }
                     _ if is_scratch => Some("nothing uses the result"),
                     _ => is_in_steps.then_some("it may be an update in several statements"),
                 };

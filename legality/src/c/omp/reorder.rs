@@ -6,7 +6,7 @@
 use super::Judge;
 use super::query::{Query, Split, precedes};
 use super::witness::Reordering;
-use crate::c::flow::{Access, BaseId, FrameId, Keys, Nest, Origin};
+use crate::c::flow::{Access, BaseId, FrameId, Keys, Nest, Origin, Update};
 use crate::c::ir::{Storage, Transform};
 use crate::c::report::Rule;
 use omega::{Formula, Stop, Term};
@@ -75,6 +75,20 @@ impl Judge<'_, '_> {
             let is_reversed = precedes(&self.second_terms(&theirs.1.terms(), split), &own.1.terms());
             let reversed = query.clone().and(is_reversed).doubting(is_shown.then_some(""));
             let answer = self.ask(&reversed.doubting(written_by_directives(accesses)))?;
+            if let (Some(Update::By(own)), Some(Update::By(theirs)), true) =
+                (&first.update, &second.update, self.reassociates)
+                && own == theirs
+                && first.place.shape == second.place.shape
+            {
+                if !answer.is_no() {
+                    self.assume(format!(
+                        "the updates of `{}` by `{}` may be reassociated",
+                        trace.memory[base].name,
+                        own.spelling()
+                    ));
+                }
+                continue;
+            }
             let is_loose = answer.is_no()
                 && !self.outcome.assumptions.iter().any(|it| it == PARTIAL_TILES)
                 && self.depends_on_partial_tiles(query, [own.1, theirs.1])?;

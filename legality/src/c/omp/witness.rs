@@ -205,7 +205,7 @@ impl Judge<'_, '_> {
     /// A legal loop construct as a program, if every access to what it shares and writes is exact.
     pub(super) fn model(&mut self, id: FrameId) -> Result<Option<(Program, AffineSchedule)>, Stop> {
         let Some(nest) = self.trace.frames[id].nest() else { return Ok(None) };
-        let how = if nest.is_shared {
+        let how = if nest.is_shared || nest.is_concurrent {
             Reordering::Shared(id)
         } else if nest.lanes_if.is_some() {
             Reordering::Lanes(id)

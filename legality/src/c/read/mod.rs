@@ -3,6 +3,7 @@
 //! `tokens` and `outline` cut the text into declarations, so that each is parsed alone and may fail alone.
 //! `lower` then binds names and gives every expression its type.
 
+mod fragment;
 mod lower;
 mod macros;
 mod outline;
@@ -11,6 +12,7 @@ mod pragma;
 mod preprocess;
 mod tokens;
 
+pub use fragment::wrap_fragments;
 pub use lower::unit;
 pub use outline::Outline;
 pub use preprocess::{PreprocessError, Preprocessor};

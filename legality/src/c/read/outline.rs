@@ -155,6 +155,11 @@ impl<'a> Outline<'a> {
         needed
     }
 
+    /// Whether an item that ends before a token declares a name.
+    pub fn declares_before(&self, name: &str, token: usize) -> bool {
+        self.declarers.get(name).into_iter().flatten().any(|at| self.items[*at].span.last < token)
+    }
+
     /// Whether the user's own code defines a function of this name.
     pub fn defines(&self, name: &str, tokens: &Tokens) -> bool {
         let mut items = self.declarers.get(name).into_iter().flatten().map(|at| &self.items[*at]);

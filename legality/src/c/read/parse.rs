@@ -157,7 +157,7 @@ fn stand_in(pragma: &Pragma) -> String {
     let parts = pragma
         .clauses
         .iter()
-        .filter(|_| !pragma.is_standalone() && !pragma.is_malformed)
+        .filter(|_| (!pragma.is_standalone() || pragma.name == "ordered") && !pragma.is_malformed)
         .flat_map(|clause| clause.expressions().concat());
     let arguments: String = parts
         .filter(|part| !part.is_empty())

@@ -23,7 +23,8 @@ const DECLARATIVE: &str = "threadprivate groupprivate declare declare_target dec
 
 /// Clauses whose arguments are C expressions that the analysis reads.
 const WITH_EXPRESSIONS: &str = "sizes permutation partial looprange collapse safelen private firstprivate lastprivate \
-    reduction if num_threads schedule";
+    reduction if num_threads schedule map num_teams thread_limit device dist_schedule grainsize num_tasks priority \
+    linear ordered holds copyin copyprivate";
 
 /// Directives that govern a statement, which need not be a loop.
 const OF_BLOCKS: &str = "parallel critical atomic ordered single master masked sections section task taskgroup target teams scope assume dispatch";
@@ -43,7 +44,8 @@ fn expand<'a>(tokens: &[&'a str], macros: &Macros<'a>) -> Option<Vec<&'a str>> {
 #[derive(Clone, Debug)]
 pub struct Clause<'a> {
     pub name: &'a str,
-    /// What comes before a `:`, as the operator in `reduction(+ : s)`.
+    /// What comes before a `:`, as the operator in `reduction(+ : s)`. It is `step` where `linear` has one, which is
+    /// then the last argument.
     pub modifier: String,
     pub arguments: Vec<Vec<&'a str>>,
 }
@@ -105,12 +107,17 @@ impl<'a> Pragma<'a> {
             if after.first() == Some(&"(") {
                 rest = arguments(after)?.1;
                 let mut list = &after[1..after.len() - rest.len() - 1];
-                if let [modifier, _, ..] = &split_at_top(list, ":")[..]
-                    && !modifier.contains(&"?")
-                {
-                    (clause.modifier, list) = (modifier.concat(), &list[modifier.len() + 1..]);
+                let mut step = None;
+                match split_at_top(list, ":")[..] {
+                    [names, ["step", "(", amount @ .., ")"] | amount] if *name == "linear" => {
+                        (clause.modifier, list, step) = ("step".into(), names, Some(amount));
+                    }
+                    [modifier, _, ..] if !modifier.contains(&"?") => {
+                        (clause.modifier, list) = (modifier.concat(), &list[modifier.len() + 1..]);
+                    }
+                    _ => {}
                 }
-                clause.arguments = split_at_top(list, ",").into_iter().map(<[_]>::to_vec).collect();
+                clause.arguments = split_at_top(list, ",").into_iter().chain(step).map(<[_]>::to_vec).collect();
             }
             self.clauses.extend((*name != ",").then_some(clause));
         }
@@ -157,19 +164,19 @@ impl<'a> Clause<'a> {
     /// For each argument that the analysis reads, its C expressions: one, or for an array section
     /// `a[first : count]` the name and two for each dimension. A count that is left out has no tokens.
     pub fn expressions(&self) -> Vec<Vec<&[&'a str]>> {
-        let count = if is_among(WITH_EXPRESSIONS, self.name) { self.arguments.len() } else { 0 };
-        let arguments = self.arguments[..count].iter().skip(usize::from(self.name == "schedule"));
-        let parts = arguments.map(|argument| match &argument[..] {
-            [_, "[", ..] if self.name == "reduction" => section(argument),
-            whole => vec![whole],
+        let is_read = is_among(WITH_EXPRESSIONS, self.name) || self.modifier == "sink";
+        let arguments = self.arguments.iter().filter(|_| is_read).skip(usize::from(self.name.ends_with("schedule")));
+        let parts = arguments.map(|argument| match argument.iter().position(|token| *token == "[") {
+            Some(open) if matches!(self.name, "reduction" | "map") => section(argument, open),
+            _ => vec![&argument[..]],
         });
         parts.collect()
     }
 }
 
 /// The name in `a[2][:n][1:]`, then each start and length: `2, 1, 0, n, 1` and nothing.
-fn section<'t, 'a>(tokens: &'t [&'a str]) -> Vec<&'t [&'a str]> {
-    let (mut parts, mut rest) = (vec![&tokens[..1]], &tokens[1..]);
+fn section<'t, 'a>(tokens: &'t [&'a str], open: usize) -> Vec<&'t [&'a str]> {
+    let (mut parts, mut rest) = (vec![&tokens[..open]], &tokens[open..]);
     while let (Some((inside, after)), "[") = (arguments(rest), rest.first().copied().unwrap_or_default()) {
         match (&inside[..], &split_at_top(inside[0], ":")[..]) {
             ([_], [index]) => parts.extend([*index, &["1"]]),
@@ -178,6 +185,6 @@ fn section<'t, 'a>(tokens: &'t [&'a str]) -> Vec<&'t [&'a str]> {
         }
         rest = after;
     }
-    // Anything else is left whole, and is refused as no plain variable.
-    if rest.is_empty() { parts } else { vec![tokens] }
+    // Anything else stands as a number, which is refused as no place.
+    if rest.is_empty() { parts } else { vec![&["0"]] }
 }

@@ -25,8 +25,12 @@ pub struct Tokens<'a> {
     pub pragmas: Vec<(usize, Pragma<'a>)>,
     /// The macros as they stand at the end of the file.
     pub macros: Macros<'a>,
-    /// The names that a pragma gives a meaning of their own, as `threadprivate` does, with that word.
+    /// The names that a pragma gives a meaning of their own, as `groupprivate` does, with that word.
     pub special: Vec<(&'a str, &'static str)>,
+    /// The names in `threadprivate` directives, each with the position of the next token.
+    pub per_thread: Vec<(&'a str, usize)>,
+    /// Whether a `declare variant` may send a call to another function.
+    pub has_variants: bool,
     /// Each file's name, and whether it is a system header.
     files: Vec<(String, bool)>,
 }
@@ -72,6 +76,7 @@ impl<'a> Tokens<'a> {
         let words: Vec<&str> = split(text).map(|(word, _)| word).collect();
         match words[..] {
             ["weak", name, "=", ..] | ["redefine_extname", name, ..] => self.special.push((name, "another name")),
+            ["weak", name] => self.special.push((name, "weak")),
             _ => self.add(Pragma::read(text, &words, &self.macros), token),
         }
     }
@@ -79,9 +84,15 @@ impl<'a> Tokens<'a> {
     fn add(&mut self, pragma: Option<Pragma<'a>>, token: Token<'a>) {
         match pragma {
             Some(pragma) if pragma.is_declarative() => {
-                let word = ["threadprivate", "groupprivate"].into_iter().find(|word| pragma.name == *word);
                 let names = pragma.clauses.iter().flat_map(|clause| clause.arguments.concat());
-                self.special.extend(names.filter_map(|name| Some((name, word?))));
+                match &pragma.name[..] {
+                    "threadprivate" => self.per_thread.extend(names.map(|name| (name, self.list.len()))),
+                    "groupprivate" => self.special.extend(names.map(|name| (name, "groupprivate"))),
+                    name => {
+                        let mut words = pragma.clauses.iter().map(|clause| clause.name).chain([name]);
+                        self.has_variants |= words.any(|word| word.ends_with("variant"));
+                    }
+                }
             }
             Some(pragma) => {
                 self.pragmas.push((self.list.len(), pragma));
@@ -125,6 +136,15 @@ impl<'a> Tokens<'a> {
         if !is_read {
             self.add(Some(Pragma::of_attribute(&words, true)), token);
         }
+    }
+
+    /// Puts some C in front of a token, on that token's line.
+    pub fn insert(&mut self, at: usize, words: &[&'a str]) {
+        let Some(like) = self.list.get(at).or(self.list.last()).copied() else { return };
+        self.list.splice(at..at, words.iter().map(|text| Token { text, is_spaced: true, ..like }));
+        let positions =
+            self.pragmas.iter_mut().map(|it| &mut it.0).chain(self.per_thread.iter_mut().map(|it| &mut it.1));
+        positions.filter(|position| **position >= at).for_each(|position| *position += words.len());
     }
 
     /// A token's text. Past the end it is empty.

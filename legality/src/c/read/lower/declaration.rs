@@ -2,7 +2,7 @@
 
 use super::{Lowering, types::Specifiers};
 use crate::c::ir::{Expr, Function, Initialiser, Length, Refusal, Span, Stmt, StmtKind, Storage, SymbolId};
-use crate::c::ir::{Type, TypeKind};
+use crate::c::ir::{Reach, Type, TypeKind};
 use crate::c::read::parse::source_name;
 use crate::c::read::tokens::{is_identifier, nesting, spelling};
 use lang_c::{ast, ast::StorageClassSpecifier as Class, span::Node};
@@ -14,6 +14,7 @@ const HARMLESS: &str = "attribute extension Alignas declspec aligned align unuse
 struct Specified {
     ty: Type,
     class: Option<Class>,
+    is_per_thread: bool,
 }
 
 impl Lowering<'_, '_> {
@@ -58,7 +59,7 @@ impl Lowering<'_, '_> {
             Some(Class::Auto) if sorted.0.is_empty() => TypeKind::Unknown("declared with `auto`").into(),
             _ => self.base_type(&sorted),
         };
-        Specified { ty: ty.qualified(false, is_per_thread.then_some("_Thread_local")), class }
+        Specified { ty, class, is_per_thread }
     }
 
     /// Whether the user's declaration of a function makes it another name for one.
@@ -77,7 +78,15 @@ impl Lowering<'_, '_> {
             (Some(Class::Typedef), _) => Storage::Typedef,
             (_, TypeKind::Function(_)) => Storage::Function {
                 is_defined: self.outline.defines(self.tokens.text(first), self.tokens) || self.is_renamed(&name, head),
-                is_pure: self.attributes(head).iter().any(|it| matches!(*it, "const" | "pure")),
+                reach: [("const", Reach::Nothing), ("pure", Reach::Reads)]
+                    .into_iter()
+                    .find_map(|(word, reach)| self.attributes(head).contains(&word).then_some(reach))
+                    .unwrap_or(Reach::Anything),
+                is_internal: class == Some(&Class::Static),
+                is_replaceable: self.is_renamed(&name, head)
+                    || self.tokens.has_variants
+                    || self.tokens.special.contains(&(&name, "weak"))
+                    || self.attributes(head).iter().any(|it| matches!(*it, "weak" | "gnu_inline" | "target" | "naked")),
                 never_returns: self.attributes(head).contains(&"noreturn")
                     || (head.first..first).any(|at| self.tokens.text(at) == "_Noreturn"),
             },
@@ -90,8 +99,8 @@ impl Lowering<'_, '_> {
         if matches!(storage, Storage::Static | Storage::Global { .. }) {
             match self.tokens.special.iter().find(|(other, _)| spelling(other) == name) {
                 Some((_, "another name")) => ty = TypeKind::Unknown("renamed by a pragma").into(),
+                Some((_, "weak")) | None => {}
                 Some((_, word)) => ty = ty.qualified(false, Some(word)),
-                None => {}
             }
         }
         if !matches!(storage, Storage::Global { .. } | Storage::Function { .. }) {
@@ -104,10 +113,12 @@ impl Lowering<'_, '_> {
         };
         let (end, known) = (self.scope().end, &mut self.unit.symbols[id]);
         known.life.last = known.life.last.max(end);
-        if let (Storage::Function { is_defined, .. }, Storage::Function { is_defined: true, .. }) =
-            (&mut known.storage, storage)
+        if let (
+            Storage::Function { is_defined, is_replaceable, .. },
+            Storage::Function { is_defined: has_body, is_replaceable: has_other, .. },
+        ) = (&mut known.storage, storage)
         {
-            *is_defined = true;
+            (*is_defined, *is_replaceable) = (*is_defined || has_body, *is_replaceable || has_other);
         }
         if matches!(known.ty.kind, TypeKind::Array(_, Length::Unknown)) || matches!(ty.kind, TypeKind::Unknown(_)) {
             known.ty = ty;
@@ -122,11 +133,12 @@ impl Lowering<'_, '_> {
         if self.attributes(span).contains(&"cleanup") {
             self.refusal.get_or_insert(Refusal::new(span, "the `cleanup` attribute is not modelled"));
         }
-        let Specified { ty: base, class } = self.specifiers(&declaration.node.specifiers);
+        let Specified { ty: base, class, is_per_thread } = self.specifiers(&declaration.node.specifiers);
         for Node { node: ast::InitDeclarator { declarator, initializer }, span: place } in &declaration.node.declarators
         {
             let (ty, Some(name)) = self.declarator(&declarator.node, base.clone()) else { continue };
             let id = self.declare(name, ty, class.as_ref(), span);
+            self.unit.symbols[id].is_per_thread |= is_per_thread;
             let initial = initializer.as_ref().map(|initial| self.initialiser(&initial.node, id));
             if self.unit.symbols[id].storage == Storage::Automatic {
                 self.lengths.push(Stmt { kind: StmtKind::Declare(id, initial), span: self.parsed.span(*place) });
@@ -179,18 +191,20 @@ impl Lowering<'_, '_> {
 
     pub(super) fn function(&mut self, definition: &Node<ast::FunctionDefinition>, item: Span) {
         let ast::FunctionDefinition { specifiers, declarator, statement, .. } = &definition.node;
-        let Specified { ty, class } = self.specifiers(specifiers);
+        let Specified { ty, class, .. } = self.specifiers(specifiers);
         let (ty, Some(name)) = self.declarator(&declarator.node, ty) else { return };
         self.result = if let TypeKind::Function(result) = &ty.kind { (**result).clone() } else { ty.clone() };
         let symbol = self.declare(name, ty, class.as_ref(), Span { last: self.span(declarator).last, ..item });
         (self.refusal, self.lengths) = (None, Vec::new());
+        let (name, ty) = (format!("{}(…)", self.unit.symbols[symbol].name), Type::from(self.result.kind.clone()));
+        let result = self.scoped(item, |this| this.hidden(name, item.first, ty, Storage::Automatic));
         let (parameters, body) = self.scoped(item, |this| {
             let parameters = this.parameters(&definition.node);
             let mut body = std::mem::take(&mut this.lengths);
             body.push(this.statement(statement));
             (parameters, Stmt { kind: StmtKind::Block(body), span: item })
         });
-        self.unit.functions.push(Function { symbol, parameters, body, refusal: self.refusal.take() });
+        self.unit.functions.push(Function { symbol, parameters, result, body, refusal: self.refusal.take() });
     }
 
     fn parameters(&mut self, definition: &ast::FunctionDefinition) -> Vec<SymbolId> {

@@ -2,13 +2,13 @@
 
 use super::Lowering;
 use crate::c::ir::{Expr, ExprKind, Integer, Length, Member, Operator, RecordId, Span, Stmt, StmtKind, Storage};
-use crate::c::ir::{Type, TypeKind};
+use crate::c::ir::{Reach, Type, TypeKind};
 use crate::c::read::parse::source_name;
 use lang_c::{ast, span::Node};
 use omega::Int;
 
 /// Built-in functions that do not evaluate all their operands.
-const LAZY: [&str; 6] = ["choose_expr", "constant_p", "object_size", "dynamic_object_size", "classify_type", "assume"];
+const LAZY: [&str; 5] = ["choose_expr", "constant_p", "object_size", "dynamic_object_size", "classify_type"];
 
 impl Lowering<'_, '_> {
     /// An expression where a value is wanted.
@@ -245,12 +245,9 @@ impl Lowering<'_, '_> {
             // A built-in function, or one whose declaration is missing or unreadable.
             let is_defined = self.outline.defines(self.tokens.text(span.first), self.tokens);
             let ty = TypeKind::Function(Type::from(TypeKind::Unknown("the result of an undeclared function")).into());
-            self.add(
-                name,
-                span.first,
-                ty.into(),
-                Storage::Function { is_defined, never_returns: false, is_pure: false },
-            );
+            let (never_returns, reach, is_internal, is_replaceable) = (false, Reach::Anything, false, true);
+            let storage = Storage::Function { is_defined, never_returns, reach, is_internal, is_replaceable };
+            self.add(name, span.first, ty.into(), storage);
         }
         let callee = self.value(&call.callee);
         let arguments: Vec<Expr> = call.arguments.iter().map(|argument| self.value(argument)).collect();
@@ -261,6 +258,10 @@ impl Lowering<'_, '_> {
         let ty = match (name, &result.kind, &arguments[..]) {
             ("__builtin_expect", _, [value, hint]) if hint.constant().is_some() => {
                 return self.convert(value.clone(), &Integer { bits: self.target.long_bits, is_signed: true }.into());
+            }
+            ("__builtin_assume", _, [fact]) => {
+                let fact = Stmt { kind: StmtKind::Assume(fact.clone()), span };
+                return after(vec![fact], self.literal(TypeKind::Void.into(), span));
             }
             _ if name.strip_prefix("__builtin_").is_some_and(|name| LAZY.contains(&name)) => {
                 return self.unmodelled(&format!("`{name}`"), span);

@@ -10,7 +10,7 @@ mod operators;
 mod statement;
 mod types;
 
-use super::outline::Outline;
+use super::outline::{Item, Outline};
 use super::parse::{self, Parsed};
 use super::tokens::{Tokens, is_identifier, spelling, split};
 use crate::c::ir::{Integer, Refusal, Span, Stmt, Storage, Symbol, SymbolId, Text, Type, Unit, Unknown};
@@ -102,10 +102,23 @@ pub fn unit(tokens: &Tokens, outline: &Outline, assumed: &[String]) -> Unit {
             }
         }
     }
+    lowering.mark_threadprivate();
     lowering.unit
 }
 
 impl Lowering<'_, '_> {
+    /// A directive in a function names a variable of that function.
+    fn mark_threadprivate(&mut self) {
+        for (name, at) in &self.tokens.per_thread {
+            let is_inside = |it: &&Item| it.is_function && it.span.holds(*at) && it.span.first < *at;
+            let (name, function) = (spelling(name), self.outline.items.iter().find(is_inside));
+            let is_named = |it: &&mut Symbol| it.name == name && it.is_lasting() && it.life.holds(*at);
+            if let Some(symbol) = self.unit.symbols.iter_mut().rfind(is_named) {
+                symbol.is_per_thread |= function.is_none_or(|function| function.span.holds(symbol.life.first));
+            }
+        }
+    }
+
     fn external(&mut self, declaration: &ast::ExternalDeclaration, item: Span) {
         match declaration {
             ast::ExternalDeclaration::Declaration(declaration) => drop(self.declaration(declaration)),
@@ -142,7 +155,7 @@ impl Lowering<'_, '_> {
     /// A symbol that no name leads to.
     fn hidden(&mut self, name: String, first: usize, ty: Type, storage: Storage) -> SymbolId {
         let life = Span { first, last: self.scope().end };
-        self.unit.symbols.push(Symbol { name, ty, storage, life, initialiser: None });
+        self.unit.symbols.push(Symbol { name, ty, storage, life, initialiser: None, is_per_thread: false });
         self.unit.symbols.len() - 1
     }
 

@@ -1,7 +1,7 @@
 //! Statements. A label becomes a statement of its own, and `#pragma scop` takes in all up to its `#pragma endscop`.
 
 use super::Lowering;
-use crate::c::ir::{Clauses, Directive, Form, Label, Loop, Span, Stmt, StmtKind, Storage, TypeKind};
+use crate::c::ir::{Directive, Form, Label, Loop, Span, Stmt, StmtKind, Storage, TypeKind};
 use crate::c::read::tokens::{is_identifier, spelling};
 use lang_c::{ast, span::Node};
 
@@ -118,12 +118,7 @@ impl Lowering<'_, '_> {
                     let Some((first, start)) = scop.take() else { continue };
                     let span = Span { first, ..span };
                     let body = Stmt { kind: StmtKind::Block(statements.split_off(start)), span };
-                    let directive = Directive {
-                        span: Span::at(first),
-                        makes_team: false,
-                        form: Form::Scop,
-                        clauses: Clauses::default(),
-                    };
+                    let directive = Directive::new(Span::at(first), Form::Scop);
                     statements.push(Stmt { kind: StmtKind::Directive(directive.into(), body.into()), span });
                 }
                 (ast::BlockItem::Declaration(it), None) => statements.extend(self.declaration(it)),
