@@ -1,76 +1,13 @@
-//! A small C nest for each rule of the reader, with its verdict.
-//!
-//! A row is the body of a function whose parameters are in `HEAD`. In it, `` `simd` `` stands for a line
-//! `#pragma omp simd`, and `FOR(i)` for `for (int i = 0; i < n; i++)`. The verdicts are a letter for each
-//! construct that has a verdict of its own: `y` legal, `f` free of races, `?` undecided, `n` a race or a
-//! reordering, or else the rule: `u`ninitialised, `l`ost-value, re`d`uction, simd-`t`emporary, `s`chedule.
+//! A small C nest for each rule of the reader, with its verdict. The rows are written as `common/c.rs` says.
 
 #![cfg(feature = "c")]
 
-use legality::c::{Construct, Judgement, Rule, Ruling, Source};
+#[path = "common/c.rs"]
+mod c;
+
+use c::{HEAD, assert_verdicts, assumptions, findings, letters, source};
+use legality::c::{Judgement, Ruling, Source};
 use omega::Solver;
-
-const HEAD: &str = "enum { ONE = 1, TWO, FOUR = TWO << 1 }; const int EIGHT = 8; int size; double total; void g(); \
-    struct point { double x, y; }; void *malloc(unsigned long); double sqrt(double), fmin(double, double); \
-    float fmaxf(float, float); int abs(int), omp_get_thread_num(void), omp_get_num_threads(void); \
-    void f(int n, int m, unsigned u, double *a, double *b, int *c, double A[n][n], double **R, double s, double t)";
-
-/// What follows `%%` goes after the function.
-fn source(row: &str) -> String {
-    let with_loop = |text: String, i| text.replace(&format!("FOR({i})"), &format!("for (int {i} = 0; {i} < n; {i}++)"));
-    let row = ["i", "j", "k"].into_iter().fold(row.to_owned(), with_loop);
-    let piece = |(at, text): (usize, &str)| if at % 2 == 1 { format!("\n#pragma omp {text}\n") } else { text.into() };
-    let row: String = row.split('`').enumerate().map(piece).collect();
-    let (body, after) = row.split_once("%%").unwrap_or((&row, ""));
-    format!("{HEAD} {{ {body} }} {after}")
-}
-
-fn findings(row: &str, assumed: &[String]) -> Vec<Construct> {
-    let mut all = Source::new(&source(row)).constructs(assumed, &mut Solver::default()).unwrap();
-    all.retain(|it| !it.is_derived);
-    all
-}
-
-fn letters(findings: &[Construct]) -> String {
-    let letter = |finding: &Construct| match &finding.ruling {
-        Ruling::Legal(_) => 'y',
-        Ruling::RaceFree(_) => 'f',
-        Ruling::Illegal(faults) => match faults[0].rule {
-            Rule::Uninitialised => 'u',
-            Rule::LostValue => 'l',
-            Rule::Reduction => 'd',
-            Rule::SimdTemporary => 't',
-            Rule::Schedule => 's',
-            _ => 'n',
-        },
-        _ => '?',
-    };
-    findings.iter().map(letter).collect()
-}
-
-fn assumptions(body: &str) -> String {
-    match findings(body, &[]).remove(0).ruling {
-        Ruling::Legal(list) => list.join("; "),
-        other => panic!("{other:?}"),
-    }
-}
-
-/// Each line of the table has the verdicts, a space, and the body.
-#[track_caller]
-fn assert_verdicts(table: &str) {
-    let rows = table.lines().filter_map(|row| row.trim().split_once(' '));
-    let wrong = rows.filter_map(|(expected, body)| {
-        let found = findings(body, &[]);
-        let obstacles = found.iter().filter_map(|it| match &it.ruling {
-            Ruling::Undecided(obstacles) => Some(&obstacles[0].cause),
-            _ => None,
-        });
-        let actual = letters(&found);
-        (actual != expected).then(|| format!("{actual}, not {expected}: {body} {:?}", Vec::from_iter(obstacles)))
-    });
-    let wrong: Vec<String> = wrong.collect();
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-}
 
 #[test]
 fn shapes_of_loops() {
@@ -81,7 +18,7 @@ fn shapes_of_loops() {
         n `parallel for` for (int i = 0; i <= n; i = i + TWO) a[i] = a[i + 2];
         y `parallel for` for (short i = n; 0 <= i; i -= 3) a[i] = a[i + 2];
         ? `parallel for` for (int i = 0; i != n; i += 2) a[i] = 0;
-        ? `parallel for` for (int i = 0; i < n; i += m) a[i] = 0;
+        y `parallel for` for (int i = 0; i < n; i += m) a[i] = 0;
         ? `parallel for` for (int i = 1; i < n; i *= 2) a[i] = 0;
         ? `parallel for` for (int i = 0; i < n; i--) a[i] = 0;
         y `parallel for` for (int i = 0; i < n * m; i++) a[i] = 0;
@@ -220,7 +157,6 @@ fn what_is_not_modelled_is_undecided() {
     assert_verdicts(
         "? `task` s = 1;
         ? `taskwait` ;
-        ? `barrier` ;
         ? `critical` s += 1;
         ? `parallel num_threads(m++)` ;
         ? `metadirective when(user={condition(1)}: parallel)` s = 1;
@@ -487,9 +423,9 @@ fn parallel_loops_and_private_variables() {
         yy `parallel reduction(+:s)` `for` FOR(i) s += a[i];
         ?? `parallel` { int me = g(); `for` FOR(i) a[i + me] = 0; }
         ?? `parallel` { g(); `for` FOR(i) a[i] = 0; }
-        ? `for` FOR(i) a[i] = 0;
+        y `for` FOR(i) a[i] = 0;
         n `parallel` FOR(i) a[i] = 0;
-        ? `target` `parallel for` FOR(i) a[i] = 0;
+        y `target` `parallel for` FOR(i) a[i] = 0;
         yy `parallel` `for nowait` FOR(i) a[i] = 0;",
     );
     let uncovered = "simd linear(m);simd order(concurrent);parallel for ordered(1);loop;taskloop;\

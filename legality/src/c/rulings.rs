@@ -6,7 +6,7 @@
 //! An orphaned construct is seen twice over: in its function, as any team might call that, and in each region of the
 //! file that does call it. A fault from either counts.
 
-use super::flow::{Choices, File, Trace};
+use super::flow::{Choices, File, Learnt, Trace};
 use super::ir::{Function, Refusal, Span};
 use super::omp;
 use super::read::Tokens;
@@ -134,16 +134,17 @@ impl Rulings<'_, '_> {
         solver: &mut Solver,
     ) -> (Vec<Sighting>, Option<Span>) {
         let (file, texts, is_orphaned) = (self.file, self.assumed.texts, choices.orphan.is_some());
+        let mut learnt = Learnt::default();
         let mut found = Sightings::new(self.tokens, &self.blanks, texts, is_orphaned);
         // The function's own regions have been judged without the callers' team.
         let is_root =
             |trace: &Trace, id| omp::is_root(trace, id) && (!is_orphaned || Sightings::needs_callers(trace, id));
         // Hints and models are extras: a limit that is reached on the way to them takes nothing from the verdict.
         let work = &mut |judge: &mut omp::Judge| judge.judge().map(|()| judge.illustrate().unwrap_or_default());
-        omp::each_root(file, function, &mut choices, solver, &is_root, work, &mut |trace, results| {
+        omp::each_root(file, function, (&mut choices, &mut learnt), solver, &is_root, work, &mut |trace, results| {
             self.assumed.note(trace);
             found.read(function, trace, results.into_iter().map(|(root, outcome, _)| (root, outcome)).collect());
         });
-        found.with_hints(|blame, outcome| omp::hints(file, function, &choices, blame, outcome, solver))
+        found.with_hints(|blame, outcome| omp::hints(file, function, (&choices, &learnt), blame, outcome, solver))
     }
 }

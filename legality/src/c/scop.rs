@@ -4,7 +4,7 @@
 //! variable declared in a loop has an element for each iteration. Accesses under an affine `?:` go into a
 //! statement of their own just before, such as `S1_1`, whose domain has the condition.
 
-use super::flow::{Access, Choices, File, FrameKind, Pointer, Role, Step};
+use super::flow::{Access, Choices, File, FrameKind, Learnt, Pointer, Role, Step};
 use super::ir::{Refusal, Span};
 use super::omp::{self, Export, Judge};
 use super::read::Tokens;
@@ -27,19 +27,27 @@ pub fn of_file(file: File, tokens: &Tokens, texts: &[String], solver: &mut Solve
         }
         let mut choices = Choices { assumed: texts.to_vec(), is_sequential: true, ..Choices::default() };
         let is_scop = |trace: &super::flow::Trace, id: usize| matches!(trace.frames[id].kind, FrameKind::Scop);
-        omp::each_root(file, function, &mut choices, solver, &is_scop, &mut program, &mut |trace, results| {
-            assumed.note(trace);
-            for (at, program) in programs.range_mut(range.clone()) {
-                let unended = Refusal::new(Span::at(*at), "there is no `#pragma endscop` in the same block");
-                *program = Err(vec![trace.refusal.clone().unwrap_or(unended)]);
-            }
-            for (root, outcome, program) in results {
-                programs.insert(
-                    trace.frames[root].span.first,
-                    program.flatten().filter(|_| outcome.obstacles.is_empty()).ok_or(outcome.obstacles),
-                );
-            }
-        });
+        omp::each_root(
+            file,
+            function,
+            (&mut choices, &mut Learnt::default()),
+            solver,
+            &is_scop,
+            &mut program,
+            &mut |trace, results| {
+                assumed.note(trace);
+                for (at, program) in programs.range_mut(range.clone()) {
+                    let unended = Refusal::new(Span::at(*at), "there is no `#pragma endscop` in the same block");
+                    *program = Err(vec![trace.refusal.clone().unwrap_or(unended)]);
+                }
+                for (root, outcome, program) in results {
+                    programs.insert(
+                        trace.frames[root].span.first,
+                        program.flatten().filter(|_| outcome.obstacles.is_empty()).ok_or(outcome.obstacles),
+                    );
+                }
+            },
+        );
     }
     let obstacles = |refusals: Vec<Refusal>| refusals.into_iter().map(|refusal| tokens.obstacle(refusal)).collect();
     assumed.finish().map(|()| {

@@ -35,7 +35,7 @@ impl Term {
         if self.ops.is_empty() {
             return self.vars.iter().map(|(var, _)| *var).collect();
         }
-        visited(|note| drop(self.substitute(note)))
+        Visit::finding(|visit| visit.term(self))
     }
 }
 
@@ -52,18 +52,60 @@ impl Formula {
 
     /// See [`Term::variables`].
     pub fn variables(&self) -> Vec<Var> {
-        visited(|note| drop(self.substitute(note)))
+        Visit::finding(|visit| visit.formula(self))
     }
 }
 
-/// The variables that a substitution is asked about, when it changes nothing.
-fn visited(substitute: impl FnOnce(&mut dyn FnMut(Var) -> Term)) -> Vec<Var> {
-    let mut seen = indexmap::IndexSet::new();
-    substitute(&mut |var| {
-        seen.insert(var);
-        var.into()
-    });
-    seen.into_iter().collect()
+/// A walk that only notes variables.
+#[derive(Default)]
+struct Visit {
+    seen: indexmap::IndexSet<Var, rustc_hash::FxBuildHasher>,
+    ops: Memo<Op, ()>,
+    lists: Memo<Vec<Formula>, ()>,
+}
+
+impl Visit {
+    fn finding(walk: impl FnOnce(&mut Visit)) -> Vec<Var> {
+        let mut visit = Visit::default();
+        walk(&mut visit);
+        visit.seen.into_iter().collect()
+    }
+
+    fn term(&mut self, term: &Term) {
+        self.seen.extend(term.vars.iter().map(|(var, _)| *var));
+        for (op, _) in &term.ops {
+            if self.ops.get(op).is_some() {
+                continue;
+            }
+            match &**op {
+                Op::Floor(inner, _) | Op::Mod(inner, _) | Op::ByZero(inner, _) => self.term(inner),
+                Op::Min(terms) | Op::Max(terms) | Op::Exists(_, terms) => terms.iter().for_each(|it| self.term(it)),
+                Op::Select(condition, then, otherwise) => {
+                    self.formula(condition);
+                    [then, otherwise].into_iter().for_each(|it| self.term(it));
+                }
+                Op::Product(left, right) | Op::Quotient(left, right, _) | Op::Remainder(left, right, _) => {
+                    [left, right].into_iter().for_each(|it| self.term(it));
+                }
+                Op::TooDeep => {}
+            }
+            self.ops.keep(op, ());
+        }
+    }
+
+    fn formula(&mut self, formula: &Formula) {
+        match formula {
+            Formula::Const(_) => {}
+            Formula::Ge(term) | Formula::Eq(term) => self.term(term),
+            Formula::Not(inner) => self.formula(inner),
+            Formula::And(parts) | Formula::Or(parts) => {
+                if self.lists.get(parts).is_none() {
+                    parts.iter().for_each(|part| self.formula(part));
+                    self.lists.keep(parts, ());
+                }
+            }
+        }
+    }
 }
 
 impl<'a> Substitution<'a> {

@@ -192,7 +192,7 @@ impl<'u> Walk<'u, '_> {
                 if name.contains("assert") { "no `assert` fails".into() } else { format!("`{name}` is not reached") };
             trace.claims.push((frame, claim));
             for access in trace.accesses.iter_mut().rev().take_while(|it| it.guard == guard && it.frame == frame) {
-                access.is_write &= trace.memory[access.place.base].key != Key::Output;
+                access.is_write &= !trace.memory.is_output(access.place.base);
             }
         }
         (self.state.is_dead, self.halts) = (true, self.halts + 1);

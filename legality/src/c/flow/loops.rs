@@ -100,8 +100,9 @@ impl<'u> Walk<'u, '_> {
             }));
         let start = counter.as_ref().map(|it| it.start.term.variables());
         is_divergent |= self.is_divergent(exits.iter().copied().chain(start.into_iter().flatten()).collect());
+        let in_team = self.team().is_some();
         let is_varied = |(cell, value): &(&usize, &Rc<Value>)| {
-            entry.values.contains_key(cell) && self.is_divergent(value.variables())
+            in_team && entry.values.contains_key(cell) && self.is_divergent(value.variables())
         };
         let divergent =
             self.state.values.iter().chain(&entry.values).filter(is_varied).map(|(cell, _)| *cell).collect();

@@ -51,6 +51,7 @@ pub struct Base {
     pub original: Option<BaseId>,
     /// For a variable, the call that it ends with.
     pub call: CallId,
+    is_exposed: bool,
 }
 
 /// How many elements a subscript ranges over.
@@ -186,38 +187,44 @@ impl Kinship {
 }
 
 /// The bases of a function. They keep their numbers from one walk to the next.
-pub struct Memory<'u> {
-    aliases: &'u Aliases<'u>,
+#[derive(Clone, Default)]
+pub struct Bases {
     bases: Vec<Base>,
     ids: FxHashMap<Key, BaseId>,
     calls: FxHashMap<(CallId, usize, usize), CallId>,
     kinships: RefCell<FxHashMap<(BaseId, BaseId), Kinship>>,
 }
 
+/// The bases, with what the file shows about them.
+pub struct Memory<'u> {
+    aliases: &'u Aliases<'u>,
+    pub(super) known: Bases,
+}
+
 impl std::ops::Index<BaseId> for Memory<'_> {
     type Output = Base;
 
     fn index(&self, base: BaseId) -> &Base {
-        &self.bases[base]
+        &self.known.bases[base]
     }
 }
 
 impl<'u> Memory<'u> {
-    pub(super) fn new(aliases: &'u Aliases<'u>) -> Memory<'u> {
-        let (bases, ids, calls, kinships) = Default::default();
-        Memory { aliases, bases, ids, calls, kinships }
+    pub(super) fn new(aliases: &'u Aliases<'u>, known: Bases) -> Memory<'u> {
+        Memory { aliases, known }
     }
 
     pub(super) fn call(&mut self, caller: CallId, span: Span) -> CallId {
-        let next = self.calls.len() + 1;
-        *self.calls.entry((caller, span.first, span.last)).or_insert(next)
+        let next = self.known.calls.len() + 1;
+        *self.known.calls.entry((caller, span.first, span.last)).or_insert(next)
     }
 
     pub(super) fn base(&mut self, key: Key, name: &str, origins: Vec<Holder>, original: Option<BaseId>) -> BaseId {
-        *self.ids.entry(key).or_insert_with(|| {
-            let call = if let Key::Cell(_, call, _) = key { call } else { 0 };
-            self.bases.push(Base { key, name: name.into(), origins, original, call });
-            self.bases.len() - 1
+        *self.known.ids.entry(key).or_insert_with(|| {
+            let (call, is_exposed) =
+                if let Key::Cell(id, call, _) = key { (call, self.aliases.is_exposed(id)) } else { (0, true) };
+            self.known.bases.push(Base { key, name: name.into(), origins, original, call, is_exposed });
+            self.known.bases.len() - 1
         })
     }
 
@@ -231,9 +238,13 @@ impl<'u> Memory<'u> {
         matches!(self[base].key, Key::Cell(..) | Key::Section(..) | Key::Fresh(..) | Key::Fixed | Key::Output)
     }
 
+    pub fn is_output(&self, base: BaseId) -> bool {
+        self[base].key == Key::Output
+    }
+
     /// Whether code that is not followed could reach a base.
     pub fn is_exposed(&self, base: BaseId) -> bool {
-        self.symbol(base).is_none_or(|symbol| self.aliases.is_exposed(symbol))
+        self[base].is_exposed
     }
 
     /// Whether the file may keep a pointer to a base in memory or in a global.
@@ -255,14 +266,14 @@ impl<'u> Memory<'u> {
     pub fn kinship(&self, a: BaseId, b: BaseId) -> Kinship {
         if a == b {
             return Kinship::Same;
-        } else if (self.is_object(a) && self.is_object(b))
-            || !self.is_exposed(a)
+        } else if !self.is_exposed(a)
             || !self.is_exposed(b)
+            || (self.is_object(a) && self.is_object(b))
             || self.stands_for(a, b)
             || self.stands_for(b, a)
         {
             return Kinship::Apart;
-        } else if let Some(known) = self.kinships.borrow().get(&(a, b)) {
+        } else if let Some(known) = self.known.kinships.borrow().get(&(a, b)) {
             return *known;
         }
         let is_related = match (self[a].key, self[b].key) {
@@ -276,7 +287,7 @@ impl<'u> Memory<'u> {
             _ => self.aliases.are_related(&self[a].origins, &self[b].origins),
         };
         let kinship = if is_related { Kinship::Related } else { Kinship::Unrelated };
-        self.kinships.borrow_mut().insert((a, b), kinship);
+        self.known.kinships.borrow_mut().insert((a, b), kinship);
         kinship
     }
 }

@@ -42,7 +42,7 @@ pub use variables::{Role, Scope, Table, Variables, multiply};
 
 use super::ir::{Directive, Expr, Function, Reducer, Refusal, Span, SymbolId, Text, Unit};
 use inline::Activation;
-use memory::{Memory, Site};
+use memory::{Bases, Memory, Site};
 use rustc_hash::{FxHashMap, FxHashSet};
 use state::{Change, Stamp, State, Summary, Value};
 use statement::{Exit, Jump, Target};
@@ -80,9 +80,12 @@ pub struct Choices {
     pub reassociates: bool,
 }
 
-/// What each walk leaves for the next.
-#[derive(Default)]
-struct Learnt {
+/// What each walk leaves for the next. It stays true when a directive is edited, so a hint's trial starts from it too.
+#[derive(Clone, Default)]
+pub struct Learnt {
+    bases: Bases,
+    /// The globals and statics that the walk may meet.
+    lasting: Option<Vec<SymbolId>>,
     /// What each loop and construct changes.
     summaries: FxHashMap<Site, Summary>,
     /// The functions that a walk gave up on, with why. `None` stands for all.
@@ -105,6 +108,8 @@ struct Walk<'u, 'c> {
     /// How many calls have been followed, and how many ways have ended the program.
     calls: usize,
     halts: usize,
+    /// How many labels with names have been passed.
+    labels: usize,
     /// The callee in which the walk was given up.
     culprit: Option<SymbolId>,
     trace: Trace<'u>,
@@ -138,20 +143,21 @@ struct Walk<'u, 'c> {
 }
 
 /// The trace of one function.
-pub fn trace<'u>(file: File<'u>, function: &'u Function, choices: &'u Choices) -> Trace<'u> {
-    let (mut memory, mut learnt, mut walks) = (Memory::new(file.aliases), Learnt::default(), 0);
+pub fn trace<'u>(file: File<'u>, function: &'u Function, choices: &'u Choices, learnt: &mut Learnt) -> Trace<'u> {
+    let mut walks = 0;
     loop {
         walks += 1;
         let mut walk = Walk {
             file,
             choices,
             function,
-            trace: Trace::new(memory, function.refusal.clone()),
-            learnt: &mut learnt,
+            trace: Trace::new(Memory::new(file.aliases, learnt.bases.clone()), function.refusal.clone()),
+            learnt,
             callers: Vec::new(),
             activation: Activation::default(),
             calls: 0,
             halts: 0,
+            labels: 0,
             culprit: None,
             serial: 0,
             quiet: FxHashSet::default(),
@@ -173,6 +179,7 @@ pub fn trace<'u>(file: File<'u>, function: &'u Function, choices: &'u Choices) -
             statement: 0,
         };
         walk.run();
+        walk.learnt.bases.clone_from(&walk.trace.memory.known);
         if walk.has_learnt && walks == MAX_WALKS {
             walk.refuse(Span::at(function.body.span.first), "what its loops change is not settled within the limit");
         }
@@ -190,18 +197,20 @@ pub fn trace<'u>(file: File<'u>, function: &'u Function, choices: &'u Choices) -
                 return walk.trace;
             }
         }
-        memory = walk.trace.memory;
     }
 }
 
 impl Walk<'_, '_> {
     fn run(&mut self) {
         let (function, file, is_orphaned) = (self.function, self.file, self.choices.orphan.is_some());
-        let followed = if is_orphaned { vec![&function.body] } else { callees::constructs(&function.body).collect() };
-        let theirs = followed.into_iter().flat_map(|code| file.callees.reached(code)).flat_map(|it| &it.lasting);
+        let lasting = self.learnt.lasting.get_or_insert_with(|| {
+            let followed =
+                if is_orphaned { vec![&function.body] } else { callees::constructs(&function.body).collect() };
+            let theirs = followed.into_iter().flat_map(|code| file.callees.reached(code)).flat_map(|it| &it.lasting);
+            callees::lasting(file.unit, &function.body).into_iter().chain(theirs.copied()).collect()
+        });
         // Each must have its first value before anything can change it.
-        let lasting = callees::lasting(file.unit, &function.body).into_iter().chain(theirs.copied());
-        for symbol in function.parameters.iter().copied().chain(lasting) {
+        for symbol in function.parameters.iter().copied().chain(lasting.clone()) {
             self.binding(symbol);
         }
         let starts = function.parameters.iter().map(|it| self.state.values.get(&self.bindings[it].base));

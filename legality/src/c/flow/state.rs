@@ -227,8 +227,14 @@ impl Walk<'_, '_> {
 
     /// Whether an earlier walk found that a frame may change a base.
     pub(super) fn changes(&self, frame: FrameId, base: BaseId) -> bool {
-        let mut changes = self.learnt.summaries.get(&self.key(frame)).into_iter().flat_map(|summary| &summary.changes);
-        changes.any(|change| self.affects(*change, base))
+        self.learnt.summaries.get(&self.key(frame)).is_some_and(|summary| self.is_among(base, &summary.changes))
+    }
+
+    fn is_among(&self, base: BaseId, changes: &FxHashSet<Change>) -> bool {
+        match self.trace.memory.is_exposed(base) {
+            true => changes.iter().any(|change| self.affects(*change, base)),
+            false => changes.contains(&Change::Base(base)),
+        }
     }
 
     fn affects(&self, change: Change, base: BaseId) -> bool {
@@ -403,6 +409,9 @@ impl Walk<'_, '_> {
     }
 
     pub(super) fn latest_stamp(&self, base: BaseId) -> Stamp {
+        if !self.trace.memory.is_exposed(base) {
+            return self.stamps.get(&Change::Base(base)).copied().unwrap_or_default();
+        }
         let stamps = self.stamps.iter().filter(|(change, _)| self.affects(**change, base));
         stamps.map(|(_, stamp)| *stamp).max().unwrap_or_default()
     }
@@ -416,7 +425,7 @@ impl Walk<'_, '_> {
         if self.state.is_dead {
             return;
         }
-        let is_changed = |cell: BaseId| changes.iter().any(|change| self.affects(*change, cell));
+        let is_changed = |cell: BaseId| self.is_among(cell, changes);
         let mut cells = Vec::from_iter(
             self.state.values.iter().filter(|(cell, _)| is_changed(**cell)).map(|(cell, old)| (*cell, old.clone())),
         );

@@ -192,17 +192,13 @@ impl<'u> Walk<'u, '_> {
             _ => &self.state,
         };
         let (guard, was_dead, leaving) = (entry.guard, entry.is_dead, self.leaving());
+        let labels = self.labels;
         self.statement(body);
         if let Some(Target::Once { ends } | Target::Switch { ends, .. }) = self.targets.pop() {
             ends.into_iter().for_each(|end| self.merge(end));
         }
         // If every way through comes here, what held before holds again, and no more.
-        let has_label = || {
-            Node::Stmt(body)
-                .statements()
-                .any(|it| matches!(&it.kind, StmtKind::Label(label) if matches!(label, Label::Named(_))))
-        };
-        if self.leaving() == leaving && !was_dead && !has_label() {
+        if self.leaving() == leaving && !was_dead && self.labels == labels {
             self.state.guard = guard;
         }
     }
@@ -258,6 +254,7 @@ impl<'u> Walk<'u, '_> {
             self.require(truth, false);
             return self.merge(fallen);
         };
+        self.labels += 1;
         self.exits.retain(|(to, _)| *to != Exit::Label(name.clone()));
         for jump in self.jumps.extract_if(.., |jump| jump.label == *name).collect::<Vec<_>>() {
             if jump.frame != self.frame() {

@@ -54,9 +54,8 @@ impl<'u> Walk<'u, '_> {
         let own =
             clauses.items.iter().filter(|it| has_all || (has_sums && matches!(it.sharing, Sharing::Reduction(_))));
         let (sections, mut items) = (self.sections_of(own.clone()), Vec::from_iter(own.cloned().chain(captured)));
-        if kind == TeamKind::Parallel {
-            items.extend(self.per_thread(body, &clauses.copyin));
-        } else {
+        items.extend(self.per_thread(body, &clauses.copyin));
+        if kind != TeamKind::Parallel {
             self.refuse_per_thread(*span, body);
         }
         let outer = self.privatise(frame, &items, sections);

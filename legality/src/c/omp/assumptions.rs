@@ -74,8 +74,9 @@ impl Judge<'_, '_> {
         }
         let short = if is_kept_by_calls { Some(self.long(LONG_SHORT_ROW)?) } else { None };
         let tries = [2, 8, 64].map(|times| (&long, times * iterations));
-        for (long, most) in tries.into_iter().chain(short.iter().map(|it| (it, 64))) {
-            let modest = Formula::all(sizes.iter().map(|size| size.within(-most..=most)));
+        let boxes = tries.into_iter().chain(short.iter().map(|it| (it, 64)));
+        for (long, least, most) in boxes.flat_map(|(long, most)| [-most, 0, 2].map(|least| (long, least, most))) {
+            let modest = Formula::all(sizes.iter().map(|size| size.within(least..=most)));
             if let Some(point) = self.point(&long.clone().and(modest))? {
                 let pinned = Formula::all(sizes.iter().map(|size| size.equals(point.value(&size.into()))));
                 if self.is_refuted(&failure.clone().and(pinned))? {

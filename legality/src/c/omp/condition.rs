@@ -55,7 +55,8 @@ impl Judge<'_, '_> {
 
     /// The weakest condition found under which a failure cannot happen and the loops can be long.
     pub fn condition_against(&mut self, failure: &Formula, long: &Formula) -> Result<Option<(Formula, String)>, Stop> {
-        let (sizes, mut solver) = (self.sizes(failure), Solver::new(Limits::default().steps(STEPS)));
+        let (mut sizes, mut solver) = (self.sizes(failure), Solver::new(Limits::default().steps(STEPS)));
+        sizes.sort_unstable();
         let near = self.in_near_rows(failure);
         let mut shadow = |formula: &Formula| {
             let (formula, vars) = compact(formula, &sizes);
@@ -70,9 +71,8 @@ impl Judge<'_, '_> {
         self.solver.spend(1)?;
         let ranges = sizes.iter().enumerate().filter_map(|(at, size)| Some((Var::at(at), self.variables[*size].ty?)));
         let within_types = Formula::all(ranges.map(|(var, ty)| var.within(ty.least()..=ty.greatest())));
-        let Some((bad, context)) = (!sizes.is_empty()).then(|| shadow(&near).zip(shadow(long))).flatten() else {
-            return Ok(None);
-        };
+        let Some(bad) = (!sizes.is_empty()).then(|| shadow(&near)).flatten() else { return Ok(None) };
+        let context = shadow(long).unwrap_or(within_types.clone());
         let gist = match solver.gist(&!bad.clone(), &context) {
             // Only short loops fail, and the condition must say how short.
             Ok(Formula::Const(true)) => solver.gist(&!bad, &within_types),
@@ -176,10 +176,15 @@ impl Judge<'_, '_> {
 
     /// Conditions that may remove all the problems, or else one of them.
     pub(super) fn find_conditions(&mut self) -> Result<(), Stop> {
+        if self.is_blocked && self.outcome.problems.iter().all(|problem| problem.evidence.is_none()) {
+            return Ok(());
+        }
         let failure = |problem: &Problem| Formula::any(problem.failures.clone());
         let is_of_arrays = |it: &&Problem| it.symbol.is_none_or(|id| !self.file.unit.symbols[id].ty.is_scalar());
-        let mut failures =
-            Vec::from_iter(self.outcome.problems.iter().filter(is_of_arrays).take(MAX_PIECES).map(failure));
+        let is_exact = |it: &&Problem| !it.indices.iter().any(|var| self.is_data(*var));
+        let mut failures = Vec::from_iter(
+            self.outcome.problems.iter().filter(is_of_arrays).filter(is_exact).take(MAX_PIECES).map(failure),
+        );
         if failures.len() > 1 {
             failures.insert(0, Formula::any(failures.clone()));
         }

@@ -4,7 +4,7 @@
 //! A variable that is still at fault moves on to its next clause. Lengths, permutations and sizes are searched.
 
 use super::{Outcome, Problem, each_root, is_root};
-use crate::c::flow::{Choices, File, FrameId, Table, Trace};
+use crate::c::flow::{Choices, File, FrameId, Learnt, Table, Trace};
 use crate::c::ir::{
     Among, Directive, Expr, ExprKind, Form, Function, Integer, Item, Node, Reducer, Sharing, StmtKind, SymbolId,
     Transform,
@@ -28,6 +28,7 @@ struct Trial<'t, 'u> {
     file: File<'u>,
     function: &'u Function,
     choices: &'t Choices,
+    learnt: &'t Learnt,
     solver: &'t mut Solver,
     root: Site,
     /// The first token of the construct that is blamed.
@@ -52,7 +53,7 @@ impl From<String> for Hint {
 pub fn hints(
     file: File,
     function: &Function,
-    choices: &Choices,
+    (choices, learnt): (&Choices, &Learnt),
     (root, owner): (Site, usize),
     found: &Outcome,
     solver: &mut Solver,
@@ -70,7 +71,7 @@ pub fn hints(
     );
     let Some(top) = stack.first() else { return Vec::new() };
     solver.question(|solver| {
-        let mut trial = Trial { file, function, choices, solver, root, owner, found };
+        let mut trial = Trial { file, function, choices, learnt, solver, root, owner, found };
         let (clauses, safelen) = (trial.clauses(top), trial.safelen(top));
         let transformed = stack.iter().find_map(|directive| trial.transformation(directive));
         let reassociated = stack.iter().any(|it| matches!(it.form, Form::Transform(_))).then(|| trial.reassociation());
@@ -99,11 +100,11 @@ impl<'t> Trial<'t, '_> {
         each_root(
             self.file,
             self.function,
-            &mut choices,
+            (&mut choices, &mut self.learnt.clone()),
             self.solver,
             &is_ours,
             &mut |judge| {
-                judge.is_trial = true;
+                (judge.is_trial, judge.known) = (true, self.found.problems.iter().map(|it| it.name.clone()).collect());
                 judge.judge()
             },
             &mut |_, mut results| left = results.pop(),
@@ -164,6 +165,7 @@ impl<'t> Trial<'t, '_> {
         };
         let mut open: BTreeMap<SymbolId, Vec<Sharing>> = self
             .own()
+            .filter(|it| it.evidence.is_some() || it.rule == Rule::Race || self.found.obstacles.is_empty())
             .filter_map(|it| it.symbol)
             .filter(suits)
             .map(|id| (id, self.candidates(directive, id)))

@@ -108,7 +108,10 @@ impl<'j> Judge<'j, '_> {
         if self.is_per_thread(copy.copy.base) {
             let matters = !self.outcome.claims_only_races && self.is_possible(self.has_company(id))?;
             let is_dealt = |unit: FrameId| !matches!(trace.frames[unit].kind, FrameKind::Masked);
-            writes.retain(|at| matters && self.unit(&trace.accesses[*at]).is_some_and(is_dealt));
+            let is_final =
+                |it: &Access| self.unit(it).is_none() && it.place.is_whole() && it.guard == trace.frames[id].guard;
+            let last = writes.iter().copied().rfind(|at| is_final(&trace.accesses[*at]));
+            writes.retain(|at| matters && Some(*at) > last && self.unit(&trace.accesses[*at]).is_some_and(is_dealt));
         }
         let has_others = writes.len() < count;
         Ok((writes, has_others))

@@ -31,7 +31,7 @@ pub use hints::{Hint, Site, hints, site};
 pub use query::Split;
 
 use super::flow::{
-    self, Access, BaseId, Choices, File, FrameId, FrameKind, Keys, Kinship, Table, Trace, Update, Variables,
+    self, Access, BaseId, Choices, File, FrameId, FrameKind, Keys, Kinship, Learnt, Table, Trace, Update, Variables,
 };
 use super::ir::{Function, Reducer, Refusal, Span, SymbolId};
 use super::report::Rule;
@@ -122,7 +122,11 @@ pub struct Judge<'j, 'u> {
     refuted: FxHashSet<query::Key>,
     /// Whether a hint is being tried, for which one way to fail is enough.
     is_trial: bool,
+    /// In a trial, the variables that were in doubt or at fault before it.
+    known: Vec<String>,
     reassociates: bool,
+    /// Whether code that is not modelled rules out a verdict of legal, so that only a fault can change anything.
+    is_blocked: bool,
     /// What the user has stated of the arrays that the root leaves alone.
     tables: Vec<(BaseId, Table)>,
 }
@@ -134,14 +138,15 @@ pub type Judged<T> = (FrameId, Outcome, Option<T>);
 pub fn each_root<T>(
     file: File,
     function: &Function,
-    choices: &mut Choices,
+    (choices, learnt): (&mut Choices, &mut Learnt),
     solver: &mut Solver,
     is_root: &dyn Fn(&Trace, FrameId) -> bool,
     work: &mut dyn FnMut(&mut Judge) -> Result<T, Stop>,
     finish: &mut dyn FnMut(&Trace, Vec<Judged<T>>),
 ) {
     for round in 1.. {
-        let (mut trace, mut results, mut wrapping) = (flow::trace(file, function, choices), Vec::new(), Vec::new());
+        let (mut trace, mut results, mut wrapping) =
+            (flow::trace(file, function, choices, learnt), Vec::new(), Vec::new());
         let mut variables = std::mem::take(&mut trace.variables);
         for root in (0..trace.frames.len()).filter(|id| trace.refusal.is_none() && is_root(&trace, *id)) {
             let (span, variables) = (trace.frames[root].span, &mut variables);
@@ -162,11 +167,13 @@ pub fn each_root<T>(
                     refuted,
                     unstated,
                     is_trial: false,
+                    known: Vec::new(),
+                    is_blocked: false,
                     reassociates: choices.reassociates,
                     tables: Vec::new(),
                 };
                 let result = judge.prepare().and_then(|()| work(&mut judge));
-                match result.and_then(|result| Ok((result, judge.settle_wraps()?))) {
+                match result.and_then(|result| Ok((result, judge.wraps()?))) {
                     Ok((result, wraps)) => {
                         // Nothing that was found under a false assumption counts.
                         if let Some(wrap) = wraps.first() {
@@ -210,6 +217,7 @@ impl<'j> Judge<'j, '_> {
         let (trace, root) = (self.trace, self.root);
         let snags = trace.snags.iter().filter(|snag| trace.holds(self.root, snag.frame));
         self.outcome.obstacles.extend(snags.map(|snag| snag.refusal.clone()));
+        self.is_blocked = !self.outcome.obstacles.is_empty();
         for (_, claim) in trace.claims.iter().filter(|(frame, _)| trace.holds(root, *frame)) {
             self.assume(claim);
         }
@@ -260,6 +268,12 @@ impl<'j> Judge<'j, '_> {
             self.without_last_iteration(frame)?;
         }
         self.equal_pointers()
+    }
+
+    /// What wraps round. That matters to no verdict where all is undecided in any case.
+    fn wraps(&mut self) -> Result<Vec<Span>, Stop> {
+        let is_moot = self.is_blocked && self.outcome.problems.iter().all(|problem| problem.evidence.is_none());
+        if is_moot { Ok(Vec::new()) } else { self.settle_wraps() }
     }
 
     fn quote(&self, span: Span) -> String {
@@ -376,7 +390,10 @@ impl<'j> Judge<'j, '_> {
     /// Whether a fault has been shown for a base, and whether there is no more to learn about it.
     fn progress(&mut self, owner: usize, base: BaseId) -> (bool, bool) {
         let is_scalar = self.trace.memory.symbol(base).is_some_and(|id| self.file.unit.symbols[id].ty.is_scalar());
-        let is_enough = is_scalar || self.is_trial;
+        let (is_enough, is_trial) = (is_scalar || self.is_trial, self.is_trial);
+        if is_trial && self.known.contains(&self.trace.memory[base].name) && self.problem(owner, base).is_some() {
+            return (true, true);
+        }
         let known = self.problem(owner, base).filter(|problem| problem.evidence.is_some());
         (known.is_some(), known.is_some_and(|problem| is_enough || problem.failures.len() >= MAX_FAILURES))
     }
@@ -397,7 +414,7 @@ impl<'j> Judge<'j, '_> {
                 if known.evidence.is_none() && new.evidence.is_some() {
                     std::mem::swap(known, &mut new);
                 }
-                known.failures.extend(new.failures);
+                known.failures.extend(new.failures.into_iter().filter(|it| *it != false.into()));
                 known.failures.truncate(MAX_FAILURES);
             }
             None => self.outcome.problems.push(new),
@@ -417,13 +434,18 @@ impl<'j> Judge<'j, '_> {
                 self.outcome.models.extend(model);
             }
         }
-        for access in &self.trace.accesses[self.trace.frames[self.root].accesses()] {
-            if let (Some(Update::By(reducer)), Some(symbol)) =
-                (&access.update, self.trace.memory.symbol(access.place.base))
-            {
-                self.outcome.updates.insert((symbol, *reducer));
+        let (mut updates, mut stored) = (Vec::new(), FxHashSet::default());
+        for access in self.trace.accesses[self.trace.frames[self.root].accesses()].iter().filter(|it| it.is_write) {
+            let Some(symbol) = self.trace.memory.symbol(access.place.base) else { continue };
+            match access.update {
+                Some(Update::By(reducer)) => updates.push((symbol, reducer, self.unit(access))),
+                Some(Update::Store(_)) => drop(stored.insert((symbol, self.unit(access)))),
+                Some(Update::Doubtful) | None => {}
             }
         }
+        // A loop that also assigns the variable is no reduction of it.
+        updates.retain(|(symbol, _, unit)| !stored.contains(&(*symbol, *unit)));
+        self.outcome.updates.extend(updates.into_iter().map(|(symbol, reducer, _)| (symbol, reducer)));
         self.find_conditions()
     }
 }

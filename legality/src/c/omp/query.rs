@@ -44,16 +44,26 @@ pub struct Query<'a> {
     pub split: Split,
     pub may: Formula,
     /// What a witness must satisfy besides, each with why the other points are in doubt.
-    sure: Vec<(Formula, &'static str)>,
+    pub sure: Vec<(Formula, &'static str)>,
     /// The variables whose values must be free, beyond those of the conditions inside the root.
     pub strict: Vec<Var>,
     /// Why no point can be a witness.
     pub doubt: Option<String>,
+    /// Whether a doubt has been recorded already, so that only a witness would add anything.
+    pub needs_witness: bool,
 }
 
 impl<'a> Query<'a> {
     pub fn new(accesses: [&'a Access; 2], split: Split) -> Query<'a> {
-        Query { accesses, split, may: true.into(), sure: Vec::new(), strict: Vec::new(), doubt: None }
+        Query {
+            accesses,
+            split,
+            may: true.into(),
+            sure: Vec::new(),
+            strict: Vec::new(),
+            doubt: None,
+            needs_witness: false,
+        }
     }
 
     pub fn and(mut self, formula: Formula) -> Query<'a> {
@@ -211,6 +221,8 @@ impl Judge<'_, '_> {
         self.solver.spend(1)?;
         if *formula == false.into() {
             return Ok(None);
+        } else if self.is_blocked && formula.has_product() {
+            return Err(Stop::Product);
         }
         let (formula, vars) = compact(formula, &[]);
         let model = self.solver.solve(&System::from(&formula)).decided()?;
@@ -262,6 +274,10 @@ impl Judge<'_, '_> {
                 strict.extend(if is_inner && !condition.is_range { formula.variables() } else { Vec::new() });
                 if is_inner { &mut inner } else { &mut outer }.push(formula);
             }
+        }
+        if query.needs_witness && (query.doubt.is_some() || self.certainty(strict.clone(), Vec::new(), split).is_err())
+        {
+            return Ok(Answer::Maybe("it is in doubt already".into(), false.into()));
         }
         // The conditions around the construct are mostly about other things, so they come in only if they must.
         let near = self.with_facts(Formula::all(inner.clone()), split, false);

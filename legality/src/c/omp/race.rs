@@ -9,7 +9,7 @@ use super::Judge;
 use super::query::{Answer, Query, Split};
 use super::witness::Reordering;
 use crate::c::flow::{Access, Barrier, FrameId, FrameKind, Origin, TeamKind, Update};
-use crate::c::ir::Sharing;
+use crate::c::ir::{Refusal, Sharing, Span};
 use crate::c::report::Rule;
 use omega::{Formula, Stop, Term};
 
@@ -32,12 +32,8 @@ impl<'j> Judge<'j, '_> {
                 .iter()
                 .any(|it| matches!(it.sharing, Sharing::Reduction(_)) && it.copy.base == access.place.base)
         };
-        let is_shared = |access: &Access| {
-            !self.trace.memory.is_object(access.place.base)
-                || !self.variables[access.place.version].scope.is_inside(self.root)
-        };
         let is_guarded =
-            |access: &Access| is_shared(access) && (access.is_atomic || self.locks(access).next().is_some());
+            |access: &Access| self.is_shared(access) && (access.is_atomic || self.locks(access).next().is_some());
         let is_own_part = |access: &Access| matches!(access.origin, Origin::Combine(frame) if self.trace.frames[frame].shares_work() && self.trace.binds(frame, self.root));
         let by_all = self.trace.accesses[root.accesses()]
             .iter()
@@ -58,12 +54,36 @@ impl<'j> Judge<'j, '_> {
 
     pub(super) fn races(&mut self) -> Result<(), Stop> {
         let (trace, team) = (self.trace, self.root);
+        self.spin_loops();
+        if !self.is_possible(self.has_company(team))? {
+            return Ok(());
+        }
         for pair in self.conflicts(trace.frames[team].accesses(), Split { from: FrameId::MAX, team: Some(team) }) {
             for meeting in self.meetings(pair) {
                 self.race(&meeting)?;
             }
         }
         Ok(())
+    }
+
+    /// Whether a loop ends, and what order that gives, is not modelled where it only waits for another thread.
+    fn spin_loops(&mut self) {
+        let trace = self.trace;
+        for id in self.root..trace.frames[self.root].end.frames {
+            let (frame, accesses) = (&trace.frames[id], &trace.accesses[trace.frames[id].accesses()]);
+            if frame.level().is_some_and(|level| level.last.is_none())
+                && accesses.iter().any(|it| it.is_atomic)
+                && !accesses.iter().any(|it| it.is_write && self.is_shared(it))
+            {
+                let cause = "a loop that waits for another thread is not modelled";
+                self.outcome.obstacles.push(Refusal::new(Span::at(frame.span.first), cause));
+            }
+        }
+    }
+
+    fn is_shared(&self, access: &Access) -> bool {
+        !self.trace.memory.is_object(access.place.base)
+            || !self.variables[access.place.version].scope.is_inside(self.root)
     }
 
     fn meetings(&self, [a, b]: [usize; 2]) -> Vec<Meeting> {
@@ -163,6 +183,9 @@ impl<'j> Judge<'j, '_> {
                 return Ok(());
             }
             let is_in_place = first.place.path == second.place.path || (first.is_write && second.is_write);
+            let query = query.doubting(
+                trace.memory.is_output(written.place.base).then_some("the order of the lines may not matter"),
+            );
             let query =
                 query.doubting(is_in_place.then_some("its uses under the lock are not all updates by one operator"));
             (
@@ -188,6 +211,8 @@ impl<'j> Judge<'j, '_> {
                 ],
             )
         };
+        let is_in_doubt = !is_shown && self.problem(owner, written.place.base).is_some();
+        let query = Query { needs_witness: is_in_doubt, ..query };
         let answer = self.ask(&query)?;
         let is_scheduled = match (&answer, if_static) {
             (Answer::Yes(..), Some(same_thread)) if rule == Rule::Race => {
