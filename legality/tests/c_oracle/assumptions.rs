@@ -6,14 +6,25 @@
 use crate::language::Var;
 use crate::run::{self, Events, Input};
 
-/// Every run meets these: the arrays are apart, the data are integers, and `x` holds subscripts that fit.
-const ALWAYS_MET: [&str; 5] = [
+/// Every run meets these: the arrays are apart, the data are integers, and `x` holds subscripts that fit. Nothing
+/// calls the function from a region and the device holds nothing of its own. Where a region
+/// calls an orphaned construct, its own verdict must answer for the arguments and for what else its threads do.
+const ALWAYS_MET: [&str; 8] = [
+    "with the same arguments, and nothing else that they do conflicts with it",
+    "only the regions of this file call its function",
+    "what the device holds from elsewhere agrees with the host",
     "has its plain value afterwards",
     "different pointers do not overlap",
     "may happen in any order",
     "stays in the section of its",
     "partial tiles run",
 ];
+
+/// A plain run has no device, so [`is_broken_on_device`] tests this one.
+const ON_DEVICE: &str = "` is on the device";
+
+/// The caller meets this one by not looking: see [`is_unread`].
+const UNREAD: &str = "nothing outside the function reads what the construct leaves in ";
 
 /// C's binary operators, from the loosest to the tightest.
 const LEVELS: [&[&str]; 6] = [&["||"], &["&&"], &["==", "!="], &["<=", ">=", "<", ">"], &["+", "-"], &["*", "/", "%"]];
@@ -28,11 +39,26 @@ pub fn is_met(assumption: &str, input: Input, plain: &Events) -> Result<bool, St
         Ok(!plain.left_row)
     } else if assumption.ends_with("does not wrap round") {
         Ok(!plain.wrapped)
-    } else if ALWAYS_MET.iter().any(|it| assumption.contains(it)) {
+    } else if assumption.ends_with(ON_DEVICE)
+        || assumption.starts_with(UNREAD)
+        || ALWAYS_MET.iter().any(|it| assumption.contains(it))
+    {
         Ok(true)
     } else {
         Err(format!("the oracle does not know the assumption \"{assumption}\""))
     }
+}
+
+/// Whether a run left the section of the very array that an assumption takes to be on the device.
+pub fn is_broken_on_device(assumption: &str, run: &Events) -> bool {
+    let Some(access) = assumption.strip_suffix(ON_DEVICE) else { return false };
+    let named = access.split(|it: char| !it.is_alphanumeric()).find(|it| !it.is_empty()).unwrap_or_default();
+    run.unmapped.iter().any(|it| it.to_string() == named || named == Var::Row.to_string())
+}
+
+/// Whether an assumption says that the caller does not look at this array afterwards.
+pub fn is_unread(assumption: &str, array: Var) -> bool {
+    assumption.strip_prefix(UNREAD).is_some_and(|it| it == format!("`{array}`"))
 }
 
 struct Parser<'a> {

@@ -3,7 +3,7 @@
 //! A legal verdict speaks of all runs, so one bad run refutes it. An illegal verdict says that a bad run exists at the
 //! witness's sizes, so the search for one is much longer before the verdict is called wrong.
 
-use crate::assumptions::is_met;
+use crate::assumptions::{is_broken_on_device, is_met, is_unread};
 use crate::language::{COLUMNS, Stmt, Var};
 use crate::print::mentions;
 use crate::random::{Random, mix};
@@ -66,17 +66,24 @@ fn draw_sizes(random: &mut Random) -> [i64; 3] {
 fn survive(program: &[Stmt], assumed: &[&String], only_races: bool, seed: u64) -> Result<Agreement, String> {
     let mut random = Random::new(seed);
     let mut agreement = Agreement::Untested;
+    let forget_unread = |run: &mut Outcome| run.results.retain(|at, _| !assumed.iter().any(|it| is_unread(it, at.0)));
     let drawn = (0..DRAWN_SIZES).map(|_| draw_sizes(&mut random));
     for (data, sizes) in (0..).zip(SIZES.into_iter().chain(drawn)) {
         let input = Input { sizes, data, keeps_histories: false };
-        let Some(plain) = run::plain(program, input) else { continue };
+        let Some(mut plain) = run::plain(program, input) else { continue };
         assert!(!plain.events.read_poison, "the generator left a variable without a value, for seed {seed}");
         let met: Result<Vec<_>, _> = assumed.iter().map(|it| is_met(it, input, &plain.events)).collect();
         if met?.contains(&false) {
             continue;
         }
-        for outcome in (0..RUNS_FOR_EACH_SIZE).filter_map(|it| run::parallel(program, input, mix(mix(seed, data), it)))
+        forget_unread(&mut plain);
+        for mut outcome in
+            (0..RUNS_FOR_EACH_SIZE).filter_map(|it| run::parallel(program, input, mix(mix(seed, data), it)))
         {
+            if assumed.iter().any(|it| is_broken_on_device(it, &outcome.events)) {
+                continue;
+            }
+            forget_unread(&mut outcome);
             agreement = if only_races { Agreement::RaceFree } else { Agreement::Legal };
             if let Some(failure) = if only_races { outcome.race() } else { outcome.failure(&plain) } {
                 return Err(format!("called {agreement:?}, but at [n, m, k] = {sizes:?} {failure}"));
@@ -136,15 +143,15 @@ fn confirm(program: &[Stmt], fault: &Fault, seed: u64) -> Result<Agreement, Stri
     if harmless_runs > 0 {
         return Ok(Agreement::IllegalButHarmless);
     }
-    let mut threads = fault.conflict.iter().flat_map(|it| it.threads.iter().flatten());
+    let threads: Vec<_> = fault.conflict.iter().flat_map(|it| it.threads.iter().flatten()).collect();
     // The runs set only `n`, `m` and `k`, and a witness may also choose what `x` holds.
     let needs_data = fault.sizes.iter().any(|(name, _)| name.starts_with("x["));
-    if needs_data || threads.any(|it| it.to_i64().is_none_or(|it| it >= run::LARGEST_TEAM as i64)) {
+    if needs_data || threads.iter().any(|it| it.to_i64().is_none_or(|it| it >= run::LARGEST_TEAM as i64)) {
         return Ok(Agreement::Untested);
     }
     let Fault { rule, message, access, .. } = fault;
     Err(format!(
-        "called illegal ({rule}, line {}: {message}), but no run fails at [n, m, k] = {given:?}",
+        "called illegal ({rule}, line {}: {message}), but no run fails at [n, m, k] = {given:?}, threads {threads:?}",
         access.location.line
     ))
 }
@@ -152,8 +159,10 @@ fn confirm(program: &[Stmt], fault: &Fault, seed: u64) -> Result<Agreement, Stri
 /// The rules ask whether something happens, and not whether a result depends on it: it may be overwritten later.
 fn happens_unseen(fault: &Fault, outcome: &Outcome, plain: &Outcome) -> bool {
     let named = fault.access.text.split(|it: char| !it.is_alphanumeric()).find(|it| !it.is_empty()).unwrap_or_default();
-    let is_pointer = [Var::Alias, Var::Row].iter().any(|it| it.to_string() == named);
-    let is_meant = |var: Var| is_pointer || var.to_string() == named;
+    let is_pointer = [Var::Alias, Var::Row, Var::Cursor].iter().any(|it| it.to_string() == named);
+    // Where a clause makes the read, the fault is at the directive, and only the message names the variable.
+    let is_quoted = |var: Var| fault.rule == Rule::Uninitialised && fault.message.contains(&format!("`{var}`"));
+    let is_meant = |var: Var| is_pointer || var.to_string() == named || is_quoted(var);
     match fault.rule {
         Rule::Race | Rule::Reorder | Rule::SimdTemporary => outcome.reorders(plain, is_meant),
         Rule::Uninitialised | Rule::LostValue => {

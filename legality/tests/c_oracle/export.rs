@@ -20,11 +20,11 @@ int main(int argc, char **argv) {
   const struct test *test = &cases[atoi(argv[1])];
   printf("%s\n", test->label);
   fflush(stdout);
-  static long memory[7][2 * REACH], expected[7][2 * REACH];
+  static long memory[8][2 * REACH], expected[8][2 * REACH];
   memcpy(memory, input, sizeof input);
   memcpy(expected, input, sizeof input);
 #define AT(array) (void *)(memory[array] + REACH)
-  test->run(SIZES, AT(0), AT(1), AT(2), AT(3), AT(4), AT(5), AT(6));
+  test->run(SIZES, AT(0), AT(1), AT(2), AT(3), AT(4), AT(5), AT(6), AT(7));
   if (!test->results) return 0;
   for (const long *it = test->results; it[0] >= 0; it += 3) expected[it[0]][it[1] + REACH] = it[2];
   return memcmp(memory, expected, sizeof memory) != 0;
@@ -38,9 +38,10 @@ pub fn file(seeds: Range<u64>) -> String {
     let mut text = format!(
         "#include <omp.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n\
          #define REACH {REACH}\n#define SIZES {n}, {m}, {k}\n\
-         static const long input[7][2 * REACH] = {{\n{input}}};\n\
+         static const long input[8][2 * REACH] = {{\n{input}}};\n\
          struct test {{ const char *label; void (*run)(); const long *results; }};\n"
     );
+    text += print::THREADPRIVATE;
     let mut cases = String::new();
     for seed in seeds {
         let program = crate::generate::program(seed);

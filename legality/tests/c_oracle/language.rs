@@ -1,9 +1,9 @@
 //! The little language: just enough of C and OpenMP to go wrong in the ways that matter.
 //!
-//! A program is the body of one function. All programs share their parameters and the names of their variables,
+//! A program is the body of one function, and each call holds its callee. All programs share their parameters and the names of their variables,
 //! and each name has one role. What a caller can see afterwards is the arrays that it passed.
 
-use std::ops::{Add, Mul, Rem, Sub};
+use std::ops::{Add, Div, Mul, Rem, Sub};
 
 /// The length of a row of `g` and `h`.
 pub const COLUMNS: i64 = 16;
@@ -20,6 +20,8 @@ pub enum Var {
     A,
     B,
     C,
+    /// Each iteration has a part of this one, which is longer than an element.
+    D,
     G,
     H,
     /// The caller's subscripts, each below [`LOCAL_LENGTH`]. They are never written.
@@ -33,11 +35,19 @@ pub enum Var {
     Scratch,
     Bins,
     Alias,
+    /// An induction variable.
+    Position,
+    /// It is static and `threadprivate`.
+    Kept,
     // Variables that are declared inside a construct.
     Local,
     Own,
     Index,
     Row,
+    /// A pointer that moves, or that a helper takes.
+    Cursor,
+    /// What a helper returns.
+    Result,
     // The counters.
     I,
     J,
@@ -49,10 +59,13 @@ pub enum Var {
 impl Var {
     pub const COUNT: usize = Var::Round as usize + 1;
     pub const SIZES: [Var; 3] = [Var::N, Var::M, Var::K];
-    pub const ARRAYS: [Var; 7] = [Var::A, Var::B, Var::C, Var::G, Var::H, Var::X, Var::Out];
+    pub const ARRAYS: [Var; 8] = [Var::A, Var::B, Var::C, Var::D, Var::G, Var::H, Var::X, Var::Out];
+    /// What the function may declare at its top.
+    pub const AUTOMATIC: [Var; 9] =
+        [Var::Sum, Var::Temp, Var::Factor, Var::Scratch, Var::Bins, Var::Alias, Var::I, Var::J, Var::L];
 
     pub fn is_pointer(self) -> bool {
-        matches!(self, Var::Alias | Var::Row)
+        matches!(self, Var::Alias | Var::Row | Var::Cursor)
     }
 
     pub fn is_local_array(self) -> bool {
@@ -101,6 +114,8 @@ pub enum Place {
     Scalar(Var),
     Element(Var, Box<Expr>),
     Matrix(Var, Box<Expr>, Box<Expr>),
+    /// `*pointer++`.
+    Next(Var),
 }
 
 #[derive(Clone, Debug)]
@@ -111,6 +126,7 @@ pub enum Expr {
     Binary(Op, Box<Expr>, Box<Expr>),
     Select(Box<Expr>, Box<Expr>, Box<Expr>),
     ThreadNumber,
+    ThreadCount,
 }
 
 pub type Block = Vec<Stmt>;
@@ -131,6 +147,38 @@ pub enum Stmt {
     /// An update if it has an operator, and otherwise a write.
     Atomic(Assignment),
     Ordered(Block),
+    /// Waits for the iteration at these offsets from `i` and `j`.
+    Sink(Vec<i64>),
+    Source,
+    Call(Call),
+    Return(Option<Expr>),
+    Target(Target),
+}
+
+/// The only call of a static function. It also takes the sizes and arrays that it uses, under their own names.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub arguments: Vec<(Var, Type, Expr)>,
+    pub body: Block,
+    /// The variable that the call initialises.
+    pub result: Option<Var>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub maps: Vec<Map>,
+    /// Whether it is written as one directive with that of the loop.
+    pub is_combined: bool,
+    pub nest: Box<Loop>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Map {
+    pub var: Var,
+    /// The start and the length, for one of the caller's vectors.
+    pub section: Option<(i64, Expr)>,
+    pub to: bool,
+    pub from: bool,
 }
 
 /// `target = value`, or `target op= value`.
@@ -168,7 +216,7 @@ pub struct Header {
     pub start: Expr,
     pub test: Op,
     pub bound: Expr,
-    pub step: i64,
+    pub step: Expr,
 }
 
 #[derive(Clone, Debug)]
@@ -183,11 +231,33 @@ pub enum Transform {
 /// `parallel for simd`, or a part of it.
 #[derive(Clone, Debug)]
 pub struct Directive {
+    pub kind: Kind,
     pub fork: Option<Fork>,
     pub share: Option<Share>,
     pub simd: Option<Simd>,
     pub collapse: usize,
     pub clauses: Vec<Clause>,
+}
+
+/// All kinds but the first have a `fork` and a `share`, whether or not they can spell them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Plain,
+    /// `parallel for ordered(n)`.
+    Doacross(usize),
+    Distribute,
+    DistributeParallelFor,
+    ParallelLoop,
+    TeamsLoop,
+    /// `loop bind(thread)`.
+    ThreadLoop,
+    Taskloop,
+}
+
+impl Kind {
+    pub fn is_loop(self) -> bool {
+        matches!(self, Kind::ParallelLoop | Kind::TeamsLoop | Kind::ThreadLoop)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -224,6 +294,18 @@ pub enum Sharing {
     Last,
     FirstAndLast,
     Reduction(Reducer),
+    Linear(i64),
+    Shared,
+    /// A `threadprivate` variable. Only `copyin` is written.
+    PerThread {
+        copies_in: bool,
+    },
+}
+
+impl Sharing {
+    pub fn copies_out(self) -> bool {
+        matches!(self, Sharing::Last | Sharing::FirstAndLast | Sharing::Linear(_))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -310,4 +392,4 @@ macro_rules! operators {
     )*};
 }
 
-operators!(Add add, Sub sub, Mul mul, Rem rem);
+operators!(Add add, Sub sub, Mul mul, Div div, Rem rem);

@@ -46,7 +46,7 @@ fn verdicts_agree_with_runs() {
     let mut wrong = Vec::new();
     for seed in seeds() {
         let program = generate::program(seed);
-        let text = format!("{}{}", print::PROTOTYPES, print::function("f", &program));
+        let text = print::file(&program);
         let read = std::panic::catch_unwind(|| Source::new(&text).constructs(&[], &mut Solver::default()));
         let read = read.map_err(|_| "the reader panicked".to_string()).and_then(|it| it.map_err(|it| it.to_string()));
         let compared = read.and_then(|constructs| Ok((compare::compare(&program, &constructs, seed)?, constructs)));

@@ -3,25 +3,48 @@
 use crate::language::*;
 use std::fmt::{self, Display, Formatter};
 
-pub const PROTOTYPES: &str = "int omp_get_thread_num(void);\n";
+const PROTOTYPES: &str = "int omp_get_thread_num(void);\nint omp_get_num_threads(void);\n";
+pub const THREADPRIVATE: &str = "static long kept;\n#pragma omp threadprivate(kept)\n";
 
-pub fn function(name: &str, body: &[Stmt]) -> String {
-    let arrays = format!("long *a, long *b, long *c, long g[][{COLUMNS}], long h[][{COLUMNS}], long *x, long *out");
-    let mut printer = Printer::default();
-    printer.braces(&format!("void {name}(int n, int m, int k, {arrays}) "), body);
-    printer.text
+pub fn file(body: &[Stmt]) -> String {
+    format!("{PROTOTYPES}{}{}", flag(THREADPRIVATE, mentions(body, Var::Kept)), function("f", body))
 }
 
-/// Whether a name or a keyword occurs in the statements.
+/// The function, after its helpers.
+pub fn function(name: &str, body: &[Stmt]) -> String {
+    let parameters = list(Var::SIZES.into_iter().chain(Var::ARRAYS).map(parameter));
+    definition(name, &format!("void {name}({parameters}) "), body)
+}
+
+fn definition(name: &str, head: &str, body: &[Stmt]) -> String {
+    let mut printer = Printer { name: name.into(), ..Printer::default() };
+    printer.braces(head, body);
+    printer.helpers.concat() + &printer.text
+}
+
+fn parameter(var: Var) -> String {
+    match var {
+        Var::N | Var::M | Var::K => format!("int {var}"),
+        Var::G | Var::H => format!("long {var}[][{COLUMNS}]"),
+        _ => format!("long *{var}"),
+    }
+}
+
+/// The statements, after the helpers that they call.
+pub fn text(body: &[Stmt]) -> String {
+    definition("f", "", body)
+}
+
+/// Whether a name or a keyword occurs in the statements or their helpers.
 pub fn mentions(body: &[Stmt], word: impl Display) -> bool {
-    let mut printer = Printer::default();
-    printer.braces("", body);
     let word = word.to_string();
-    printer.text.split(|it: char| !it.is_alphanumeric() && it != '_').any(|it| it == word)
+    text(body).split(|it: char| !it.is_alphanumeric() && it != '_').any(|it| it == word)
 }
 
 #[derive(Default)]
 struct Printer {
+    name: String,
+    helpers: Vec<String>,
     text: String,
     depth: usize,
 }
@@ -54,6 +77,7 @@ impl Printer {
 
     fn statement(&mut self, statement: &Stmt) {
         match statement {
+            Stmt::Declare(Var::Kept, _, Some(value)) => self.line(format!("kept = {value};")),
             Stmt::Declare(var, ty, value) => self.line(declaration(*var, *ty, value.as_ref())),
             Stmt::Assign(assignment) => self.line(assignment),
             Stmt::If(condition, then, otherwise) => {
@@ -82,6 +106,43 @@ impl Printer {
                 self.line(assignment);
             }
             Stmt::Ordered(body) => self.construct("ordered", body),
+            Stmt::Sink(offsets) => {
+                let entry = |(var, &by): (&Var, &i64)| if by == 0 { var.to_string() } else { format!("{var}{by:+}") };
+                self.pragma(format!("ordered depend(sink: {})", list([Var::I, Var::J].iter().zip(offsets).map(entry))));
+            }
+            Stmt::Source => self.pragma("ordered depend(source)"),
+            Stmt::Call(call) => self.call(call),
+            Stmt::Return(None) => self.line("return;"),
+            Stmt::Return(Some(value)) => self.line(format!("return {value};")),
+            Stmt::Target(target) => self.target(target),
+        }
+    }
+
+    fn call(&mut self, call: &Call) {
+        let name = format!("{}_{}", self.name, self.helpers.len());
+        let passed: Vec<_> = Var::SIZES.into_iter().chain(Var::ARRAYS).filter(|it| mentions(&call.body, it)).collect();
+        let own = call.arguments.iter().map(|&(var, ty, _)| declaration(var, ty, None).replace(';', ""));
+        let parameters = list(passed.iter().copied().map(parameter).chain(own));
+        let ty = if call.result.is_some() { "long" } else { "void" };
+        let head = format!("static {ty} {name}({parameters}{}) ", flag("void", parameters.is_empty()));
+        self.helpers.push(definition(&name, &head, &call.body));
+        let arguments = passed.iter().map(Var::to_string).chain(call.arguments.iter().map(|it| it.2.to_string()));
+        let result = call.result.map_or(String::new(), |it| format!("long {it} = "));
+        self.line(format!("{result}{name}({});", list(arguments)));
+    }
+
+    fn target(&mut self, Target { maps, is_combined, nest }: &Target) {
+        let map = |Map { var, section, to, from }: &Map| {
+            let section = section.as_ref().map_or(String::new(), |(start, length)| format!("[{start}:{length}]"));
+            format!(" map({}{}{}: {var}{section})", flag("to", *to), flag("from", *from), flag("alloc", !to && !from))
+        };
+        let maps: String = maps.iter().map(map).collect();
+        if let Some(directive) = nest.directive.as_ref().filter(|_| *is_combined) {
+            self.pragma(format!("target {directive}{maps}"));
+            self.nest(&Loop { directive: None, ..(**nest).clone() });
+        } else {
+            self.pragma(format!("target{maps}"));
+            self.nest(nest);
         }
     }
 
@@ -137,6 +198,9 @@ fn clauses(clauses: &[Clause]) -> String {
         Sharing::FirstAndLast => format!(" firstprivate({var}) lastprivate({var})"),
         Sharing::Reduction(by) if var.is_local_array() => format!(" reduction({by}: {var}[0:{LOCAL_LENGTH}])"),
         Sharing::Reduction(by) => format!(" reduction({by}: {var})"),
+        Sharing::Linear(step) => format!(" linear({var}: {step})"),
+        Sharing::Shared => format!(" shared({var})"),
+        Sharing::PerThread { copies_in } => optional("copyin", copies_in.then_some(var)),
     };
     clauses.iter().map(clause).collect()
 }
@@ -145,6 +209,15 @@ impl Display for Directive {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let parts = [("parallel", self.fork.is_some()), ("for", self.share.is_some()), ("simd", self.simd.is_some())];
         let mut text = parts.iter().filter(|it| it.1).map(|it| it.0).collect::<Vec<_>>().join(" ");
+        match self.kind {
+            Kind::Plain | Kind::Doacross(_) => {}
+            Kind::Distribute => text = "teams distribute".into(),
+            Kind::DistributeParallelFor => text = "teams distribute parallel for".into(),
+            Kind::ParallelLoop => text = "parallel loop".into(),
+            Kind::TeamsLoop => text = "teams loop".into(),
+            Kind::ThreadLoop => text = "loop bind(thread)".into(),
+            Kind::Taskloop => text = "taskloop".into(),
+        }
         if let Some(fork) = &self.fork {
             text += &fork_clauses(fork, flag("parallel: ", self.simd.is_some()));
         }
@@ -157,6 +230,9 @@ impl Display for Directive {
             };
             text += &optional("schedule", schedule);
             text += flag(" ordered", share.ordered);
+            if let Kind::Doacross(depth) = self.kind {
+                text += &format!("({depth})");
+            }
             text += flag(" nowait", share.nowait);
         }
         text += &optional("safelen", self.simd.and_then(|it| it.safelen));
@@ -184,9 +260,9 @@ impl Display for Header {
         let Header { counter, declares, start, test, bound, step } = self;
         let ty = declares.map_or(String::new(), |it| format!("{it} "));
         let step = match step {
-            1 => "++".into(),
-            -1 => "--".into(),
-            ..=0 => format!(" -= {}", -step),
+            Expr::Number(1) => "++".into(),
+            Expr::Number(-1) => "--".into(),
+            Expr::Number(step @ ..=0) => format!(" -= {}", -step),
             _ => format!(" += {step}"),
         };
         write!(f, "for ({ty}{counter} = {start}; {counter} {test} {bound}; {counter}{step})")
@@ -213,6 +289,7 @@ impl Display for Expr {
             Expr::Binary(op, left, right) => write!(f, "{} {op} {}", operand(left), operand(right)),
             Expr::Select(test, yes, no) => write!(f, "{} ? {} : {}", operand(test), operand(yes), operand(no)),
             Expr::ThreadNumber => write!(f, "omp_get_thread_num()"),
+            Expr::ThreadCount => write!(f, "omp_get_num_threads()"),
         }
     }
 }
@@ -224,6 +301,7 @@ impl Display for Place {
             Place::Element(var, at) if var.is_pointer() && matches!(**at, Expr::Number(0)) => write!(f, "*{var}"),
             Place::Element(var, at) => write!(f, "{var}[{at}]"),
             Place::Matrix(var, row, column) => write!(f, "{var}[{row}][{column}]"),
+            Place::Next(var) => write!(f, "*{var}++"),
         }
     }
 }

@@ -10,9 +10,9 @@ use crate::language::*;
 #[derive(Clone)]
 pub struct Site {
     /// With none, the code is outside all loops.
-    depth: usize,
-    has_threads: bool,
-    has_lanes: bool,
+    pub depth: usize,
+    pub has_threads: bool,
+    pub has_lanes: bool,
     is_ordered: bool,
     /// The chance of straying from home in an array that is written, in percent.
     strays: usize,
@@ -53,7 +53,9 @@ impl Generator {
         for _ in 0..self.random.pick(&[1, 1, 2, 2, 3]) {
             let idiom = self.idiom(site);
             // Two idioms may declare the same name.
-            let declares = |block: &Block| block.iter().any(|it| matches!(it, Stmt::Declare(..)));
+            let declares = |block: &Block| {
+                block.iter().any(|it| matches!(it, Stmt::Declare(..) | Stmt::Call(Call { result: Some(_), .. })))
+            };
             if self.random.percent(14) || declares(&idiom) && declares(&body) {
                 let otherwise = if self.random.percent(30) { vec![self.store(site, None)] } else { Vec::new() };
                 body.push(Stmt::If(self.condition(site), idiom, otherwise));
@@ -107,6 +109,9 @@ impl Generator {
             60..62 if site.has_threads && !site.has_lanes => {
                 vec![update(Var::Out.at(Expr::ThreadNumber + 8), Op::Add, self.value(site))]
             }
+            62..72 => self.call(site),
+            72..76 if site.depth == 1 => self.induction(site),
+            76..78 if site.depth == 1 => self.quotient(site),
             _ => vec![self.store(site, None)],
         }
     }
@@ -146,7 +151,7 @@ impl Generator {
             (0, Stmt::Assign(assignment)) if may_lock && assignment.op.is_some() => Stmt::Atomic(assignment),
             (0 | 1, statement) if may_lock => Stmt::Critical(self.slip().then_some('y'), vec![statement]),
             (_, statement) => {
-                let (Place::Scalar(var) | Place::Element(var, _) | Place::Matrix(var, ..)) = target;
+                let (Place::Scalar(var) | Place::Element(var, _) | Place::Matrix(var, ..) | Place::Next(var)) = target;
                 self.wanted.push((var, Sharing::Reduction(self.reducer)));
                 statement
             }
@@ -158,7 +163,7 @@ impl Generator {
     }
 
     /// One of the ways to write an update by a reduction's operator.
-    fn fold(&mut self, target: Place, reducer: Reducer, value: Expr) -> Stmt {
+    pub(super) fn fold(&mut self, target: Place, reducer: Reducer, value: Expr) -> Stmt {
         let test = match reducer {
             Reducer::By(Op::Add) if self.random.percent(15) => return update(target, Op::Sub, value),
             Reducer::By(op) if self.random.percent(70) => return update(target, op, value),
@@ -288,7 +293,7 @@ impl Generator {
         [1.into(), Var::I.into(), Var::J.into()].into_iter().take(site.depth + 1).next_back().expect("one is taken")
     }
 
-    fn condition(&mut self, site: &Site) -> Expr {
+    pub(super) fn condition(&mut self, site: &Site) -> Expr {
         let counter = self.counter(site);
         match self.random.below(8) {
             0 | 1 => self.size_condition(),

@@ -5,11 +5,15 @@
 //! one, a clause is dropped or swapped. The generator keeps to OpenMP's restrictions, but never knows the verdict.
 
 mod bodies;
+mod calls;
+mod inductions;
+mod kinds;
 mod nests;
+mod offload;
 mod regions;
 
 use crate::language::*;
-use crate::print::mentions;
+use crate::print::{mentions, text};
 use crate::random::Random;
 
 const COUNTERS: [Var; 3] = [Var::I, Var::J, Var::L];
@@ -72,10 +76,14 @@ enum Taker {
 
 impl Generator {
     fn function(mut self) -> Block {
-        let mut body = vec![self.construct()];
-        if self.random.percent(10) {
-            body.push(self.construct());
-        }
+        let mut body = match self.random.below(100) {
+            0..8 => vec![self.orphans()],
+            8..12 => self.linear(),
+            12..17 => self.threadprivate(),
+            17..26 => vec![self.target()],
+            26..33 => vec![self.construct(), self.construct()],
+            _ => vec![self.construct()],
+        };
         for (slot, &var) in (0..).zip(&self.live) {
             if mentions(&body, var) && (self.has_outer_counters || !COUNTERS.contains(&var)) {
                 let value =
@@ -88,7 +96,12 @@ impl Generator {
     }
 
     fn construct(&mut self) -> Stmt {
-        let construct = match self.random.below(100) {
+        let construct = match self.random.below(145) {
+            100..115 => self.concurrent_nest(),
+            115..125 => self.taskloop(),
+            125..134 => self.doacross(),
+            134..139 => self.strided(),
+            139..145 => Stmt::Parallel(self.fork(), Vec::new(), self.split_by_hand()),
             0..30 => self.parallel_nest(),
             30..45 => self.simd_nest(),
             45..62 => self.transformed_nest(),
@@ -127,7 +140,8 @@ impl Generator {
             declarations.push((Var::Alias, Type::Long, Some(Expr::Address(target.clone()))));
         }
         for var in [Var::Sum, Var::Temp, Var::Factor, Var::Scratch, Var::Bins] {
-            let is_aliased = matches!(self.alias, Some(Place::Scalar(it)) if it == var);
+            let is_aliased =
+                matches!(self.alias, Some(Place::Scalar(it)) if it == var) || text(body).contains(&format!("&{var}"));
             let is_narrow = !is_aliased && self.random.percent(12);
             let ty = if is_narrow {
                 self.random.pick(&[Type::UnsignedChar, Type::Short, Type::Unsigned])
@@ -193,7 +207,7 @@ impl Generator {
 
 /// `for (int counter = 0; counter < bound; counter++)`.
 fn count(counter: Var, bound: Expr) -> Header {
-    Header { counter, declares: Some(Type::Int), start: 0.into(), test: Op::Less, bound, step: 1 }
+    Header { counter, declares: Some(Type::Int), start: 0.into(), test: Op::Less, bound, step: 1.into() }
 }
 
 fn shifted(base: impl Into<Expr>, by: i64) -> Expr {

@@ -73,7 +73,8 @@ impl Generator {
             let is_outermost = level == 0;
             if has_inner_simd && level + 1 == depth {
                 let (simd, clauses) = (Some(self.simd()), self.clauses(since, Taker::Simd));
-                nest.directive = Some(Directive { fork: None, share: None, simd, collapse: 1, clauses });
+                nest.directive =
+                    Some(Directive { kind: Kind::Plain, fork: None, share: None, simd, collapse: 1, clauses });
                 available = 0;
             } else if !is_ordered {
                 // Only `collapse` may take a loop together with one whose bounds depend on it.
@@ -134,7 +135,14 @@ impl Generator {
             (Some(_), None) => Taker::ForOrSections,
             (None, _) => Taker::Simd,
         };
-        Directive { fork: plan.fork.clone(), share, simd: plan.simd, collapse, clauses: self.clauses(since, taker) }
+        Directive {
+            kind: Kind::Plain,
+            fork: plan.fork.clone(),
+            share,
+            simd: plan.simd,
+            collapse,
+            clauses: self.clauses(since, taker),
+        }
     }
 
     pub(super) fn header(&mut self, level: usize, is_triangular: bool) -> Header {
@@ -164,6 +172,6 @@ impl Generator {
             }
             _ => (low, Op::Less, end, stride),
         };
-        Header { counter, declares: (!self.has_outer_counters).then_some(ty), start, test, bound, step }
+        Header { counter, declares: (!self.has_outer_counters).then_some(ty), start, test, bound, step: step.into() }
     }
 }

@@ -31,7 +31,8 @@ impl Generator {
             let site = Site::new(self, 1, true, false, false);
             let mut nest = Loop::plain(header, vec![self.store(&site, Some(Var::Own.into()))]);
             let share = Some(Share { schedule, nowait: false, ordered: false });
-            nest.directive = Some(Directive { fork: None, share, simd: None, collapse: 1, clauses: Vec::new() });
+            nest.directive =
+                Some(Directive { kind: Kind::Plain, fork: None, share, simd: None, collapse: 1, clauses: Vec::new() });
             body.push(nest.into());
         } else if self.random.percent(12) {
             body = vec![Loop::plain(super::count(Var::Round, 2.into()), body).into()];
@@ -41,7 +42,7 @@ impl Generator {
         Stmt::Parallel(self.fork(), clauses, body)
     }
 
-    fn step(&mut self, header: &Header, schedule: Schedule) -> Block {
+    pub(super) fn step(&mut self, header: &Header, schedule: Schedule) -> Block {
         let (since, nowait) = (self.wanted.len(), self.random.percent(35));
         let step = match self.random.below(100) {
             0..55 => {
@@ -64,6 +65,7 @@ impl Generator {
             83..86 => {
                 Stmt::If(binary(Expr::ThreadNumber, Op::Equal, self.random.pick(&[0, 0, 1])), self.task(), Vec::new())
             }
+            86..91 => return self.split_by_hand(),
             _ => return self.on_every_thread(),
         };
         let is_open = nowait || matches!(step, Stmt::Masked(_) | Stmt::If(..));

@@ -6,18 +6,19 @@
 use super::memory::Value;
 use super::races::Lock;
 use super::statements::{Lane, Thread};
-use crate::language::{Clause, Sharing};
+use crate::language::{Clause, Op, Sharing, Type};
 
 impl Thread<'_> {
     /// The names as they are inside a construct with these clauses.
     pub fn copy_in(&self, clauses: &[Clause], outer: Lane, lock: Option<Lock>) -> Lane {
         let mut inner = outer;
-        for &(var, sharing) in clauses {
+        for &(var, sharing) in clauses.iter().filter(|it| !matches!(it.1, Sharing::Shared | Sharing::PerThread { .. }))
+        {
             self.declare_copy(&mut inner, var);
             for offset in 0..var.length() {
                 let value = match sharing {
-                    Sharing::Private | Sharing::Last => continue,
-                    Sharing::First | Sharing::FirstAndLast => {
+                    Sharing::Private | Sharing::Last | Sharing::Shared | Sharing::PerThread { .. } => continue,
+                    Sharing::First | Sharing::FirstAndLast | Sharing::Linear(_) => {
                         self.access_under(lock, outer.address(var, offset), None, None)
                     }
                     Sharing::Reduction(reducer) => Value::identity(reducer, self.type_of(var, &outer)),
@@ -37,8 +38,30 @@ impl Thread<'_> {
         }
     }
 
+    /// The names for one thread of a new team. The first has the original of a `threadprivate` variable, and the others
+    /// have whatever earlier regions left, unless it is copied in.
+    pub fn for_thread(&self, clauses: &[Clause], outer: Lane, number: usize) -> Lane {
+        let copy = |&(var, sharing): &Clause| match sharing {
+            Sharing::PerThread { copies_in } if number > 0 => {
+                Some((var, if copies_in { Sharing::First } else { Sharing::Private }))
+            }
+            _ => None,
+        };
+        self.copy_in(&clauses.iter().filter_map(copy).collect::<Vec<_>>(), outer, None)
+    }
+
+    /// Gives each `linear` variable its value for a logical iteration, from the one that it has in `start`.
+    pub fn advance(&self, clauses: &[Clause], start: Lane, inner: Lane, iteration: usize) {
+        for &(var, sharing) in clauses {
+            let Sharing::Linear(step) = sharing else { continue };
+            let distance = Value::new(step * iteration as i64, Type::Long);
+            let value = self.access(start.address(var, 0), None, None).apply(Op::Add, distance);
+            self.access(inner.address(var, 0), Some(value), None);
+        }
+    }
+
     pub fn copy_last(&self, clauses: &[Clause], inner: Lane, outer: Lane, lock: Option<Lock>) {
-        for &(var, _) in clauses.iter().filter(|it| matches!(it.1, Sharing::Last | Sharing::FirstAndLast)) {
+        for &(var, _) in clauses.iter().filter(|it| it.1.copies_out()) {
             for offset in 0..var.length() {
                 let value = self.access(inner.address(var, offset), None, None);
                 self.access_under(lock, outer.address(var, offset), Some(value), None);

@@ -10,6 +10,7 @@ use super::space::{Point, Space, surviving_counters};
 use super::statements::{Lane, Thread};
 use super::team::{Work, pause, run_all};
 use crate::language::*;
+use crate::print::mentions;
 use std::collections::BTreeMap;
 
 /// The lanes in a vector, where `safelen` allows that many.
@@ -32,7 +33,10 @@ impl<'a> Job<'a> {
         for counter in surviving_counters(&space.loops).into_iter().take(depth).flatten() {
             let is_outer = space.loops.iter().any(|it| it.header.counter == counter && it.header.declares.is_none());
             if is_outer && clauses.iter().all(|it| it.0 != counter) {
-                clauses.push((counter, if directive.simd.is_some() { Sharing::Last } else { Sharing::Private }));
+                clauses.push((
+                    counter,
+                    if directive.simd.is_some() || directive.kind.is_loop() { Sharing::Last } else { Sharing::Private },
+                ));
             }
         }
         let iterations = space.points.chunk_by(|first, second| first.key[..depth] == second.key[..depth]).collect();
@@ -54,12 +58,27 @@ impl Thread<'_> {
             Some(directive) => {
                 let lane = lanes[0];
                 let space = self.space(nest, directive.collapse, lane);
-                let job = &Job::new(directive, &space);
+                let mut job = Job::new(directive, &space);
+                if directive.kind == Kind::Taskloop {
+                    self.capture(nest, &lane, &mut job.clauses);
+                }
+                let job = &job;
                 match (&directive.fork, directive.share) {
                     (Some(fork), Some(share)) => {
-                        let team = self.new_team(fork, &lane);
+                        let team = self.workers(directive.kind, fork, &lane, job.iterations.len());
+                        if let Kind::Doacross(depth) = directive.kind {
+                            team.await_all(&self.space(nest, depth, lane));
+                        }
+                        // A task has consecutive iterations, and copies of its own.
+                        let is_task = directive.kind == Kind::Taskloop;
+                        let share = if is_task {
+                            Share { schedule: Schedule::Static(None), nowait: true, ..share }
+                        } else {
+                            share
+                        };
                         let start = |number| -> Work {
                             let mut thread = Thread::new(self.machine, &team, number);
+                            let lane = self.for_thread(&job.clauses, lane, number);
                             Box::pin(async move { thread.share(job, share, lane).await })
                         };
                         run_all(self.machine, (0..team.size).map(start).collect());
@@ -74,6 +93,16 @@ impl Thread<'_> {
         }
     }
 
+    /// A task takes a copy of each variable that no clause lists and that the team around it does not share.
+    fn capture(&self, nest: &Loop, lane: &Lane, clauses: &mut Vec<Clause>) {
+        for var in Var::AUTOMATIC {
+            let is_private = lane.find(var).is_some_and(|it| it >= self.team.first_object);
+            if is_private && clauses.iter().all(|it| it.0 != var) && mentions(&nest.body, var) {
+                clauses.push((var, Sharing::First));
+            }
+        }
+    }
+
     async fn plain_loop(&mut self, nest: &Loop, lanes: &[Lane]) {
         let (header, mut lanes) = (&nest.header, lanes.to_vec());
         for lane in &mut lanes {
@@ -83,7 +112,7 @@ impl Thread<'_> {
             self.start(header, lane);
         }
         loop {
-            lanes.retain(|lane| self.goes_on(header, lane));
+            lanes.retain(|lane| !self.has_returned(lane) && self.goes_on(header, lane));
             if lanes.is_empty() || self.machine.is_exhausted() {
                 return;
             }
@@ -109,13 +138,15 @@ impl Thread<'_> {
     }
 
     pub fn next(&self, header: &Header, lane: &Lane) -> Value {
-        self.counter(header, lane).apply(Op::Add, Value::new(header.step, Type::Int))
+        self.counter(header, lane).apply(Op::Add, self.evaluate(&header.step, lane))
     }
 
     async fn share(&mut self, job: &Job<'_>, share: Share, outer: Lane) {
         self.construct += 1;
         let (count, clauses) = (job.iterations.len(), &job.clauses);
         let mut inner = self.enter(clauses, outer);
+        let linear: Vec<_> = clauses.iter().copied().filter(|it| matches!(it.1, Sharing::Linear(_))).collect();
+        let start = self.snapshot(&linear, inner);
         let renews = self.machine.random.borrow_mut().percent(30);
         let mut last = None;
         for chunk in self.chunks(count, share, job.directive.simd.is_some()) {
@@ -128,6 +159,7 @@ impl Thread<'_> {
                     if renews {
                         self.renew(clauses, &mut inner);
                     }
+                    self.advance(clauses, start, inner, iteration);
                     self.side_by_side(&job.space.loops, vec![(inner, job.iterations[iteration])], 0).await;
                     self.pass();
                 }
@@ -163,7 +195,11 @@ impl Thread<'_> {
         let mut copies = Vec::new();
         while !range.is_empty() {
             let width = self.machine.random.borrow_mut().pick(&VECTOR_WIDTHS).min(safelen);
-            let lane = |iteration: usize| (self.copy_in(&clauses, outer, self.lock), job.iterations[iteration]);
+            let lane = |iteration: usize| {
+                let inner = self.copy_in(&clauses, outer, self.lock);
+                self.advance(&clauses, inner, inner, iteration);
+                (inner, job.iterations[iteration])
+            };
             let work: Vec<_> = range.by_ref().take(width).map(lane).collect();
             copies.extend(work.iter().map(|it| it.0));
             self.side_by_side(&job.space.loops, work, job.directive.collapse).await;

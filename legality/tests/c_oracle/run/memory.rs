@@ -58,8 +58,8 @@ impl Value {
             Op::Add => Value::new(left.wrapping_add(right), ty),
             Op::Sub => Value::new(left.wrapping_sub(right), ty),
             Op::Mul => Value::new(left.wrapping_mul(right), ty),
-            Op::Div => Value::new(left / right, ty),
-            Op::Rem => Value::new(left % right, ty),
+            Op::Div => Value::new(left.checked_div(right).unwrap_or(0), ty),
+            Op::Rem => Value::new(left.checked_rem(right).unwrap_or(0), ty),
             Op::Or => Value::new(left | right, ty),
             Op::Xor => Value::new(left ^ right, ty),
             Op::Less => truth(left < right),
@@ -69,7 +69,7 @@ impl Value {
             Op::Equal => truth(left == right),
             Op::Unequal => truth(left != right),
         };
-        Value { is_poison: self.is_poison || other.is_poison, ..result }
+        Value { is_poison: self.is_poison || other.is_poison, object: self.object, ..result }
     }
 
     pub fn identity(reducer: Reducer, ty: Type) -> Value {
@@ -109,6 +109,8 @@ struct Object {
     ty: Type,
     /// The same in every run. Sizes and counters that no one else can touch have none.
     name: Option<u64>,
+    /// For a device's copy of one of the caller's arrays, the first offset that it holds and the one after the last.
+    section: Option<(i64, i64)>,
 }
 
 /// A cell during one statement of the function's body, named in every run alike.
@@ -146,7 +148,7 @@ impl Memory {
     }
 
     pub fn allocate(&mut self, var: Var, ty: Type, name: Option<u64>) -> usize {
-        self.objects.push(Object { var, ty, name });
+        self.objects.push(Object { var, ty, name, section: None });
         self.objects.len() - 1
     }
 
@@ -154,6 +156,20 @@ impl Memory {
     pub fn allocate_copy(&mut self, original: usize) -> usize {
         self.objects.push(self.objects[original]);
         self.objects.len() - 1
+    }
+
+    pub fn allocate_section(&mut self, original: usize, start: i64, end: i64) -> usize {
+        self.objects.push(Object { section: Some((start, end)), ..self.objects[original] });
+        self.objects.len() - 1
+    }
+
+    pub fn is_unmapped(&self, address: Address) -> bool {
+        self.objects[address.object].section.is_some_and(|(start, end)| !(start..end).contains(&address.offset))
+    }
+
+    /// The number that the next object will have.
+    pub fn next_object(&self) -> usize {
+        self.objects.len()
     }
 
     pub fn var(&self, object: usize) -> Var {
@@ -166,9 +182,14 @@ impl Memory {
 
     /// Reads a cell, after it has written `stored` if there is one.
     pub fn access(&mut self, address: Address, stored: Option<Value>, who: Who) -> Value {
-        let (Object { var, ty, name }, offset) = (self.objects[address.object], address.offset);
-        let initial =
-            || if Var::ARRAYS.contains(&var) { Value::new(input(self.data, var, offset), ty) } else { Value::poison() };
+        let (Object { var, ty, name, section }, offset) = (self.objects[address.object], address.offset);
+        let initial = || {
+            if Var::ARRAYS.contains(&var) && section.is_none() {
+                Value::new(input(self.data, var, offset), ty)
+            } else {
+                Value::poison()
+            }
+        };
         let cell = self.cells.entry(address).or_insert_with(|| initial().convert(ty));
         *cell = stored.map_or(*cell, |it| it.convert(ty));
         if let (Some(histories), Some(object), Some(who)) = (&mut self.histories, name, who) {
@@ -182,7 +203,8 @@ impl Memory {
 
     /// The elements of the caller's arrays that were touched. Poison has no number.
     pub fn results(&self) -> BTreeMap<(Var, i64), Option<i64>> {
-        let cells = self.cells.iter().map(|(at, value)| ((self.var(at.object), at.offset), value));
+        let on_host = self.cells.iter().filter(|it| self.objects[it.0.object].section.is_none());
+        let cells = on_host.map(|(at, value)| ((self.var(at.object), at.offset), value));
         let results = cells.filter(|((var, _), _)| Var::ARRAYS.contains(var));
         results.map(|(element, value)| (element, (!value.is_poison).then_some(value.number))).collect()
     }

@@ -3,7 +3,10 @@
 //! A thread is a future, which `team` polls in a seeded order, so there are no real threads and a run can be repeated.
 //! A run goes on after a fault, since a verdict may be about a later one.
 
+mod calls;
 mod clauses;
+mod device;
+mod doacross;
 mod loops;
 mod memory;
 mod races;
@@ -19,7 +22,7 @@ use memory::{Address, History, Memory, Subject, Value};
 use rustc_hash::FxHashMap;
 use statements::{Lane, Thread};
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use team::Team;
 
 /// The accesses after which a run is given up. An unsigned bound that wraps makes billions.
@@ -42,6 +45,8 @@ pub struct Events {
     pub race: Option<(Var, i64)>,
     /// Poison decided a branch or an address.
     pub used_poison: bool,
+    /// The arrays that a device touched outside their mapped sections.
+    pub unmapped: BTreeSet<Var>,
     pub read_poison: bool,
     /// A matrix had a column outside its row.
     pub left_row: bool,
@@ -67,7 +72,8 @@ impl Outcome {
     /// The first way in which this run is not as good as the plain one.
     pub fn failure(&self, plain: &Outcome) -> Option<String> {
         let poison = || self.events.used_poison.then(|| "an uninitialised value decides a branch or an address".into());
-        self.race().or_else(poison).or_else(|| self.difference(plain))
+        let unmapped = || self.events.unmapped.first().map(|var| format!("the device leaves the section of {var}"));
+        self.race().or_else(unmapped).or_else(poison).or_else(|| self.difference(plain))
     }
 
     fn difference(&self, plain: &Outcome) -> Option<String> {
@@ -144,7 +150,7 @@ fn execute(program: &[Stmt], input: Input, seed: Option<u64>) -> Option<Outcome>
         events: RefCell::default(),
         spent: Cell::new(0),
     };
-    let team = Team::new(1);
+    let team = Team::new(1, 0);
     let body = async {
         let (mut thread, mut lanes) = (Thread::new(&machine, &team, 0), [lane]);
         for (number, statement) in program.iter().enumerate() {

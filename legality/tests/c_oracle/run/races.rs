@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Lock {
-    Critical(Option<char>),
+    /// It has a name, and holds only within one team of a league.
+    Critical(Option<char>, usize),
     Atomic,
     /// The runtime keeps apart the copies in and out of one construct, which has this number. It does no more.
     Copying(usize),
@@ -26,7 +27,7 @@ struct Access {
 pub struct Races {
     /// `clocks[t][u]` is the latest time of thread `u` that happens before the present of thread `t`.
     clocks: Vec<Vec<u32>>,
-    /// For each loop, the clock at the end of its latest `ordered` block.
+    /// For each loop, the clock at the end of its latest `ordered` block. In a doacross loop, each iteration has one.
     released: FxHashMap<usize, Vec<u32>>,
     accesses: FxHashMap<Address, Vec<Access>>,
 }

@@ -21,7 +21,11 @@ pub struct Lane {
 
 impl Lane {
     pub fn object(&self, var: Var) -> usize {
-        self.objects[var as usize].unwrap_or_else(|| panic!("`{var}` is not declared")) as usize
+        self.find(var).unwrap_or_else(|| panic!("`{var}` is not declared"))
+    }
+
+    pub fn find(&self, var: Var) -> Option<usize> {
+        self.objects[var as usize].map(|it| it as usize)
     }
 
     pub fn bind(&mut self, var: Var, object: usize) {
@@ -51,16 +55,19 @@ pub struct Thread<'a> {
     pub construct: usize,
     /// The logical number of its iteration in that construct.
     pub iteration: usize,
+    /// The calls that have returned while other lanes go on, each named by the object for its result.
+    pub returned: Vec<usize>,
 }
 
 impl<'a> Thread<'a> {
     pub fn new(machine: &'a Machine, team: &'a Team, number: usize) -> Thread<'a> {
-        Thread { machine, team, number, lock: None, construct: 0, iteration: 0 }
+        Thread { machine, team, number, lock: None, construct: 0, iteration: 0, returned: Vec::new() }
     }
 
     pub fn block<'b>(&'b mut self, block: &'b [Stmt], mut lanes: Vec<Lane>) -> Work<'b> {
         Box::pin(async move {
             for statement in block {
+                lanes.retain(|lane| !self.has_returned(lane));
                 if !lanes.is_empty() && !self.machine.is_exhausted() {
                     self.statement(statement, &mut lanes).await;
                 }
@@ -104,7 +111,7 @@ impl<'a> Thread<'a> {
             Stmt::Critical(name, body) => {
                 // Nothing in the block pauses, so no other thread can enter it.
                 pause().await;
-                self.lock = Some(Lock::Critical(*name));
+                self.lock = Some(Lock::Critical(*name, self.number / self.team.width));
                 self.block(body, lanes.to_vec()).await;
                 self.lock = None;
             }
@@ -113,6 +120,12 @@ impl<'a> Thread<'a> {
                 self.assign(assignment, lanes, Some(Lock::Atomic));
             }
             Stmt::Ordered(body) => self.ordered(body, lanes[0]).await,
+            Stmt::Sink(_) | Stmt::Source if self.machine.is_plain => {}
+            Stmt::Sink(offsets) => self.sink(offsets, &lanes[0]).await,
+            Stmt::Source => self.source(&lanes[0]).await,
+            Stmt::Call(call) => self.call(call, lanes).await,
+            Stmt::Return(value) => lanes.iter().for_each(|lane| self.give_back(value.as_ref(), lane)),
+            Stmt::Target(target) => Box::pin(self.target(target, lanes[0])).await,
         }
     }
 
@@ -144,7 +157,8 @@ impl<'a> Thread<'a> {
                 // One branch is always a `long`, so converting to their common type would change no number.
                 self.evaluate(if self.decide(self.evaluate(test, lane)) != 0 { yes } else { no }, lane)
             }
-            Expr::ThreadNumber => Value::new(self.number as i64, Type::Int),
+            Expr::ThreadNumber => Value::new((self.number % self.team.width) as i64, Type::Int),
+            Expr::ThreadCount => Value::new(self.team.width as i64, Type::Int),
         }
     }
 
@@ -173,6 +187,11 @@ impl<'a> Thread<'a> {
                 // A wild pointer gets an object of its own, so that the run can go on.
                 let wild = || self.machine.memory.borrow_mut().allocate(*var, Type::Long, None);
                 Address { object: pointer.object.unwrap_or_else(wild), offset }
+            }
+            Place::Next(var) => {
+                let (address, cell, who) = (self.locate(&var.at(0), lane), lane.address(*var, 0), lane.instance(place));
+                self.access(cell, Some(self.access(cell, None, who).apply(Op::Add, Value::new(1, Type::Int))), who);
+                address
             }
             Place::Element(var, at) => lane.address(*var, subscript(at)),
             Place::Matrix(var, row, column) => {
@@ -205,6 +224,7 @@ impl<'a> Thread<'a> {
         if self.team.size > 1 && self.team.races.borrow_mut().access(address, self.number, stored.is_some(), lock) {
             events.race.get_or_insert((memory.var(address.object), address.offset));
         }
+        events.unmapped.extend(memory.is_unmapped(address).then(|| memory.var(address.object)));
         let value = memory.access(address, stored, who);
         match stored {
             Some(stored) => events.wrapped |= stored.number != value.number && memory.var(address.object) == Var::Index,

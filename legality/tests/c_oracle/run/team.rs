@@ -18,6 +18,9 @@ use std::task::{Context, Poll, Waker};
 /// Small teams put several iterations on a thread, and large ones part any two neighbours.
 pub const TEAM_SIZES: [usize; 8] = [1, 2, 2, 3, 3, 4, 7, 20];
 
+/// Up to this many, each iteration of a `taskloop` is at times a task of its own.
+const MOST_TASKS: usize = 300;
+
 pub type Work<'a> = Pin<Box<dyn Future<Output = ()> + 'a>>;
 
 /// Lets another thread run.
@@ -27,7 +30,7 @@ pub async fn pause() {
         .await;
 }
 
-async fn wait_until(condition: impl Fn() -> bool) {
+pub async fn wait_until(condition: impl Fn() -> bool) {
     while !condition() {
         pause().await;
     }
@@ -49,6 +52,12 @@ pub fn run_all(machine: &Machine, mut threads: Vec<Work>) {
 
 pub struct Team {
     pub size: usize,
+    /// A league is one `Team`, in which this many consecutive threads are a team to OpenMP.
+    pub width: usize,
+    /// The objects below this one are older than the team, and so are shared in it.
+    pub first_object: usize,
+    /// The iterations of a doacross loop that have yet to reach their `source`.
+    pub awaited: RefCell<FxHashSet<usize>>,
     pub races: RefCell<Races>,
     /// How often a thread has reached a barrier.
     arrivals: Cell<usize>,
@@ -59,9 +68,12 @@ pub struct Team {
 }
 
 impl Team {
-    pub fn new(size: usize) -> Team {
+    pub fn new(size: usize, first_object: usize) -> Team {
         Team {
             size,
+            width: size,
+            first_object,
+            awaited: RefCell::default(),
             races: Races::new(size).into(),
             arrivals: Cell::new(0),
             entered: RefCell::default(),
@@ -84,13 +96,33 @@ impl Thread<'_> {
     pub fn new_team(&self, fork: &Fork, lane: &Lane) -> Team {
         let is_serial = fork.condition.as_ref().is_some_and(|it| self.decide(self.evaluate(it, lane)) == 0);
         let size = self.machine.random.borrow_mut().pick(&TEAM_SIZES);
-        Team::new(if is_serial { 1 } else { size.min(fork.threads.unwrap_or(size)) })
+        Team::new(
+            if is_serial { 1 } else { size.min(fork.threads.unwrap_or(size)) },
+            self.machine.memory.borrow().next_object(),
+        )
+    }
+
+    /// Whatever may run the iterations of a loop at the same time: threads, teams, tasks, or the iterations themselves.
+    pub fn workers(&self, kind: Kind, fork: &Fork, lane: &Lane, iterations: usize) -> Team {
+        match kind {
+            Kind::Taskloop if self.machine.random.borrow_mut().percent(20) => {
+                Team::new(iterations.clamp(1, MOST_TASKS), self.machine.memory.borrow().next_object())
+            }
+            Kind::Plain | Kind::Doacross(_) => self.new_team(fork, lane),
+            Kind::DistributeParallelFor => {
+                let Team { size: width, first_object, .. } = self.new_team(fork, lane);
+                let teams = self.machine.random.borrow_mut().pick(&[1, 2, 2, 3, 7]);
+                Team { width, ..Team::new(teams * width, first_object) }
+            }
+            _ => self.new_team(&Fork { condition: None, threads: None }, lane),
+        }
     }
 
     pub fn region(&self, fork: &Fork, clauses: &[Clause], body: &[Stmt], outer: Lane) {
         let team = self.new_team(fork, &outer);
         let start = |number| -> Work {
             let mut thread = Thread::new(self.machine, &team, number);
+            let outer = self.for_thread(clauses, outer, number);
             Box::pin(async move {
                 let inner = thread.copy_in(clauses, outer, None);
                 thread.block(body, vec![inner]).await;
@@ -133,7 +165,7 @@ impl Thread<'_> {
 
     /// Keeps the values of the last iteration, after which this thread may still run earlier ones.
     pub fn snapshot(&self, clauses: &[Clause], inner: Lane) -> Lane {
-        let kept = clauses.iter().filter(|it| matches!(it.1, Sharing::Last | Sharing::FirstAndLast));
+        let kept = clauses.iter().filter(|it| it.1.copies_out());
         self.copy_in(&kept.map(|it| (it.0, Sharing::First)).collect::<Vec<_>>(), inner, None)
     }
 
@@ -141,7 +173,7 @@ impl Thread<'_> {
         let lock = Some(Lock::Copying(self.construct));
         if let Some(last) = last {
             // For a variable in both clauses, OpenMP puts the copy out after all copies in.
-            if clauses.iter().any(|it| it.1 == Sharing::FirstAndLast) {
+            if clauses.iter().any(|it| matches!(it.1, Sharing::FirstAndLast | Sharing::Linear(_))) {
                 wait_until(|| self.team.entered.borrow()[&self.construct] == self.team.size).await;
             }
             self.copy_last(clauses, last, outer, lock);
