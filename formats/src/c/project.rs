@@ -4,7 +4,7 @@ use super::check::Checked;
 use super::entry;
 use super::sarif::Sarif;
 use crate::error::{Error, refusing};
-use crate::options::Options;
+use crate::options::{Format, Options};
 use crate::report::{Report, Status};
 use legality::c::Construct;
 use rustc_hash::FxHashMap;
@@ -80,7 +80,8 @@ impl Project {
         Project { options, verdicts: FxHashMap::default(), files: 0, failed: 0, skipped: 0, is_listed: false, assumed }
     }
 
-    /// Chooses whether the user listed the files one by one. Each then gets all that [`check`](super::check) says of it.
+    /// Chooses whether the user listed the files one by one. Each then gets all that [`check`](super::check) says of its own
+    /// lines and, in JSON, of its headers' too.
     #[must_use]
     pub fn listed(self, is_listed: bool) -> Project {
         Project { is_listed, ..self }
@@ -113,7 +114,8 @@ impl Project {
             if is_new && !construct.is_derived {
                 self.verdicts.insert(identity, verdict);
             }
-            let is_whole = self.is_listed && self.options.format == Some(crate::Format::Json);
+            let is_whole =
+                self.is_listed && (self.options.format == Some(Format::Json) || checked.sources.is_main(top));
             reported.extend((is_new || is_whole).then_some((construct, allowed)));
         }
         let is_named = self.is_listed && counts.is_empty();
