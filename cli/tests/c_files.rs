@@ -136,7 +136,7 @@ fn a_directive_in_a_header_is_reported_there() {
 
 #[test]
 fn several_files_and_sarif() {
-    let [good, bad, unclear] = ["1", "-1", "(int) a[0]"].map(|step| SHIFT.replace("STEP", step));
+    let [good, bad, unclear] = ["1", "-1", "(int) a[-1]"].map(|step| SHIFT.replace("STEP", step));
     let project =
         Project::new(&[("good.c", good), ("b ad.c", bad), ("unclear.c", unclear), ("none.c", "int x;".into())]);
     let none = project.run(&["check", "none.c"]);

@@ -104,6 +104,7 @@ fn a_comment_allows_only_its_own_rule_and_needs_a_reason() {
         (format!("// omega: allow(race) it is dead code\n{omp} private(by)"), 1, false),
         (format!("// omega: allow(undecided) it is dead code\n{omp}"), 1, false),
         (format!("// omega: allow(race) it is dead code\nt = 0;\n{omp}"), 1, false),
+        (format!("/* Old.\n * omega:allow(race) it is dead code\n */\n#ifdef _OPENMP\n{omp}\n#endif"), 0, false),
         (format!("// omega: allow(race)\n{omp}"), 1, true),
         (format!("// omega: allow(races) it is dead code\n{omp}"), 1, true),
     ] {
@@ -124,8 +125,7 @@ fn a_comment_allows_only_its_own_rule_and_needs_a_reason() {
 
 #[test]
 fn a_sarif_fix_makes_the_directive_legal() {
-    let shifted =
-        "void f(int n, double *a) {\n#pragma omp simd safelen(8)\nfor (int i = 3; i < n; i++) a[i] = a[i - 3];\n}\n";
+    let shifted = "void f(int n, double *a) {\n#pragma omp simd simdlen(8) safelen(8)\nfor (int i = 3; i < n; i++) a[i] = a[i - 3];\n}\n";
     for (text, fixed) in [
         (racy("  #pragma omp parallel for // hot"), "  #pragma omp parallel for private(t) // hot"),
         (
@@ -136,6 +136,10 @@ fn a_sarif_fix_makes_the_directive_legal() {
         (
             racy("#pragma omp parallel for private(t), private(by)"),
             "#pragma omp parallel for private(t) firstprivate(by)",
+        ),
+        (
+            racy("#pragma omp parallel for shared(t), schedule(static)"),
+            "#pragma omp parallel for schedule(static) private(t)",
         ),
         (shifted.into(), "#pragma omp simd safelen(3)"),
     ] {

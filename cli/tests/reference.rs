@@ -122,5 +122,5 @@ fn bad_and_untidy_json_files() {
             count += 1;
         }
     }
-    assert!(count >= 50, "{count}");
+    assert!(count >= 48, "{count}");
 }

@@ -34,11 +34,16 @@ fn calls_in_the_same_file() {
         ? int h(int); `parallel for` FOR(i) a[i] = h(i); %% int h(int x) { again: if (x--) goto again; return x; }
         ? double h(void); `parallel for private(total)` FOR(i) { total = i; a[i] = h(); } %% double h(void) { return total; }
         ? int h(int *); `parallel for` FOR(i) { int k = i; a[k + h(&k)] = 0; } %% int h(int *p) { *p = 0; return 0; }
+        ? double h(double *); `parallel for private(t)` FOR(i) a[i] = h(&t) + t; %% double h(double *p) { return *p = 1; }
         y double h(double) __attribute__((const)); `parallel for` FOR(i) total_of[i] = h(i);
         y double h(double *) __attribute__((pure)); `parallel for` FOR(i) a[i] = h(b);
         ? double h(double *) __attribute__((pure)); `parallel for` FOR(i) a[i] = h(a);
         ? double h(int) __attribute__((pure)); `parallel for` FOR(i) total_of[i] = h(i);
         ? double h(double **) __attribute__((pure)); `parallel for` FOR(i) R[0][i] = h(R);",
+    );
+    assert!(
+        assumptions("int h(int) __attribute__((pure)); `parallel for` FOR(i) a[i] = h(i);")
+            .contains("`h` does not read `a`")
     );
 }
 
@@ -93,6 +98,7 @@ fn threadprivate_variables() {
         y static _Thread_local double x; `parallel for` FOR(i) {{ x = a[i]; b[i] = x; }}
         y {own} x = s; `parallel for copyin(x)` FOR(i) a[i] = x;
         u {own} x = s; `parallel for` FOR(i) a[i] = x;
+        y {own} x = s; `parallel for num_threads(1)` FOR(i) a[i] = x;
         ? {own} `parallel for` FOR(i) a[i] = x;
         l {own} x = 0; `parallel for copyin(x)` FOR(i) x = a[i]; total = x;
         ff {own} `parallel copyin(x)` {{ `for` FOR(i) x += a[i]; `critical` total += x; }}
@@ -112,6 +118,7 @@ fn teams_tasks_and_loop() {
         y `{all}` FOR(i) {{ `atomic` s += a[i]; }}
         n `{all}` FOR(i) {{ `critical` s += a[i]; }}
         y `{all} num_teams(1)` FOR(i) {{ `critical` s += a[i]; }}
+        y `teams num_teams(1) thread_limit(1)` `distribute parallel for` FOR(i) a[i] = a[i + 1];
         n `{all}` FOR(i) a[omp_get_thread_num()] += 1;
         n `teams` `distribute parallel for reduction(+:s)` FOR(i) s += a[i];
         y `teams reduction(+:s)` `distribute parallel for reduction(+:s)` FOR(i) s += a[i];
@@ -149,6 +156,17 @@ fn the_maps_of_a_device() {
         yy int i; `{all}` for (i = 0; i < n; i++) a[i] = 0; `{all}` for (i = 0; i < n; i++) b[i] = 0;
         yy `target data map(a[0:n])` {{ `{all} map(to: a[0:n])` FOR(i) a[i] = 1; }}
         ?y `target data map(a[0:n])` {{ `{all}` FOR(i) a[i] = 1; s = a[0]; }}
+        ? `target map(to: R[0][0:4])` R[0][0] = 1;
+        ?y? `target data map(s)` {{ `{all} reduction(+:s)` FOR(i) s += a[i]; `{all} map(to: b[0:n])` FOR(i) b[i] /= s; }}
+        y `target map(to: a[0:9]) map(from: a[0:9])` a[0] += 1;
+        ?? `target data map(a[0:9]) if(m)` {{ `target map(to: a[0:9])` a[7] = 1; }}
+        ?? `target data map(a[0:9]) device(0)` {{ `target device(1)` a[7] = 1; }}
+        yy `target data map(a[0:9]) if(m)` {{ `target if(m)` a[7] = 1; }}
+        ?yy `target data map(n)` {{ `target map(n)` n = 5; `target` FOR(i) a[i] = 1; }}
+        ? double *p = &s; `target map(p[0:1]) map(from: t)` {{ *p = 1; t = s; }}
+        ? `target map(a[0:4]) map(from: b)` b = a + 1; *b = 0;
+        ? `target map(size)` size++; %% `declare target(size)`
+        ? int h(void); size = 3; `target map(from: m)` m = h(); %% int h(void) {{ return size; }}
         ? `{all} nowait` FOR(i) a[i] = 1;"
     ));
     assert!(assumptions(&format!("`{all} map(a[0:m])` FOR(i) a[i] = 1;")).contains("m >= n"));
@@ -175,6 +193,8 @@ fn closed_forms() {
         y `simd linear(a)` FOR(i) *a++ = 0;
         u `parallel for linear(m:2)` FOR(i) { a[m] = 0; m += 1; }
         n `parallel for linear(m)` FOR(i) { a[m] = a[m + 1]; m++; }
+        ? `parallel for` for (int i = 1; i < n; i++) { double (*p)[n - i] = (void *)a; p[i][0] = i; }
+        ? `parallel for private(t)` FOR(i) { double *p = m ? &t : &s; a[i] = *p; }
         y double *p = 0; if (m) p = R[0]; `parallel for` FOR(i) p[i] = a[i + 1];
         ? double *p = b; if (m) p = a; `parallel for` FOR(i) p[i] = a[i + 1];",
     );
@@ -194,6 +214,7 @@ fn waits_between_iterations() {
         n {single} {{ `ordered depend(sink: i - 2)` a[i] = a[i - 3]; {source} }}
         ? {single} {{ if (c[i]) {{ `ordered depend(sink: i - 1)` }} a[i] = a[i - 1]; {source} }}
         ? {single} {{ `ordered depend(sink: i - 1)` a[i] = a[i - 1]; }}
+        ?? {single} {{ FOR(k) {{ `ordered depend(sink: i - 1)` }} a[i] = a[i - 1]; {source} }}
         ? {single} {{ `ordered depend(sink: i + 1)` a[i] = 0; {source} }}
         ? int x = 0; `parallel` {{ int seen = 0; while (!seen) {{ `atomic read` seen = x; }} }}"
     ));
@@ -209,6 +230,7 @@ fn what_the_user_states_of_an_array() {
     }
     let stated = |row: &str| Source::new(&source(row)).constructs(&["distinct(c)".into()], &mut Solver::default());
     assert_eq!(letters(&stated("`parallel for` FOR(i) a[c[i / 2]] += 1;").unwrap()), "?");
+    assert_eq!(letters(&stated("`parallel for` FOR(i) a[((char *)c)[i]] += 1;").unwrap()), "?");
     assert!(stated("`parallel for` FOR(i) { c[i] = 0; a[c[i]] += 1; }").is_err());
 }
 

@@ -428,8 +428,8 @@ fn parallel_loops_and_private_variables() {
         y `target` `parallel for` FOR(i) a[i] = 0;
         yy `parallel` `for nowait` FOR(i) a[i] = 0;",
     );
-    let uncovered = "simd linear(m);simd order(concurrent);parallel for ordered(1);loop;taskloop;\
-        simd reduction(inscan, +:s);simd reduction(mine:s);target teams distribute;parallel for default(private);paralel for";
+    let uncovered = "simd linear(val(m));taskloop nogroup;target nowait;\
+        simd reduction(inscan, +:s);simd reduction(mine:s);parallel for default(private);paralel for";
     uncovered.split(';').for_each(|directive| assert_verdicts(&format!("? `{directive}` FOR(i) FOR(j) A[i][j] = 0;")));
 }
 

@@ -56,9 +56,9 @@ pub fn construct(construct: &Construct, allowed: &Suppression, sources: &mut Sou
     if let Ruling::Legal(assumptions) | Ruling::RaceFree(assumptions) = &construct.ruling {
         return legal(construct, assumptions, sources).replace(char::is_control, " ") + "\n";
     } else if allowed.covers(construct) {
-        return format!("{}: {}", headline(construct, "suppressed", sources), allowed.reason)
-            .replace(char::is_control, " ")
-            + "\n";
+        let hidden = entry::faults(construct).iter().map(|fault| format!(" ({})", fault.message)).collect::<String>();
+        let line = format!("{}{hidden}: {}", headline(construct, "suppressed", sources), allowed.reason);
+        return line.replace(char::is_control, " ") + "\n";
     }
     for fault in entry::faults(construct).iter().filter(|fault| !allowed.allows(Some(fault.rule))) {
         let (Story { accesses, when }, mut labels) = (story(fault), heads());

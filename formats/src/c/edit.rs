@@ -7,7 +7,9 @@ use legality::c::Fix;
 use std::ops::Range;
 
 const SHARING: [&str; 5] = ["private", "firstprivate", "lastprivate", "shared", "reduction"];
-const REPLACED: [&str; 3] = ["safelen", "sizes", "permutation"];
+/// Each new clause, and one that it makes way for. A `simdlen` may not be more than the `safelen`.
+const REPLACED: [(&str, &str); 4] =
+    [("safelen", "safelen"), ("safelen", "simdlen"), ("sizes", "sizes"), ("permutation", "permutation")];
 
 /// Each clause of this name: where it stands with the space before it, and where its arguments do.
 fn clauses(text: &str, name: &str) -> Vec<[Range<usize>; 2]> {
@@ -19,8 +21,11 @@ fn clauses(text: &str, name: &str) -> Vec<[Range<usize>; 2]> {
                 depth += i32::from(c == '(') - i32::from(c == ')');
                 depth == 0
             })?;
-        let start = text[..at].trim_end_matches([' ', '\t', ',']).len();
-        (!text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_')).then_some([start..close + 1, open..close])
+        // One comma beside it goes too.
+        let comma = text[close + 1..].trim_start_matches([' ', '\t']).strip_prefix(',');
+        let start = text[..at].trim_end_matches(if comma.is_some() { &[][..] } else { &[' ', '\t', ','] }).len();
+        let end = comma.map_or(close + 1, |rest| text.len() - rest.trim_start_matches(' ').len());
+        (!text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_')).then_some([start..end, open..close])
     };
     text.match_indices(name).filter_map(clause).collect()
 }
@@ -53,7 +58,7 @@ pub fn edited(lines: &str, fix: &Fix) -> Option<String> {
     let is_plain = code.trim_start().strip_prefix('#')?.trim_start().starts_with("pragma") && !comment.contains('\n');
     let mut code = Some(code.to_owned())
         .filter(|_| is_plain && comment.split_once("*/").is_none_or(|it| it.1.trim().is_empty()))?;
-    for name in REPLACED.into_iter().filter(|name| fix.clauses.starts_with(name)) {
+    for (_, name) in REPLACED.into_iter().filter(|(new, _)| fix.clauses.starts_with(new)) {
         if !clauses(&fix.directive.text, name).is_empty() {
             let [whole, _] = clauses(&code, name).pop()?;
             code.replace_range(whole, "");

@@ -56,6 +56,13 @@ fn result(
         json!({"id": id, "physicalLocation": place(&sources.name(location), location.line), "message": message(&text)})
     });
     let [id, level] = if rule.is_some() { ["illegal-directive", "error"] } else { ["undecided-directive", "warning"] };
+    // A clause that lists variables is no fix for a fault in another.
+    let variable = rule.and(text.split('`').nth(1)).map(String::from);
+    let is_for_it = |it: &&Fix| {
+        let mut words = it.clauses.split(|c: char| !c.is_alphanumeric() && c != '_');
+        let has_list = it.clauses.contains("private") || it.clauses.contains("reduction");
+        !has_list || variable.as_ref().is_none_or(|name| words.any(|word| word == name))
+    };
     let mut result = json!({
         "ruleId": id,
         "level": level,
@@ -70,7 +77,9 @@ fn result(
     if allowed.allows(rule) {
         result["suppressions"] = json!([{"kind": "inSource", "justification": allowed.reason}]);
     }
-    if let fixes @ [_, ..] = &Vec::from_iter(construct.fixes.iter().filter_map(|it| fix(it, sources)))[..] {
+    if let fixes @ [_, ..] =
+        &Vec::from_iter(construct.fixes.iter().filter(is_for_it).filter_map(|it| fix(it, sources)))[..]
+    {
         result["fixes"] = fixes.into();
     }
     result

@@ -54,10 +54,14 @@ impl Sources {
 
     pub fn name(&self, location: &Location) -> String {
         if self.is_main(location) {
-            self.main.0.clone()
-        } else {
-            self.directory.clone().unwrap_or_default().join(&location.file).display().to_string()
+            return self.main.0.clone();
         }
+        // A header is named from where the user stands, as the main file is, so that a code review tool can find it.
+        let path = self.directory.clone().unwrap_or_default().join(&location.file);
+        let near =
+            || Some(path.canonicalize().ok()?.strip_prefix(Path::new(".").canonicalize().ok()?).ok()?.to_owned());
+        let near = (path.is_absolute() && Path::new(&self.main.0).is_relative()).then(near).flatten();
+        near.unwrap_or(path).display().to_string()
     }
 
     pub fn text(&mut self, location: &Location) -> &Text {

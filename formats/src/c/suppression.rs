@@ -1,19 +1,23 @@
 //! A comment that allows a finding: `// omega: allow(race) every thread stores the same flag`.
 //!
-//! It stands on a directive's own lines, or among the comments just above them. It names rules, or `undecided`.
+//! It stands on a directive's own lines, or among the comments and `#if` lines just above them. It names rules, or `undecided`.
 
 use super::entry::faults;
 use super::sources::Sources;
 use crate::report::Report;
 use legality::c::{Construct, Rule, Ruling};
 
-const MARK: &str = "omega: allow";
 const UNDECIDED: &str = "undecided";
 
 #[derive(Debug, Default)]
 pub struct Suppression {
     names: Vec<String>,
     pub reason: String,
+}
+
+/// What follows `omega: allow` in a line.
+fn marked(line: &str) -> Option<&str> {
+    line.split_once("omega:")?.1.trim_start().strip_prefix("allow")
 }
 
 /// The names and the reason in what follows the mark.
@@ -37,12 +41,15 @@ impl Suppression {
         let (first, last, name) =
             (sources.directive_line(top), *sources.directive_lines(bottom).end(), sources.name(top));
         let text = sources.text(top);
-        let is_comment = |line: &str| {
-            line.starts_with("//") || (line.starts_with("/*") && line.split_once("*/").is_none_or(|it| it.1.is_empty()))
+        let mut is_in_block = false;
+        let is_comment = |number: &usize| {
+            let line = text.line(*number).unwrap_or_default();
+            let is_inside = is_in_block || line.ends_with("*/");
+            is_in_block = is_inside && !line.contains("/*");
+            is_in_block || (is_inside && line.starts_with("/*")) || line.starts_with("//") || line.starts_with("#if")
         };
-        let above = (1..first).rev().take_while(|number| text.line(*number).is_some_and(is_comment));
-        for (number, rest) in
-            above.chain(first..=last).filter_map(|number| Some((number, text.line(number)?.split_once(MARK)?.1)))
+        let above = (1..first).rev().take_while(is_comment);
+        for (number, rest) in above.chain(first..=last).filter_map(|number| Some((number, marked(text.line(number)?)?)))
         {
             match parse(rest) {
                 Ok((names, reason)) => {

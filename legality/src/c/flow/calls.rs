@@ -11,6 +11,7 @@ use super::trace::{FrameKind, TeamKind};
 use super::variables::{Role, Scope};
 use crate::c::ir::{Expr, ExprKind, Node, Reach, Span, Stmt, Storage, Type, TypeKind};
 use crate::c::is_among;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 /// The functions of `math.h` that touch no memory, each also with `f` or `l` after it, and `abs`.
@@ -130,7 +131,8 @@ impl<'u> Walk<'u, '_> {
         // Without the function's body, any result that does not come from known numbers is a free input.
         let role = || if name.is_empty() { Role::Opaque } else { Role::Input };
         if is_contained {
-            if is_among(CONTAINED, name) || !self.is_in_construct() {
+            // With `%hhn`, what looks like text is written to.
+            if is_among(CONTAINED, name) || !self.is_in_construct() || self.file.text.quote(span).contains("%hhn") {
                 self.snag(span, cause, false);
             } else if is_among(PRINTING, name) {
                 self.print(span);
@@ -231,11 +233,18 @@ impl<'u> Walk<'u, '_> {
                 self.snag(expr.span, cause, true);
                 return self.result(expr, Role::Opaque);
             };
-            let bases = self.summary(construct).changes.into_iter().filter_map(|change| match change {
-                Change::Base(base) => Some(base).filter(|base| self.can_reach(&given, *base)),
+            if let Some(own) = self.file.unit.symbols.iter().find(|it| it.is_per_thread) {
+                self.snag(expr.span, format!("it may read the `threadprivate` variable `{}`", own.name), false);
+            }
+            let changed = self.summary(construct).changes.into_iter().filter_map(|change| match change {
+                Change::Base(base) => Some(base).filter(|base| self.trace.memory.is_exposed(*base)),
                 Change::Exposed => None,
             });
-            let bases = std::collections::BTreeSet::from_iter(bases);
+            let (bases, others): (BTreeSet<_>, BTreeSet<_>) = changed.partition(|base| self.can_reach(&given, *base));
+            for base in others {
+                let (name, other) = (self.file.text.quote(callee.span), &self.trace.memory[base].name);
+                self.trace.claims.push((self.frame(), format!("`{name}` does not read `{other}`")));
+            }
             for base in &bases {
                 let own = self.bindings.values().find(|cell| cell.base == *base).map(|cell| cell.version);
                 let version = own

@@ -412,12 +412,12 @@ impl<'u> Walk<'u, '_> {
             it.role = if stamp.serial == 0 && !has_start { Role::Input } else { Role::Opaque };
             it.name = self.file.text.quote(expr.span);
             (it.sources, it.memory) = (Vec::new(), Some(place.base));
-            if let Some(index) = place.position() {
+            if place.position().is_some() && expr.ty.integer().is_some() {
                 let array = place.at(Term::ZERO);
                 let (name, operands) = (route(&format!("contents {}", stamp.serial), &array), self::operands(&array));
                 let contents =
                     self.trace.variables.result(name, operands.into_iter().map(|it| it.term).collect(), None).0;
-                self.trace.variables[var].element = Some((contents, index.clone()));
+                self.trace.variables[var].element = Some((place.clone().into(), contents));
             }
         }
         let Some(pointee) = expr.ty.pointee() else {

@@ -74,6 +74,7 @@ impl<'u> Walk<'u, '_> {
                 self.snag(expr.span, cause, false);
             }
         }
+        let barriers = self.trace.barriers.len();
         let call = self.trace.memory.call(self.activation.call, expr.span);
         let caller = replace(&mut self.activation, Activation { call, result: None, is_quiet: !body.has_directives });
         let outer = (self.atomic.take(), take(&mut self.updates), take(&mut self.old), self.statement);
@@ -91,8 +92,17 @@ impl<'u> Walk<'u, '_> {
         (self.atomic, self.updates, self.old, self.statement) = outer;
         self.activation = caller;
         self.end_lives(call, first_change);
+        let has_barrier = self.trace.barriers.len() > barriers;
         let (statement, frame, body) = (self.statement, self.frame(), start.accesses..self.trace.accesses.len());
-        self.trace.calls.push(Call { span: expr.span, statement, frame, first, body, variables: start.variables });
+        self.trace.calls.push(Call {
+            span: expr.span,
+            statement,
+            frame,
+            first,
+            body,
+            variables: start.variables,
+            has_barrier,
+        });
         result.unwrap_or_else(|| self.result(expr, Role::Opaque))
     }
 
@@ -165,13 +175,12 @@ impl<'u> Walk<'u, '_> {
                     it.is_write && (it.place.version.index() < call.variables || !trace.memory.is_object(it.place.base))
                 };
                 let written = Vec::from_iter(trace.accesses[call.body.clone()].iter().filter(is_outer));
-                let steers = |it: &&Access| {
-                    !matches!(it.place.shape.element, TypeKind::Float(_)) && !(it.is_write && is_own(it))
-                };
+                let steers = |it: &&Access| !(it.is_write && is_own(it));
                 let others =
                     trace.accesses[whole.start..call.first].iter().chain(&trace.accesses[call.body.end..whole.end]);
                 let meets = |it: &&Access| {
-                    written.iter().any(|own| trace.memory.kinship(own.place.base, it.place.base).may_overlap())
+                    (call.has_barrier && trace.memory.is_exposed(it.place.base))
+                        || written.iter().any(|own| trace.memory.kinship(own.place.base, it.place.base).may_overlap())
                 };
                 if let Some(other) = others.filter(steers).find(meets) {
                     let cause =

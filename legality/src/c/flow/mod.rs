@@ -35,7 +35,7 @@ pub use memory::{BaseId, Extent, Kinship, Pointer, Step};
 pub use order::{Keys, Numbered};
 pub use placement::ORPHANED;
 pub use trace::{
-    Access, Advance, Barrier, Copy, Equality, Frame, FrameId, FrameKind, Guard, Level, Mapped, Mark, Nest, Origin,
+    Access, Advance, Barrier, Copy, Equality, Frame, FrameId, FrameKind, Guard, HOST, Level, Mapped, Mark, Nest, Origin,
 };
 pub use trace::{Snag, TeamKind, Trace, Update};
 pub use variables::{Role, Scope, Table, Variables, multiply};
@@ -44,7 +44,7 @@ use super::ir::{Directive, Expr, Function, Reducer, Refusal, Span, SymbolId, Tex
 use inline::Activation;
 use memory::{Bases, Memory, Site};
 use rustc_hash::{FxHashMap, FxHashSet};
-use state::{Change, Stamp, State, Summary, Value};
+use state::{Change, Number, Stamp, State, Summary, Value};
 use statement::{Exit, Jump, Target};
 use std::rc::Rc;
 
@@ -122,6 +122,8 @@ struct Walk<'u, 'c> {
     /// For each variable, the innermost team whose threads each have their own.
     owners: FxHashMap<BaseId, Option<FrameId>>,
     open: Vec<FrameId>,
+    /// The most threads that a team may have inside each of these frames.
+    thread_limits: FxHashMap<FrameId, Number>,
     changes: Vec<Change>,
     stamps: FxHashMap<Change, Stamp>,
     serial: usize,
@@ -167,6 +169,7 @@ pub fn trace<'u>(file: File<'u>, function: &'u Function, choices: &'u Choices, l
             bindings: FxHashMap::default(),
             owners: FxHashMap::default(),
             open: Vec::new(),
+            thread_limits: FxHashMap::default(),
             changes: Vec::new(),
             stamps: FxHashMap::default(),
             targets: Vec::new(),

@@ -44,18 +44,15 @@ struct Visible<'w, 'u, 'c> {
 impl Visible<'_, '_, '_> {
     fn array(&mut self, id: SymbolId, symbol: &Symbol, table: Table) -> Option<Term> {
         let (TypeKind::Pointer(element) | TypeKind::Array(element, _)) = &symbol.ty.kind else { return None };
-        let cell = self.walk.binding(id).base;
-        let base = match self.walk.state.values.get(&cell).map(|value| &**value) {
-            Some(Value::Pointer(pointer))
-                if pointer.position() == Some(&Term::ZERO) && pointer.subscripts().count() == 1 =>
-            {
-                pointer.base
-            }
-            None if symbol.ty.pointee().is_none() => cell,
+        let cell = self.walk.binding(id);
+        let first = match self.walk.state.values.get(&cell.base).map(|value| &**value) {
+            Some(Value::Pointer(pointer)) if pointer.position() == Some(&Term::ZERO) => pointer.clone(),
+            None if symbol.ty.pointee().is_none() => self.walk.first_element(&cell, &symbol.ty).into(),
             _ => return None,
         };
-        let is_kept = element.integer().is_some() && [cell, base].iter().all(|it| !self.walk.changes(self.frame, *it));
-        is_kept.then(|| self.walk.trace.frames[self.frame].tables.push((base, table))).map(|()| Term::ZERO)
+        let is_kept =
+            element.integer().is_some() && [cell.base, first.base].iter().all(|it| !self.walk.changes(self.frame, *it));
+        is_kept.then(|| self.walk.trace.frames[self.frame].tables.push((first, table))).map(|()| Term::ZERO)
     }
 }
 

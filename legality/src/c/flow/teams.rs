@@ -15,14 +15,14 @@ use omega::Formula;
 use std::collections::BTreeSet;
 
 impl<'u> Walk<'u, '_> {
-    /// A team of at most so many threads, which has only one where it is not wanted.
-    fn open_team(&mut self, kind: TeamKind, span: Span, wanted: Truth, most: Option<Number>) -> (FrameId, usize) {
+    /// A team of at most each of these numbers of threads, which has only one where it is not wanted.
+    fn open_team(&mut self, kind: TeamKind, span: Span, wanted: Truth, most: Vec<Number>) -> (FrameId, usize) {
         let [thread, size] =
             ["thread", "threads"].map(|name| self.trace.variables.add(name.into(), Role::Thread, self.here(), None));
         let opened = self.open_construct(FrameKind::Team { thread, size, asks: false, kind }, span);
         self.rely(&most.iter().fold(wanted.needs, |all, it| union(&all, &it.needs)));
         // A count that is not positive is not OpenMP, and rules nothing out.
-        let is_within = most.map_or(true.into(), |most| size.at_most(&most.term).or(most.term.at_most(0)));
+        let is_within = Formula::all(most.iter().map(|most| size.at_most(&most.term).or(most.term.at_most(0))));
         let fact = Formula::all([size.at_least(1), is_within, wanted.formula.or(size.equals(1))]);
         let (scope, variables) = (self.here(), &mut self.trace.variables);
         (variables[size].sources, variables[size].fact) =
@@ -44,9 +44,14 @@ impl<'u> Walk<'u, '_> {
         let test = clauses.team_if.as_ref().filter(|_| kind != TeamKind::League).map(|test| self.truth(test));
         // Tasks that one thread runs are still in no order.
         let wanted = test.filter(|_| kind == TeamKind::Parallel).unwrap_or_default();
-        let most = most.map(|count| self.number(count));
+        let mut most = Vec::from_iter(most.map(|count| self.number(count)));
+        if kind == TeamKind::Parallel {
+            most.extend(self.open.iter().filter_map(|id| self.thread_limits.get(id)).cloned());
+        }
+        let limit = clauses.thread_limit.as_ref().filter(|_| kind == TeamKind::League).map(|count| self.number(count));
         let captured = if kind == TeamKind::Tasks { self.captured(directive, body) } else { Vec::new() };
         let (frame, first_change) = self.open_team(kind, *span, wanted, most);
+        self.thread_limits.extend(limit.map(|limit| (frame, limit)));
         self.library_state(*span, body);
         // In a combined construct the clauses that make copies belong to the innermost part. Each team has its own sum.
         let has_all = at + 1 == layers.len() && matches!(form, Form::Region | Form::Masked);
@@ -75,7 +80,7 @@ impl<'u> Walk<'u, '_> {
     pub(super) fn called_by_team(&mut self, first: Span) {
         let (function, file) = (self.function, self.file);
         let is_wanted = file.callees.may_run_in_team(function.symbol);
-        let opened = self.open_team(TeamKind::Callers, first, Formula::from(is_wanted).into(), None);
+        let opened = self.open_team(TeamKind::Callers, first, Formula::from(is_wanted).into(), Vec::new());
         let name = &file.unit.symbols[function.symbol].name;
         let claim = format!(
             "all threads call `{name}` with the same arguments, and nothing else that they do conflicts with it"

@@ -145,6 +145,7 @@ pub struct Call {
     pub body: Range<usize>,
     /// How many variables there were before it.
     pub variables: usize,
+    pub has_barrier: bool,
 }
 
 /// The loops under a stack of directives.
@@ -170,6 +171,10 @@ pub struct Nest {
     /// One nest, or each of those that are fused.
     pub branches: Vec<Keys>,
 }
+
+/// Numbers that no `device` clause can give.
+pub const HOST: i64 = -1000;
+pub const DEFAULT_DEVICE: i64 = -1001;
 
 /// What the threads of a team stand for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -197,6 +202,8 @@ pub enum FrameKind {
     Device {
         maps: Vec<Mapped>,
         is_data: bool,
+        /// The device's number. It is [`HOST`] where an `if` clause fails.
+        number: Term,
     },
     Nest(Box<Nest>),
     Sections,
@@ -233,8 +240,8 @@ pub struct Frame {
     pub needs: Needs,
     /// The user's conditions that hold in it, with their positions.
     pub assumed: Vec<(usize, Formula)>,
-    /// The arrays of which the user has stated something.
-    pub tables: Vec<(BaseId, Table)>,
+    /// The arrays of which the user has stated something, by their first elements.
+    pub tables: Vec<(Rc<Pointer>, Table)>,
     /// For a team, a loop construct or a scop, what the scalar variables hold on entry.
     pub values: Vec<(SymbolId, Term)>,
 }

@@ -3,11 +3,12 @@
 //! In `for (i…) a[i] = b[k]`, the value of `b[k]` does not vary with `i`, so two iterations share its variable.
 //! That of `b[i]` does, so a question about two iterations gives the second a *twin*.
 
-use super::memory::BaseId;
+use super::memory::{BaseId, Pointer};
 use super::trace::FrameId;
 use crate::c::ir::Integer;
 use omega::{Formula, Op, Term, Var};
 use rustc_hash::FxHashMap;
+use std::rc::Rc;
 
 /// The most factors in a product that is followed.
 const MAX_DEGREE: usize = 6;
@@ -94,8 +95,8 @@ pub struct Variable {
     pub sources: Vec<Var>,
     /// The base that it was loaded from.
     pub memory: Option<BaseId>,
-    /// For an element of a plain array, a name for that array's contents at the time, and the subscript.
-    pub element: Option<(Var, Term)>,
+    /// For an element of an array: where it is, and a name for that array's contents at the time.
+    pub element: Option<(Rc<Pointer>, Var)>,
     pub is_nonnegative: bool,
 }
 

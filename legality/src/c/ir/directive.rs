@@ -214,6 +214,9 @@ pub struct Clauses {
     /// `default(shared)`.
     pub shares_all: bool,
     pub teams: Option<Expr>,
+    pub thread_limit: Option<Expr>,
+    pub device: Option<Expr>,
+    pub device_if: Option<Expr>,
     pub maps: Vec<Map>,
     /// `defaultmap(tofrom: scalar)`.
     pub maps_scalars: bool,
@@ -224,7 +227,7 @@ pub struct Clauses {
     /// The iterations that a `doacross` waits for. With none, it is the source.
     pub sinks: Vec<Vec<Expr>>,
     pub holds: Vec<Expr>,
-    /// Values that are worked out, and that change nothing that is modelled, such as the number of a device.
+    /// Values that are worked out, and that change nothing that is modelled, such as a priority.
     pub others: Vec<Expr>,
 }
 
@@ -245,10 +248,10 @@ impl Directive {
     /// Every expression in its clauses.
     pub fn expressions(&self) -> Vec<&Expr> {
         let Clauses { items, team_if, simd_if, threads, schedule, collapse, safelen, teams, maps, .. } = &self.clauses;
-        let Clauses { ordered_loops, sinks, holds, others, .. } = &self.clauses;
+        let Clauses { ordered_loops, sinks, holds, others, thread_limit, device, device_if, .. } = &self.clauses;
         let ranges = items.iter().flat_map(|item| &item.section).chain(maps.iter().flat_map(|map| &map.section));
         let arguments = if let Form::Transform(transform) = &self.form { transform.arguments() } else { &[] };
-        [team_if, simd_if, threads, collapse, safelen, teams, ordered_loops]
+        [team_if, simd_if, threads, collapse, safelen, teams, ordered_loops, thread_limit, device, device_if]
             .into_iter()
             .flatten()
             .chain(items.iter().flat_map(|item| &item.step))

@@ -114,6 +114,8 @@ pub struct Symbol {
     pub initialiser: Option<Initialiser>,
     /// Whether it is `threadprivate` or `_Thread_local`.
     pub is_per_thread: bool,
+    /// Whether it is `declare target`.
+    pub is_on_device: bool,
 }
 
 impl Symbol {

@@ -62,6 +62,9 @@ impl Judge<'_, '_> {
         // All that is assumed must be able to hold at once.
         let long = self.long(if has_products { iterations.min(LONG_ROW) } else { iterations })?;
         let long = long.and(self.granted());
+        // A condition should not hold merely because it keeps the code from running.
+        let running = self.with_facts(long.clone().and(self.trace.formula(guard, 0)), Split::NONE, true);
+        let long = if !running.has_product() && !self.is_refuted(&running)? { running } else { long };
         if !has_products && let Some((condition, text)) = self.condition_against(&failure, &long)? {
             let mut is_met = true;
             for case in cases {
@@ -166,6 +169,13 @@ impl Judge<'_, '_> {
         let (access, mut stays) = (&self.trace.accesses[position], true);
         for step in &access.place.path {
             let Step::Index(index, Extent::Row(length)) = step else { continue };
+            // Two iterations that see one object with rows of different lengths can be compared only when it is flat.
+            let scope = self.variables.scope(length.variables());
+            let object = self.variables[access.place.version].scope;
+            if scope.is_inside(self.root) && scope.join(object) != object {
+                stays = false;
+                continue;
+            }
             let is_short = length.as_constant().is_some_and(|length| *length < 2 * LONG_ROW);
             let holds = index.within(Term::ZERO..=length - 1);
             match self.settle(access.guard, holds, if is_short { LONG_SHORT_ROW } else { LONG_ROW })? {

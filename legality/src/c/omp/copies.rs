@@ -25,10 +25,14 @@ impl Judge<'_, '_> {
         let copies = Vec::from_iter(
             constructs.iter().flat_map(|id| trace.frames[*id].copies.iter().map(move |copy| (*id, copy))),
         );
-        for (base, accesses) in self.by_base(trace.frames[self.root].accesses()) {
-            let scope = self.variables[trace.accesses[accesses[0]].place.version].scope;
+        let mut groups = self.by_base(trace.frames[self.root].accesses());
+        // A copy may be read through pointers alone.
+        let unnamed = copies.iter().map(|it| it.1.copy.base).filter(|base| groups.iter().all(|it| it.0 != *base));
+        groups.extend(Vec::from_iter(unnamed.map(|base| (base, Vec::new()))));
+        for (base, accesses) in groups {
             let copy = copies.iter().find(|(_, it)| it.copy.base == base);
-            let is_own = copy.is_some() || (trace.memory.is_object(base) && scope.team == Some(self.root));
+            let team = || self.variables[trace.accesses[accesses[0]].place.version].scope.team;
+            let is_own = copy.is_some() || (trace.memory.is_object(base) && team() == Some(self.root));
             if !is_own || copy.is_some_and(|(_, it)| matches!(it.sharing, Sharing::Reduction(_))) {
                 continue;
             }
@@ -97,12 +101,23 @@ impl Judge<'_, '_> {
         writes.peek().is_some() && writes.all(|it| trace.team(it.frame).is_none())
     }
 
+    /// Where a private copy can be other than its original, which thread 0's `threadprivate` one is.
+    pub(super) fn is_not_original(&self, base: BaseId) -> Formula {
+        let is_kept = self.is_per_thread(base) && self.trace.frames[self.root].is_team();
+        if is_kept { self.has_company(self.root) } else { true.into() }
+    }
+
     /// Whether each iteration leaves its `linear` variables as the next one gets them.
     pub(super) fn linear_steps(&mut self, nest: FrameId) -> Result<(), Stop> {
-        let (trace, copies) = (self.trace, &self.trace.frames[nest].copies);
-        for Advance { access, holds } in
-            trace.advances.iter().filter(|it| copies.iter().any(|own| own.copy.base == it.access.place.base))
-        {
+        let (trace, frame) = (self.trace, &self.trace.frames[nest]);
+        for Advance { access, holds } in &trace.advances {
+            let Some(copy) = frame.copies.iter().find(|it| it.copy.base == access.place.base) else { continue };
+            let is_read = trace.accesses[frame.accesses()]
+                .iter()
+                .any(|it| !it.is_write && trace.memory.kinship(it.place.base, copy.copy.base).may_overlap());
+            if !is_read && !self.is_needed_after(nest, copy)? {
+                continue;
+            }
             let answer = self.ask(&Query::new([access; 2], Split::NONE).and_strictly(!holds.clone()))?;
             let (answer, name) = (self.describe(answer, access, Split::NONE), &trace.memory[access.place.base].name);
             let message =
@@ -154,7 +169,7 @@ impl Judge<'_, '_> {
     pub fn unassigned(&mut self, read: &Read, frame: FrameId) -> Result<Answer<Evidence>, Stop> {
         let (trace, access, start) = (self.trace, read.access, self.inside(frame));
         let query = self.exposed(
-            Query::new([access; 2], Split::NONE).and(read.when.clone()),
+            Query::new([access; 2], Split::NONE).and(read.when.clone()).and(self.is_not_original(access.place.base)),
             read.position,
             &|this, write| this.counts_from(write, access, start),
         )?;

@@ -6,7 +6,7 @@
 
 use super::Judge;
 use super::query::{Query, Split, compact};
-use crate::c::flow::{Access, FrameId, Kinship, Mark, Role, Step};
+use crate::c::flow::{Access, Extent, FrameId, Kinship, Mark, Role, Step};
 use omega::{Formula, Stop, System, Var};
 
 /// For a write, the point after which it counts, or `None` if it never does.
@@ -102,6 +102,11 @@ impl<'j, 'u> Judge<'j, 'u> {
         }
         for steps in read.place.path.iter().zip(&write.place.path) {
             match steps {
+                (Step::Index(_, Extent::Row(a)), Step::Index(_, Extent::Row(b)))
+                    if *a != self.second_term(b, split) =>
+                {
+                    return Ok(None);
+                }
                 (Step::Index(a, _), Step::Index(b, _)) => parts.push(a.equals(self.second_term(b, split))),
                 (Step::Member(a), Step::Member(b)) if a != b => return Ok(Some(false.into())),
                 (a, b) if a == b => {}

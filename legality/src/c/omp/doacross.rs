@@ -50,6 +50,13 @@ impl Judge<'_, '_> {
         let own = trace.frames[id..trace.frames[id].end.frames]
             .iter()
             .filter(|it| it.parent == nest.branches[0].levels.last().copied());
+        let inside = trace.frames[id..trace.frames[id].end.frames].iter().filter(|_| nest.waits());
+        if let Some(refusal) = inside
+            .into_iter()
+            .find_map(|it| if let FrameKind::Unmodelled(refusal) = &it.kind { Some(refusal) } else { None })
+        {
+            return Err(refusal.clone());
+        }
         let (mut sinks, mut source, mut first) = (Vec::new(), None, None);
         for (frame, all) in
             own.filter_map(|it| if let FrameKind::Doacross(all) = &it.kind { Some((it, all)) } else { None })

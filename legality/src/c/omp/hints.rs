@@ -4,7 +4,7 @@
 //! A variable that is still at fault moves on to its next clause. Lengths, permutations and sizes are searched.
 
 use super::{Outcome, Problem, each_root, is_root};
-use crate::c::flow::{Choices, File, FrameId, Learnt, Table, Trace};
+use crate::c::flow::{Choices, File, FrameId, FrameKind, Learnt, Table, TeamKind, Trace};
 use crate::c::ir::{
     Among, Directive, Expr, ExprKind, Form, Function, Integer, Item, Node, Reducer, Sharing, StmtKind, SymbolId,
     Transform,
@@ -95,8 +95,15 @@ impl<'t> Trial<'t, '_> {
 
     /// The problems that are left under other choices, unless those bring a new fault or obstacle.
     fn attempt(&mut self, mut choices: Choices) -> Option<Vec<Problem>> {
-        let (root, mut left): (_, Option<(_, Outcome, _)>) = (self.root, None);
-        let is_ours = |trace: &Trace, id: FrameId| site(trace, id) == root && is_root(trace, id);
+        let (root, mut results) = (self.root, Vec::new());
+        // A league or a device around the root has a say in what becomes of its variables.
+        let is_ours = |trace: &Trace, id: FrameId| {
+            let frame = &trace.frames[id];
+            let is_wider =
+                frame.team_kind() == Some(TeamKind::League) || matches!(frame.kind, FrameKind::Device { .. });
+            let holds_root = || (id..frame.end.frames).any(|inner| site(trace, inner) == root);
+            is_root(trace, id) && (site(trace, id) == root || (is_wider && holds_root()))
+        };
         each_root(
             self.file,
             self.function,
@@ -107,9 +114,11 @@ impl<'t> Trial<'t, '_> {
                 (judge.is_trial, judge.known) = (true, self.found.problems.iter().map(|it| it.name.clone()).collect());
                 judge.judge()
             },
-            &mut |_, mut results| left = results.pop(),
+            &mut |_, all| results = all,
         );
-        let (_, outcome, Some(())) = left? else { return None };
+        let (_, mut outcome, Some(())) = results.pop()? else { return None };
+        let wider = results.into_iter().flat_map(|(_, outcome, _)| outcome.problems);
+        outcome.problems.extend(wider.filter(|new| self.found.problems.iter().any(|old| old.name == new.name)));
         let is_known =
             |new: &Problem| new.evidence.is_none() || self.found.problems.iter().any(|old| old.name == new.name);
         (outcome.obstacles.len() <= self.found.obstacles.len() && outcome.problems.iter().all(is_known))
@@ -136,9 +145,10 @@ impl<'t> Trial<'t, '_> {
             _ => (false, true),
         };
         let private = |copies_in, copies_out| Sharing::Private { copies_in, copies_out };
-        let reductions = Reducer::ALL
-            .into_iter()
-            .filter(|_| directive.form != Form::Single && self.file.unit.symbols[symbol].ty.element().is_arithmetic());
+        let is_bare = matches!(directive.form, Form::Loop { among: Among::Teams, .. }) && !directive.makes_team();
+        let reductions = Reducer::ALL.into_iter().filter(|_| {
+            !is_bare && directive.form != Form::Single && self.file.unit.symbols[symbol].ty.element().is_arithmetic()
+        });
         let reductions = reductions.filter(|it| self.found.updates.contains(&(symbol, *it))).map(Sharing::Reduction);
         let present = directive.clauses.items.iter().find(|item| item.symbol == symbol).map(|item| item.sharing);
         let copies = [

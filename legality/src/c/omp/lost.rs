@@ -7,7 +7,7 @@ use super::assumptions::{LONG, Settled};
 use super::copies::Read;
 use super::query::{Answer, Query, Split};
 use super::{Evidence, Judge};
-use crate::c::flow::{Access, BaseId, Copy, Extent, FrameId, FrameKind, Mark, Origin, Role, Scope, Step};
+use crate::c::flow::{Access, BaseId, Copy, Extent, FrameId, FrameKind, Mark, Origin, Role, Scope, Step, Update};
 use crate::c::ir::{Refusal, Sharing, Storage, TypeKind};
 use crate::c::report::Rule;
 use omega::{Formula, Stop};
@@ -254,6 +254,8 @@ impl<'j> Judge<'j, '_> {
                     let is_one = read.place.base == base && trace.memory.stands_for(write.place.base, base);
                     let query = passage
                         .query([write, read])
+                        .and(self.is_not_original(base))
+                        .doubting(self.is_scratch_sum(read).then_some("only a reduction's own sum reads it"))
                         .doubting(own.doubt.clone())
                         .and_strictly(self.second(&own.may, passage.split));
                     let query = query
@@ -274,6 +276,15 @@ impl<'j> Judge<'j, '_> {
             }
         }
         if found.is_some() { Ok(found) } else { self.use_out_of_sight(id, base, writes.first().map(|it| it.1)) }
+    }
+
+    /// Whether a read adds up the copies of a variable that the loop assigns, and so is no read of the plain program.
+    fn is_scratch_sum(&self, read: &Access) -> bool {
+        let Origin::Combine(id) = read.origin else { return false };
+        let mut inside = self.trace.accesses[self.trace.frames[id].accesses()].iter();
+        inside.any(|it| {
+            self.trace.memory.stands_for(it.place.base, read.place.base) && !matches!(it.update, Some(Update::By(_)))
+        })
     }
 
     /// As [`Judge::later_use`], for uses that are no reads in this function.

@@ -7,8 +7,8 @@
 use super::assumptions::{LONG_ROW, Settled};
 use super::query::{Answer, Query, Split};
 use super::{Evidence, Judge};
-use crate::c::flow::{Access, Extent, FrameKind, Mapped, Origin, Role, Scope, Step};
-use crate::c::ir::{Form, Layer, Node, Refusal, StmtKind};
+use crate::c::flow::{Access, Extent, FrameKind, HOST, Mapped, Origin, Role, Scope, Step};
+use crate::c::ir::{Form, Layer, Node, Refusal, StmtKind, TypeKind};
 use crate::c::report::Rule;
 use omega::{Formula, Stop, Term};
 
@@ -44,17 +44,19 @@ impl Judge<'_, '_> {
         };
         let all = Vec::from_iter(frame.accesses().filter(touches));
         let is_written = all.iter().any(|at| trace.accesses[*at].is_write);
+        let is_pointer = map.section.is_empty() && matches!(map.place.shape.element, TypeKind::Pointer(_));
+        if is_pointer && is_written && map.copies_out {
+            self.outcome.obstacles.push(Refusal::new(frame.span, "an address on the device may come back to the host"));
+        }
         let mut own = Vec::new();
         for (at, access) in all.into_iter().map(|at| (at, &trace.accesses[at])) {
-            let is_device = |id: usize| matches!(trace.frames[id].kind, FrameKind::Device { is_data: false, .. });
+            let is_on_host = is_data && !self.sees_device_copy(map, access);
             let is_followed = (access.place.base, access.place.version) == (base, map.place.version)
                 && access.place.path.starts_with(stem(map))
                 && !access.place.is_vague();
             let cause = match () {
-                () if is_data && !trace.around(access.frame).any(is_device) && is_written => {
-                    "the host may use what the device has a copy of"
-                }
-                () if is_data && !trace.around(access.frame).any(is_device) => continue,
+                () if is_on_host && is_written => "the host may use what the device has a copy of",
+                () if is_on_host => continue,
                 () if is_followed => {
                     own.push(at);
                     self.within_map(map, access)?;
@@ -90,6 +92,24 @@ impl Judge<'_, '_> {
         Ok(())
     }
 
+    /// Inside `target data`: a `target` takes its `firstprivate` values from the host, as it does a scalar that it does not map.
+    fn sees_device_copy(&self, map: &Mapped, access: &Access) -> bool {
+        let trace = self.trace;
+        let is_scalar = map.section.is_empty()
+            && map.place.is_whole()
+            && map.place.shape.lengths.is_empty()
+            && !matches!(map.place.shape.element, TypeKind::Record(_));
+        trace.around(access.frame).map(|id| &trace.frames[id]).any(|frame| {
+            let FrameKind::Device { maps, is_data: false, .. } = &frame.kind else { return false };
+            let is_of_clause = |id: usize| trace.frames[id].span.first == frame.span.first;
+            match access.origin {
+                Origin::CopyIn(id) if is_of_clause(id) => false,
+                Origin::Combine(id) | Origin::CopyOut(id) if is_of_clause(id) => true,
+                _ => !is_scalar || maps.iter().any(|it| it.place.base == map.place.base && !it.is_implicit),
+            }
+        })
+    }
+
     /// Whether an access can come before any write in the root to its place.
     fn unwritten(&mut self, read: &Access, position: usize, when: Formula) -> Result<Answer<Evidence>, Stop> {
         let start = self.inside(self.root);
@@ -111,6 +131,10 @@ impl Judge<'_, '_> {
         let name = &self.trace.memory[map.place.base].name;
         let message = [format!("`{name}` is {fate}"), format!("`{name}` may be {fate}")];
         let answer = answer.doubting(keeps_data.then_some("another directive may keep it on the device"));
+        let may_stay = |number: &Term| *number == HOST.into() || !number.ops().is_empty();
+        let is_optional =
+            matches!(&self.trace.frames[self.root].kind, FrameKind::Device { number, .. } if may_stay(number));
+        let answer = answer.doubting(is_optional.then_some("its `if` clause may keep it on the host"));
         self.record(self.owner(None), rule, access, answer, [&message[0], &message[1]]);
     }
 

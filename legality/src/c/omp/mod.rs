@@ -31,7 +31,8 @@ pub use hints::{Hint, Site, hints, site};
 pub use query::Split;
 
 use super::flow::{
-    self, Access, BaseId, Choices, File, FrameId, FrameKind, Keys, Kinship, Learnt, Table, Trace, Update, Variables,
+    self, Access, BaseId, Choices, File, FrameId, FrameKind, Keys, Kinship, Learnt, Pointer, Table, Trace, Update,
+    Variables,
 };
 use super::ir::{Function, Reducer, Refusal, Span, SymbolId};
 use super::report::Rule;
@@ -40,6 +41,7 @@ use omega::{Formula, Int, Solver, Stop, Var};
 use query::Answer;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
+use std::rc::Rc;
 
 /// The most pairs of accesses in a construct that may conflict.
 const MAX_PAIRS: usize = 4_000_000;
@@ -128,7 +130,7 @@ pub struct Judge<'j, 'u> {
     /// Whether code that is not modelled rules out a verdict of legal, so that only a fault can change anything.
     is_blocked: bool,
     /// What the user has stated of the arrays that the root leaves alone.
-    tables: Vec<(BaseId, Table)>,
+    tables: Vec<(Rc<Pointer>, Table)>,
 }
 
 /// A root, what was found in it, and the result of the work unless that was cut short.
@@ -221,13 +223,13 @@ impl<'j> Judge<'j, '_> {
         for (_, claim) in trace.claims.iter().filter(|(frame, _)| trace.holds(root, *frame)) {
             self.assume(claim);
         }
-        let is_kept = |(base, _): &&(BaseId, Table)| {
+        let is_kept = |(array, _): &&(Rc<Pointer>, Table)| {
             let mut accesses = trace.accesses[trace.frames[root].accesses()].iter();
-            !accesses.any(|it| it.is_write && trace.memory.kinship(it.place.base, *base).may_overlap())
+            !accesses.any(|it| it.is_write && trace.memory.kinship(it.place.base, array.base).may_overlap())
         };
         for frame in &trace.frames[self.root..trace.frames[self.root].end.frames] {
             self.relied.extend(&frame.needs);
-            self.tables.extend(frame.tables.iter().filter(is_kept));
+            self.tables.extend(frame.tables.iter().filter(is_kept).cloned());
             let (way, assumed) = (trace.formula(frame.guard, 0), frame.assumed.iter().map(|it| it.1.clone()));
             if !frame.assumed.is_empty()
                 && self.is_possible(way.clone())?
@@ -254,7 +256,7 @@ impl<'j> Judge<'j, '_> {
         self.private_reads(&constructs)?;
         match &trace.frames[root].kind {
             FrameKind::Team { .. } => self.races()?,
-            FrameKind::Device { maps, is_data } => maps.iter().try_for_each(|map| self.map(map, *is_data))?,
+            FrameKind::Device { maps, is_data, .. } => maps.iter().try_for_each(|map| self.map(map, *is_data))?,
             _ => {}
         }
         for frame in constructs {

@@ -5,7 +5,7 @@
 //! with each variable held to values that a run can give it: a point of that is a witness.
 
 use super::Judge;
-use crate::c::flow::{Access, FrameId, FrameKind, Guard, Role, Scope};
+use crate::c::flow::{Access, FrameId, FrameKind, Guard, Role, Scope, Table};
 use omega::{Formula, Int, Stop, System, Term, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -204,11 +204,14 @@ impl Judge<'_, '_> {
 
     /// What the user has stated of an element, beside each of those met so far: their arrays, subscripts and values.
     fn in_table(&mut self, var: Var, split: Split, elements: &mut Vec<(Var, Term, Var)>) -> Vec<Formula> {
-        let it = &self.variables[self.variables.original(var)];
-        let tables = Vec::from_iter(self.tables.iter().filter(|(base, _)| it.memory == Some(*base)).map(|it| it.1));
-        let is_fixed =
-            |(array, _): &&(Var, Term)| !tables.is_empty() && !self.variables[*array].scope.is_inside(self.root);
-        let Some((array, index)) = it.element.as_ref().filter(is_fixed).cloned() else { return Vec::new() };
+        let element = self.variables[self.variables.original(var)].element.clone();
+        let Some((place, array)) = element.filter(|(_, array)| !self.variables[*array].scope.is_inside(self.root))
+        else {
+            return Vec::new();
+        };
+        let own = self.tables.iter().filter_map(|(first, table)| Some((place.distance(first)?, *table)));
+        let (mut indices, tables): (Vec<Term>, Vec<Table>) = own.unzip();
+        let Some(index) = indices.pop() else { return Vec::new() };
         let index = if self.variables.original(var) == var { index } else { self.second_term(&index, split) };
         let pairs =
             elements.iter().filter(|it| it.0 == array).flat_map(|other| tables.iter().map(move |it| (it, other)));

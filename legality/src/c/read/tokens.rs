@@ -31,6 +31,9 @@ pub struct Tokens<'a> {
     pub per_thread: Vec<(&'a str, usize)>,
     /// Whether a `declare variant` may send a call to another function.
     pub has_variants: bool,
+    /// The names in `declare target` directives, and the positions at which such a block starts or ends.
+    on_device: Vec<&'a str>,
+    device_blocks: Vec<(usize, bool)>,
     /// Each file's name, and whether it is a system header.
     files: Vec<(String, bool)>,
 }
@@ -89,8 +92,14 @@ impl<'a> Tokens<'a> {
                     "threadprivate" => self.per_thread.extend(names.map(|name| (name, self.list.len()))),
                     "groupprivate" => self.special.extend(names.map(|name| (name, "groupprivate"))),
                     name => {
-                        let mut words = pragma.clauses.iter().map(|clause| clause.name).chain([name]);
-                        self.has_variants |= words.any(|word| word.ends_with("variant"));
+                        let words = Vec::from_iter(pragma.clauses.iter().map(|clause| clause.name).chain([name]));
+                        self.has_variants |= words.iter().any(|word| word.ends_with("variant"));
+                        if words.iter().any(|word| word.ends_with("target")) {
+                            let has_list =
+                                pragma.clauses.iter().any(|it| !it.arguments.is_empty() && it.name != "device_type");
+                            self.on_device.extend(names);
+                            self.device_blocks.extend((!has_list).then_some((self.list.len(), name != "end")));
+                        }
                     }
                 }
             }
@@ -136,6 +145,12 @@ impl<'a> Tokens<'a> {
         if !is_read {
             self.add(Some(Pragma::of_attribute(&words, true)), token);
         }
+    }
+
+    /// Whether the variable that is declared at a token is `declare target`. Another of the same name may count too.
+    pub fn is_on_device(&self, name: &str, at: usize) -> bool {
+        let depth: isize = self.device_blocks.iter().filter(|it| it.0 <= at).map(|it| if it.1 { 1 } else { -1 }).sum();
+        depth > 0 || self.on_device.iter().any(|other| spelling(other) == name)
     }
 
     /// Puts some C in front of a token, on that token's line.

@@ -119,10 +119,9 @@ impl Lowering<'_, '_> {
             ("if", modifier, _) => {
                 let team = (is_parallel || has_tasks) && matches!(modifier, "" | "parallel" | "taskloop");
                 let simd = is_simd && matches!(modifier, "" | "simd");
-                // The model of a device also covers a run on the host.
                 let device = (is_target || is_data) && matches!(modifier, "" | "target" | "targetdata");
-                clauses.others.extend(only().filter(|_| device));
-                let slots = [(team, &mut clauses.team_if), (simd, &mut clauses.simd_if)];
+                let slots =
+                    [(team, &mut clauses.team_if), (simd, &mut clauses.simd_if), (device, &mut clauses.device_if)];
                 slots
                     .into_iter()
                     .filter(|(applies, _)| *applies)
@@ -131,9 +130,9 @@ impl Lowering<'_, '_> {
             }
             ("num_threads", "", _) if is_parallel => once(&mut clauses.threads),
             ("num_teams", "", _) if is_league => once(&mut clauses.teams),
-            ("device" | "thread_limit" | "priority", "", _) if is_target || is_data || is_league || has_tasks => {
-                only().map(|value| clauses.others.push(value))
-            }
+            ("thread_limit", "", _) if is_target || is_league => once(&mut clauses.thread_limit),
+            ("device", "", _) if is_target || is_data => once(&mut clauses.device),
+            ("priority", "", _) if has_tasks => only().map(|value| clauses.others.push(value)),
             ("num_tasks", "", _) if has_tasks && !is_parallel => {
                 clauses.schedule = Some(Schedule { kind: ScheduleKind::Static, chunk: None });
                 once(&mut clauses.threads)
@@ -231,7 +230,11 @@ impl Lowering<'_, '_> {
         };
         for mut parts in arguments {
             let place = parts.remove(0).filter(Expr::is_place)?;
-            clauses.maps.push(Map { place, section: self.section(&parts)?, copies_in, copies_out });
+            let section = self.section(&parts)?;
+            match clauses.maps.iter_mut().find(|it| it.place == place && it.section == section) {
+                Some(it) => (it.copies_in, it.copies_out) = (it.copies_in || copies_in, it.copies_out || copies_out),
+                None => clauses.maps.push(Map { place, section, copies_in, copies_out }),
+            }
         }
         Some(())
     }

@@ -103,6 +103,9 @@ pub fn unit(tokens: &Tokens, outline: &Outline, assumed: &[String]) -> Unit {
         }
     }
     lowering.mark_threadprivate();
+    for symbol in lowering.unit.symbols.iter_mut().filter(|it| it.is_lasting()) {
+        symbol.is_on_device = tokens.is_on_device(&symbol.name, symbol.life.first);
+    }
     lowering.unit
 }
 
@@ -155,7 +158,15 @@ impl Lowering<'_, '_> {
     /// A symbol that no name leads to.
     fn hidden(&mut self, name: String, first: usize, ty: Type, storage: Storage) -> SymbolId {
         let life = Span { first, last: self.scope().end };
-        self.unit.symbols.push(Symbol { name, ty, storage, life, initialiser: None, is_per_thread: false });
+        self.unit.symbols.push(Symbol {
+            name,
+            ty,
+            storage,
+            life,
+            initialiser: None,
+            is_per_thread: false,
+            is_on_device: false,
+        });
         self.unit.symbols.len() - 1
     }
 
