@@ -87,7 +87,7 @@ impl<'s, 'a> Sightings<'s, 'a> {
                 _ => trace.around(Some(id)).find(|it| trace.frames[*it].is_team() || self.outcomes.contains_key(it)),
             };
             self.all.extend(self.sighting(trace, id, root));
-            let is_team_wide = !self.tokens.pragma(frame.span.first).is_some_and(|it| it.name == "ordered");
+            let is_team_wide = self.tokens.pragma(frame.span.first).is_none_or(|it| it.name != "ordered");
             if frame.call == 0 && is_team_wide && refusal(frame).is_some_and(|it| it.cause == ORPHANED) {
                 self.orphan.get_or_insert(frame.span);
             }
