@@ -49,7 +49,7 @@ impl Flags {
         if let Some(known) = self.database.clone().filter(|known| known.path == path) {
             return Ok(Some(known));
         }
-        let read = || Ok::<Vec<Entry>, anyhow::Error>(json::parse(&file::read(&path)?)?);
+        let read = || json::parse::<Vec<Entry>>(&file::read(&path)?);
         let mut entries = BTreeMap::<_, Vec<_>>::new();
         for mut entry in read().with_context(|| path.display().to_string())? {
             entry.directory = std::path::absolute(path.parent().unwrap_or(&path).join(".").join(entry.directory))?;
