@@ -257,3 +257,13 @@ fn a_scop_needs_no_function() {
     let program = scops[0].program.as_ref().unwrap();
     assert_eq!((program.params(), program.statements().len()), (&["M".to_owned(), "N".to_owned()][..], 2));
 }
+
+#[test]
+fn what_no_result_can_show_is_not_called_illegal() {
+    assert_verdicts(
+        "?y `parallel` { double own = 1; `sections` { { `simd reduction(*:own)` FOR(i) if (i < 0) own *= 2; } `section` b[0] = own; } }
+        ? double r = 0; `teams distribute parallel for reduction(+:r)` FOR(i) r = a[i];
+        d double r = 0; `teams distribute parallel for reduction(+:r)` FOR(i) r = a[i]; total = r;
+        yy `simd reduction(+:s)` FOR(i) `reverse` FOR(j) s += A[i][j]; total = s;",
+    );
+}

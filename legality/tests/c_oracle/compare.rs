@@ -146,7 +146,10 @@ fn confirm(program: &[Stmt], fault: &Fault, seed: u64) -> Result<Agreement, Stri
     let threads: Vec<_> = fault.conflict.iter().flat_map(|it| it.threads.iter().flatten()).collect();
     // The runs set only `n`, `m` and `k`, and a witness may also choose what `x` holds.
     let needs_data = fault.sizes.iter().any(|(name, _)| name.starts_with("x["));
-    if needs_data || threads.iter().any(|it| it.to_i64().is_none_or(|it| it >= run::LARGEST_TEAM as i64)) {
+    // Near the limit on a run's length, only the teams of one thread finish.
+    let is_too_long = abandoned > RUNS_FOR_A_WITNESS / 2;
+    if needs_data || is_too_long || threads.iter().any(|it| it.to_i64().is_none_or(|it| it >= run::LARGEST_TEAM as i64))
+    {
         return Ok(Agreement::Untested);
     }
     let Fault { rule, message, access, .. } = fault;
@@ -164,6 +167,7 @@ fn happens_unseen(fault: &Fault, outcome: &Outcome, plain: &Outcome) -> bool {
     let is_quoted = |var: Var| fault.rule == Rule::Uninitialised && fault.message.contains(&format!("`{var}`"));
     let is_meant = |var: Var| is_pointer || var.to_string() == named || is_quoted(var);
     match fault.rule {
+        Rule::SimdTemporary if outcome.events.shared_counters.iter().copied().any(is_meant) => true,
         Rule::Race | Rule::Reorder | Rule::SimdTemporary => outcome.reorders(plain, is_meant),
         Rule::Uninitialised | Rule::LostValue => {
             outcome.events.read_poison || outcome.sees_other_values(plain, is_meant)

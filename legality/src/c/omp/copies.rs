@@ -221,7 +221,9 @@ impl Judge<'_, '_> {
                     this.counts_from(write, access, passage.since)
                 })?;
                 let query = query.surely(self.has_company(unit), "one thread may run all of it");
-                let answer = self.ask(&query.doubting(self.may_follow([Some(unit), own])))?;
+                let adds_nothing =
+                    matches!(write.origin, Origin::Combine(_)).then_some("an inner reduction may add nothing");
+                let answer = self.ask(&query.doubting(self.may_follow([Some(unit), own]).or(adds_nothing)))?;
                 match self.describe(answer, access, passage.split) {
                     Answer::No => {}
                     shown @ Answer::Yes(..) => return Ok(shown),

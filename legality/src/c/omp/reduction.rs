@@ -33,7 +33,7 @@ impl Judge<'_, '_> {
                     && it.place.shape.element == copy.copy.shape.element
             };
             let others = Vec::from_iter(uses.iter().copied().filter(|it| !is_update(it)));
-            let is_scratch = others.first().is_some_and(|it| it.is_write) && !self.is_needed_after(id, copy)?;
+            let is_scratch = others.first().is_some_and(|it| it.is_write) && !self.is_result_needed(id, copy)?;
             for access in &others {
                 let is_logical =
                     |it: Reducer| matches!(it, Reducer::And | Reducer::Or | Reducer::BitAnd | Reducer::BitOr);
@@ -82,6 +82,19 @@ impl Judge<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// Whether a reduction's result may be read. In a combined construct the teams' sums alone are no use of it.
+    fn is_result_needed(&mut self, id: FrameId, copy: &Copy) -> Result<bool, Stop> {
+        let trace = self.trace;
+        let is_read = |it: &Access| {
+            !it.is_write
+                && !matches!(it.origin, Origin::Combine(_))
+                && trace.memory.symbol(it.place.base) == Some(copy.symbol)
+        };
+        let symbol = &self.file.unit.symbols[copy.symbol];
+        let is_seen = symbol.is_lasting() || !symbol.ty.is_arithmetic() || self.file.aliases.is_escaped(copy.symbol);
+        Ok((is_seen || trace.accesses.iter().any(is_read)) && self.is_needed_after(id, copy)?)
     }
 
     /// `&&` and `||` make a 1 of any other value, even where the plain program would not have touched it.

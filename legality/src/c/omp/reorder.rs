@@ -7,7 +7,7 @@ use super::Judge;
 use super::query::{Query, Split, precedes};
 use super::witness::Reordering;
 use crate::c::flow::{Access, BaseId, FrameId, Keys, Nest, Origin, Update};
-use crate::c::ir::{Storage, Transform};
+use crate::c::ir::{Sharing, Storage, Transform};
 use crate::c::report::Rule;
 use omega::{Formula, Stop, Term};
 use rustc_hash::FxHashMap;
@@ -75,12 +75,16 @@ impl Judge<'_, '_> {
             let is_reversed = precedes(&self.second_terms(&theirs.1.terms(), split), &own.1.terms());
             let reversed = query.clone().and(is_reversed).doubting(is_shown.then_some(""));
             let answer = self.ask(&reversed.doubting(written_by_directives(accesses)))?;
-            if let (Some(Update::By(own)), Some(Update::By(theirs)), true) =
-                (&first.update, &second.update, self.reassociates)
+            if let (Some(Update::By(own)), Some(Update::By(theirs))) = (&first.update, &second.update)
                 && own == theirs
                 && first.place.shape == second.place.shape
+                && let mut copies = trace.around(Some(frame)).flat_map(|id| &trace.frames[id].copies)
+                && let reducer = Sharing::Reduction(*own)
+                && let is_reduced = copies.any(|it| is_same && it.copy.base == base && it.sharing == reducer)
+                && (is_reduced || self.reassociates)
             {
-                if !answer.is_no() {
+                // A `reduction` clause has already given up the order of its updates.
+                if !answer.is_no() && !is_reduced {
                     self.assume(format!(
                         "the updates of `{}` by `{}` may be reassociated",
                         trace.memory[base].name,

@@ -111,6 +111,9 @@ impl Thread<'_> {
             }
             self.start(header, lane);
         }
+        if lanes.windows(2).any(|pair| pair[0].object(header.counter) == pair[1].object(header.counter)) {
+            self.machine.events.borrow_mut().shared_counters.insert(header.counter);
+        }
         loop {
             lanes.retain(|lane| !self.has_returned(lane) && self.goes_on(header, lane));
             if lanes.is_empty() || self.machine.is_exhausted() {

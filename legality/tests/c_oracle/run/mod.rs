@@ -48,6 +48,8 @@ pub struct Events {
     /// The arrays that a device touched outside their mapped sections.
     pub unmapped: BTreeSet<Var>,
     pub read_poison: bool,
+    /// The loop counters that two lanes stepped together. In lockstep they agree, so no value shows it.
+    pub shared_counters: BTreeSet<Var>,
     /// A matrix had a column outside its row.
     pub left_row: bool,
     /// A conversion or an unsigned operation changed a number.
