@@ -42,6 +42,8 @@ pub use proof::{Certificate, Definition, Inference, Law, Literal, Proof, ProofEr
 #[cfg(feature = "text")]
 pub use read::{isl::IslSet, notation::Names, notation::Scope, smtlib};
 pub use sets::{Optimum, Validity};
+#[cfg(feature = "text")]
+pub use sets::{Point, Relation, Tuple};
 pub use solve::{Certified, Counts, Evidence, Limits, Method, Model, Outcome, Solver, Stop};
 pub use system::System;
 pub use term::{Formula, Op, Rounding, Shared, Term, Var};

@@ -2,10 +2,12 @@
 //!
 //! `[n] -> { S[i, 2i] : 0 <= i < n }` has a parameter `n` and two dimensions. The first is named `i`; the
 //! second has no name, and equals `2i`. Pieces after a `;` are alternatives. Those of one space share
-//! their dimensions by position, and other spaces share those that have the same name.
+//! their dimensions by position. In the system, which only asks for a point, other spaces share those that have the same
+//! name; a [`Relation`](crate::Relation) keeps the spaces apart.
 
 use super::notation::lexer::{Token, is_name};
 use super::notation::parser::{Bindings, Parser};
+use crate::sets::{Space, Tuple};
 use crate::{Error, Formula, Int, Limits, Model, Names, Outcome, Solver, System, Term, Var};
 use indexmap::IndexMap;
 
@@ -27,13 +29,14 @@ pub struct IslSet {
     params: Vec<Var>,
     /// Each piece's dimensions and condition.
     pieces: Vec<(Vec<Var>, Formula)>,
+    /// Each piece's space.
+    spaces: Vec<Space>,
 }
 
 /// One piece, over the parameters and variables of its own.
 #[derive(Default)]
 struct Piece<'a> {
-    /// The tuples' names and brackets, which tell one space from another.
-    space: String,
+    space: Space,
     dimensions: Vec<&'a str>,
     conditions: Vec<Formula>,
 }
@@ -65,6 +68,10 @@ impl IslSet {
         self.pieces.iter().map(|(dimensions, condition)| (&dimensions[..], condition))
     }
 
+    pub(crate) fn spaces(&self) -> impl Iterator<Item = &Space> {
+        self.spaces.iter()
+    }
+
     /// The dimensions of the piece that a model lies in.
     pub fn dimensions(&self, model: &Model) -> &[Var] {
         let holds = |piece: &Formula| {
@@ -85,17 +92,8 @@ impl IslSet {
     /// assert_eq!(IslSet::write(&i.less_than(n), &["n", "i"], &[n], &[i]), "[n] -> { [i] : n >= i + 1 }");
     /// ```
     pub fn write(condition: &Formula, names: &[impl AsRef<str>], params: &[Var], dimensions: &[Var]) -> String {
-        const RESERVED: &str =
-            "and or not mod true false exists implies min max floor ceil floord ceild rat infty infinity nan";
-        let is_plain = |name: &&str| {
-            let is_stand_in = name.strip_prefix('_').is_some_and(|rest| rest.parse::<usize>().is_ok());
-            let is_reserved = RESERVED.split(' ').any(|word| word.eq_ignore_ascii_case(name.trim_end_matches('\'')));
-            name.is_ascii()
-                && is_name(name)
-                && !name.trim_end_matches('\'').contains('\'')
-                && !is_stand_in
-                && !is_reserved
-        };
+        let is_stand_in = |name: &str| name.strip_prefix('_').is_some_and(|rest| rest.parse::<usize>().is_ok());
+        let is_plain = |name: &&str| is_plain_name(name) && !is_stand_in(name);
         let names: Vec<&str> = names.iter().map(|name| Some(name.as_ref()).filter(is_plain).unwrap_or("")).collect();
         let list =
             |vars: &[Var]| Vec::from_iter(vars.iter().map(|var| Term::from(var).named(&names).to_string())).join(", ");
@@ -106,9 +104,18 @@ impl IslSet {
     }
 }
 
+/// Whether isl reads the text as a name.
+pub(crate) fn is_plain_name(name: &str) -> bool {
+    const RESERVED: &str =
+        "and or not mod true false exists implies min max floor ceil floord ceild rat infty infinity nan";
+    let stem = name.trim_end_matches('\'');
+    let is_reserved = RESERVED.split(' ').any(|word| word.eq_ignore_ascii_case(stem));
+    name.is_ascii() && is_name(name) && !stem.contains('\'') && !is_reserved
+}
+
 impl<'a> Parser<'a, '_> {
     fn set(&mut self) -> Result<IslSet, Error> {
-        let mut set = IslSet { system: System::new(), params: Vec::new(), pieces: Vec::new() };
+        let mut set = IslSet { system: System::new(), params: Vec::new(), pieces: Vec::new(), spaces: Vec::new() };
         let mut named: IndexMap<String, Var> = IndexMap::new();
         if self.eat("[")? {
             while !self.eat("]")? {
@@ -124,7 +131,7 @@ impl<'a> Parser<'a, '_> {
             self.expect("->")?;
         }
         self.expect("{")?;
-        let mut spaces: IndexMap<String, Vec<Var>> = IndexMap::new();
+        let mut spaces: IndexMap<Space, Vec<Var>> = IndexMap::new();
         while !self.eat("}")? {
             let piece = self.piece()?;
             if !spaces.contains_key(&piece.space) {
@@ -139,6 +146,7 @@ impl<'a> Parser<'a, '_> {
             own.resize_with(self.bindings().declared - params, || set.system.fresh());
             let place = |var: Var| var.index().checked_sub(params).map_or(var, |at| own[at]).into();
             set.pieces.push((dimensions.clone(), Formula::all(piece.conditions).substitute(place)));
+            set.spaces.push(piece.space);
             self.bindings().forget(set.params.len());
             self.bindings().declared = set.params.len();
             if !self.eat(";")? && self.lexer.token != Token::Sign("}") {
@@ -166,7 +174,7 @@ impl<'a> Parser<'a, '_> {
     fn piece(&mut self) -> Result<Piece<'a>, Error> {
         let mut piece = Piece::default();
         if self.lexer.token != Token::Sign(":") {
-            self.relation_of_tuples(&mut piece)?;
+            piece.space = self.space(&mut piece)?;
         }
         if self.eat(":")? && !matches!(self.lexer.token, Token::Sign(";" | "}")) {
             piece.conditions.push(self.formula()?);
@@ -174,32 +182,31 @@ impl<'a> Parser<'a, '_> {
         Ok(piece)
     }
 
-    fn relation_of_tuples(&mut self, piece: &mut Piece<'a>) -> Result<(), Error> {
+    fn space(&mut self, piece: &mut Piece<'a>) -> Result<Space, Error> {
         self.nested(false, |parser| {
-            parser.tuple(piece)?;
-            if parser.eat("->")? { parser.tuple(piece) } else { Ok(()) }
+            let first = parser.tuple(piece)?;
+            Ok(if parser.eat("->")? { vec![first, parser.tuple(piece)?] } else { vec![first] })
         })
     }
 
-    fn tuple(&mut self, piece: &mut Piece<'a>) -> Result<(), Error> {
+    fn tuple(&mut self, piece: &mut Piece<'a>) -> Result<Tuple, Error> {
+        let (mut tuple, before) = (Tuple::default(), piece.dimensions.len());
         if let Token::Name(_) = self.lexer.token {
-            piece.space += self.name()?;
+            tuple.name = self.name()?.into();
         }
         self.expect("[")?;
-        piece.space.push('[');
         if matches!(
             (self.lexer.token, self.lexer.peek()),
             (Token::Sign("["), _) | (Token::Name(_), Some(Token::Sign("[")))
         ) {
-            self.relation_of_tuples(piece)?;
+            tuple.inner = self.space(piece)?;
         } else if self.lexer.token != Token::Sign("]") {
             self.dimension(piece)?;
             while self.eat(",")? {
                 self.dimension(piece)?;
             }
         }
-        piece.space.push(']');
-        self.expect("]")
+        self.expect("]").map(|()| Tuple { len: piece.dimensions.len() - before, ..tuple })
     }
 
     /// A new name, a value, a range `first:last`, or a new name `=` one of those.
@@ -212,7 +219,6 @@ impl<'a> Parser<'a, '_> {
         };
         let var = self.declare(name);
         piece.dimensions.push(name);
-        piece.space.push('.');
         if name.is_empty() || self.eat("=")? {
             let first = self.range_end()?;
             let last = if self.eat(":")? {
