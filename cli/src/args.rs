@@ -37,10 +37,10 @@ pub enum Command {
     Check(Check),
     /// Direction and distance vectors, parallel loops and tileable bands
     #[command(after_help = "Example:\n  omega-cli deps program.json --format text")]
-    Deps(Deps),
+    Deps(Dependences),
     /// Print a C file's `#pragma scop` regions as programs, one a line
     #[command(after_help = "Example:\n  omega-cli extract gemm.c -I utilities > gemm.json")]
-    Extract(Deps),
+    Extract(Programs),
     /// Is there an integer point in these constraints?
     #[command(after_help = "Example:\n  omega-cli solve system.json --proof")]
     Solve(Solve),
@@ -50,13 +50,13 @@ pub enum Command {
     /// Eliminate variables exactly, and print the rest as an isl set
     #[command(after_help = "Example:\n  omega-cli project system.json --onto x,y")]
     Project(Project),
-    /// Is every point of the first system in the second? Variables are matched by name
+    /// Is every point of the first system in the second? Variables match by name, but in two isl sets by position
     #[command(after_help = "Example:\n  omega-cli implies loop.isl bounds.json")]
     Implies(Compare),
-    /// Do two systems have the same points? Variables are matched by name
+    /// Do two systems have the same points? Variables match by name, but in two isl sets by position
     #[command(after_help = "Example:\n  omega-cli equivalent before.isl after.smt2")]
     Equivalent(Compare),
-    /// Write a system's constraints in another notation, for a second opinion
+    /// Write a system's constraints in another notation, or a program in isl's terms
     #[command(after_help = "Example:\n  omega-cli convert system.json --to smt2 | z3 -in")]
     Convert(Convert),
     /// Does every claim of a saved result hold?
@@ -163,7 +163,30 @@ pub enum FailOn {
 }
 
 #[derive(Debug, clap::Args)]
-pub struct Deps {
+pub struct Dependences {
+    /// Give the dependences as isl relations, with the reads that see no write and the arrays that can be private
+    #[arg(long, value_name = "BASIS", ignore_case = true)]
+    pub relations: Option<Basis>,
+    #[command(flatten)]
+    pub programs: Programs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Basis {
+    /// Each two accesses to one element, of which one writes
+    Memory,
+    /// Each read, and the write that it sees
+    Value,
+}
+
+impl From<Basis> for formats::Basis {
+    fn from(basis: Basis) -> formats::Basis {
+        if basis == Basis::Memory { formats::Basis::Memory } else { formats::Basis::Value }
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Programs {
     #[command(flatten)]
     pub files: Files,
     #[command(flatten)]
@@ -225,7 +248,7 @@ pub struct Convert {
     #[arg(long, ignore_case = true)]
     pub to: Notation,
     #[command(flatten)]
-    pub files: Files,
+    pub programs: Programs,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

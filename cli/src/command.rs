@@ -1,6 +1,8 @@
 //! Which function of `formats` gets each file.
 
-use crate::args::{Args, Check, Command, Compare, Deps, FailOn, Files, Format, Input, Options, Verify};
+use crate::args::{
+    Args, Check, Command, Compare, Dependences, FailOn, Files, Format, Input, Options, Programs, Verify,
+};
 use crate::batch::{self, Task};
 use crate::input::{self, Source};
 use crate::output::{self, print, send};
@@ -18,11 +20,15 @@ pub fn run(command: Command) -> Result<Status> {
             Status::Undecided if args.fail_on == FailOn::Illegal => Ok(Status::Fine),
             status => Ok(status),
         },
-        Command::Deps(args) => each(&args.files, &mut |path, kind| match kind {
-            Input::C => on_scops(path, &args, c::deps),
-            _ => on_json(path, &args.files.options, assuming(&args), formats::deps),
+        Command::Deps(Dependences { relations, programs: args }) => each(&args.files, &mut |path, kind| {
+            let mut settings = assuming(&args);
+            settings.relations = relations.map(Into::into);
+            match kind {
+                Input::C => on_scops(path, &args, settings, c::deps),
+                _ => on_json(path, &args.files.options, settings, formats::deps),
+            }
         }),
-        Command::Extract(args) => each(&args.files, &mut |path, _| on_scops(path, &args, c::extract)),
+        Command::Extract(args) => each(&args.files, &mut |path, _| on_scops(path, &args, assuming(&args), c::extract)),
         Command::Solve(args) => each(&args.files, &mut |path, kind| {
             let (options, mut settings) = (&args.files.options, args.files.options.settings());
             settings.proof = args.proof;
@@ -44,9 +50,13 @@ pub fn run(command: Command) -> Result<Status> {
                 formats::project(set, from, &onto, worker)
             })
         }),
-        Command::Convert(args) => each(&args.files, &mut |path, _| {
-            let (options, to) = (&args.files.options, args.to.into());
-            on_sets(path, options, options.settings(), move |set, from, worker| formats::convert(set, from, to, worker))
+        Command::Convert(args) => each(&args.programs.files, &mut |path, kind| {
+            let (options, settings, to) = (&args.programs.files.options, assuming(&args.programs), args.to.into());
+            match (kind, to) {
+                (Input::C, Notation::Isl) => on_scops(path, &args.programs, settings, c::to_isl),
+                (Input::C, _) => bail!("a C file converts only `--to isl`; `omega-cli extract` makes JSON"),
+                _ => on_sets(path, options, settings, move |set, from, worker| formats::convert(set, from, to, worker)),
+            }
         }),
         Command::Implies(args) => compare(&args, Comparison::Implies),
         Command::Equivalent(args) => compare(&args, Comparison::Equivalent),
@@ -110,14 +120,18 @@ fn check_c(path: &Path, flags: &c::Flags, log: Option<&mut c::Sarif>, worker: &m
     report.inspect_err(|error| log.fail(&format!("{}: {error:#}", input::name(path))))
 }
 
-fn assuming(args: &Deps) -> formats::Options {
+fn assuming(args: &Programs) -> formats::Options {
     let mut settings = args.files.options.settings();
     settings.assume = args.c.assume.clone();
     settings
 }
 
-fn on_scops(path: &Path, args: &Deps, work: fn(&c::Unit, &mut Worker) -> Result<Report, Error>) -> Result<Status> {
-    let mut settings = assuming(args);
+fn on_scops(
+    path: &Path,
+    args: &Programs,
+    mut settings: formats::Options,
+    work: fn(&c::Unit, &mut Worker) -> Result<Report, Error>,
+) -> Result<Status> {
     // Only the notes have colours, and printing takes them out where they do not suit.
     settings.colour = true;
     Ok(print(&work(&input::read_c(path, &args.c.flags())?, &mut Worker::new(settings))?)?)

@@ -39,7 +39,7 @@ pub use command::{
     Comparison, Dialogue, Document, Operand, check, compare, convert, deps, disjuncts, project, race, schema, solve,
 };
 pub use error::Error;
-pub use options::{Format, Notation, Options};
+pub use options::{Basis, Format, Notation, Options};
 pub use report::{Report, Status, escaped};
 pub use verify::verify;
 pub use worker::Worker;

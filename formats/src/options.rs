@@ -30,6 +30,16 @@ pub enum Format {
     Text,
 }
 
+/// Which dependences `deps` gives as relations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Basis {
+    /// Each two accesses to one element, of which one writes.
+    Memory,
+    /// Each read, and the write that it sees.
+    Value,
+}
+
 /// The limits, and what to report. Each field is the flag of that name; a command reads those that it has.
 ///
 /// ```
@@ -77,6 +87,8 @@ pub struct Options {
     pub all: bool,
     /// Draws [a picture](crate::Report::svg).
     pub svg: bool,
+    /// Gives dependences as isl relations.
+    pub relations: Option<Basis>,
 }
 
 impl Default for Options {
@@ -99,6 +111,7 @@ impl Default for Options {
             conditions: false,
             all: false,
             svg: false,
+            relations: None,
         }
     }
 }

@@ -17,15 +17,17 @@
 //! A [`Program`] has several statements, symbolic sizes and any quasi-affine order. To check many
 //! schedules of one program or nest, [prepare](Program::prepare) it once.
 
-// Each stage uses only those before it: `model`, `certify`, `check`, `advise`, and the front end `c`.
+// Each stage uses only those before it: `model`, `certify`, `check`, `advise`, and the front ends `c` and `isl`.
 mod advise;
 #[cfg(feature = "c")]
 pub mod c;
 mod certify;
 mod check;
+#[cfg(feature = "isl")]
+pub mod isl;
 mod model;
 
-pub use advise::{Dependence, Dependences, Distance, Repair};
+pub use advise::{Concession, Dataflow, Dependence, Dependences, Distance, Obstruction, Private, Remedy, Repair};
 pub use certify::{Breach, Certificate, Certified, Disjunct, Instance, Kind, Refutation, Rejection, Verdict, Witness};
 pub use check::{Checker, Legality, Prepared};
 pub use model::{

@@ -146,6 +146,8 @@ fn spaces_are_told_apart() {
         ("{ [[i] -> [j]] }", "{ [i] -> [j] }", false),
         ("{ P[A[i] -> B[j]] }", "{ P[B[i] -> A[j]] }", false),
         ("[m, n] -> { [m - n] }", "[n, k, m] -> { [x] : x + n = m }", true),
+        ("[n = 2:4, m = n] -> { [*, m] }", "[n, m] -> { [i, j] : 2 <= j = m = n <= 4 }", true),
+        ("{ [i] : i > 0 and \\\n i < 2 }", "{ [1] }", true),
         ("{ A[i] : false }", "{ B[] -> C[] : 1 = 0 }", true),
     ];
     for (first, second, is_equal) in table {

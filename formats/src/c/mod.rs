@@ -33,5 +33,5 @@ pub use check::{Checked, check};
 pub use flags::Flags;
 pub use project::Project;
 pub use sarif::Sarif;
-pub use scop::{deps, extract};
+pub use scop::{deps, extract, to_isl};
 pub use unit::{Unit, is_cpp};

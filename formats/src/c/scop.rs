@@ -1,13 +1,14 @@
-//! `deps` and `extract` on the `#pragma scop` regions of a C file.
+//! `deps`, `extract` and `convert` on the `#pragma scop` regions of a C file.
 
 use super::{diagnostic, entry, unit::Unit};
 use crate::command::deps::{dependences, explain};
+use crate::command::relations::relations;
 use crate::error::{Error, refusing};
 use crate::json::Name;
-use crate::options::Format;
+use crate::options::{Basis, Format};
 use crate::problem::loops::{LoopsFile, Problem};
 use crate::report::{Report, Status};
-use crate::result::{c::FileResult, dependences::DependencesFile};
+use crate::result::{c::FileResult, dependences::DependencesFile, relations::RelationsFile};
 use crate::worker::Worker;
 use anyhow::Result;
 use legality::{Program, c::Source};
@@ -39,6 +40,9 @@ fn regions(unit: &Unit, Worker { options, solver, .. }: &mut Worker, report: &mu
 /// The dependences of each region.
 pub fn deps(unit: &Unit, worker: &mut Worker) -> Result<Report, Error> {
     refusing(|| {
+        if let Some(basis) = worker.options.relations {
+            return as_relations(unit, basis, worker);
+        }
         let (mut report, mut results) = (Report::default(), Vec::new());
         for (name, program) in regions(unit, worker, &mut report)? {
             let file = match program {
@@ -50,6 +54,40 @@ pub fn deps(unit: &Unit, worker: &mut Worker) -> Result<Report, Error> {
         match worker.options.format {
             Some(Format::Json) => report.json(&FileResult { file: unit.name.clone(), results, stats: None })?,
             _ => results.iter().for_each(|file| explain(file, &mut report)),
+        }
+        Ok(report)
+    })
+}
+
+fn as_relations(unit: &Unit, basis: Basis, worker: &mut Worker) -> Result<Report> {
+    let (mut report, mut results) = (Report::default(), Vec::new());
+    for (name, program) in regions(unit, worker, &mut report)? {
+        let file = match program {
+            Ok(program) => relations(&worker.options, basis, &program, &mut worker.solver, &mut report)?,
+            Err(reason) => RelationsFile { reason: Some(reason), ..RelationsFile::new(basis) },
+        };
+        results.push(RelationsFile { name: Some(name), ..file });
+    }
+    match worker.options.format {
+        Some(Format::Json) => report.json(&FileResult { file: unit.name.clone(), results, stats: None })?,
+        _ => results.iter().try_for_each(|file| file.report(true, &mut report))?,
+    }
+    Ok(report)
+}
+
+/// Each region in isl's terms, on a line of its own.
+pub fn to_isl(unit: &Unit, worker: &mut Worker) -> Result<Report, Error> {
+    refusing(|| {
+        let mut report = Report::default();
+        for (name, program) in regions(unit, worker, &mut report)? {
+            let Ok(program) = program else { continue };
+            match LoopsFile::in_isl(Some(name.clone()), &program) {
+                Ok(file) => report.json(&file)?,
+                Err(error) => {
+                    report.note(format_args!("{}{error}", Name::prefix(&Some(name))));
+                    report.raise(Status::Undecided);
+                }
+            }
         }
         Ok(report)
     })

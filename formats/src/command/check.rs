@@ -1,17 +1,19 @@
 //! `check` on JSON.
 
+use super::claims::{self, Refuted};
 use crate::error::{Error, refusing};
 use crate::json::Name;
 use crate::options::Options;
 use crate::picture::{self, Subject};
 use crate::problem::loops::{Problem, in_list};
-use crate::problem::schedule::{Plan, ScheduleFile};
+use crate::problem::schedule::{Plan, PlanFile, ScheduleFile};
 use crate::report::{Report, Status};
-use crate::result::verdict::{METHOD, RefutationFile, VerdictFile, VerdictList, WitnessFile};
+use crate::result::verdict::{ClaimFile, METHOD, RefutationFile, VerdictFile, VerdictList, WitnessFile};
 use crate::stats::timed;
 use crate::worker::Worker;
 use anyhow::Result;
-use legality::{Candidate, Checker, Program, Repair, Verdict, Witness};
+use legality::isl::Property;
+use legality::{Candidate, Checker, Program, Remedy, Verdict, Witness};
 use omega::{Formula, Solver, Stop};
 
 /// Everything that was asked about one schedule.
@@ -24,6 +26,9 @@ struct Finding {
     brute: Option<bool>,
     suggestion: Option<Plan>,
     conditions: Option<Formula>,
+    /// Whether a legal tree's members are coincident, and its bands permutable.
+    claims: [Option<claims::Finding>; 2],
+    reductions: Option<Vec<String>>,
     /// Why something asked for is missing.
     notes: Vec<String>,
 }
@@ -39,13 +44,23 @@ fn answer(text: &str, worker: &mut Worker, report: &mut Report) -> Result<()> {
     let problem = Problem::with_schedule(text)?.assuming(&options.assume)?;
     let (found, stats) = timed(options, solver, |solver| {
         solver.question(|solver| {
-            let prepared = problem.subject.program()?.prepare_with(solver)?;
-            let mut checker = prepared.checker_with(solver);
+            let prepared = problem.program()?.prepare_with(solver)?;
+            let mut checker = prepared.checker_with(&mut *solver);
             let plans = problem.plans.iter().enumerate();
             let findings = plans.map(|(at, plan)| {
                 in_list(examine(options, &mut checker, prepared.program(), plan), problem.is_list, at)
             });
-            anyhow::Ok((findings.collect::<Result<Vec<_>>>()?, prepared.program().clone()))
+            let mut findings = findings.collect::<Result<Vec<_>>>()?;
+            for (finding, plan) in findings.iter_mut().zip(&problem.plans) {
+                if finding.verdict.is_known_legal() && !problem.reductions.is_empty() {
+                    match claims::relied_on(&problem, plan, solver)? {
+                        Ok(names) => finding.reductions = Some(names),
+                        // A legal verdict must say what it rests on.
+                        Err(stop) => (finding.verdict, finding.proofs) = (Verdict::Unknown(stop), None),
+                    }
+                }
+            }
+            anyhow::Ok((findings, prepared.program().clone()))
         })
     });
     let (findings, program) = found?;
@@ -100,6 +115,8 @@ fn examine(options: &Options, checker: &mut Checker<&mut Solver>, program: &Prog
         brute: None,
         suggestion: None,
         conditions: None,
+        claims: [None, None],
+        reductions: None,
         notes: Vec::new(),
     };
     let mut notes = Vec::new();
@@ -117,6 +134,15 @@ fn examine(options: &Options, checker: &mut Checker<&mut Solver>, program: &Prog
             }
         }
     }
+    if finding.verdict.is_known_legal() {
+        finding.claims = [
+            claims::examine(checker, plan, Property::Coincident)?,
+            claims::examine(checker, plan, Property::Permutable)?,
+        ];
+        if let Some(stop) = finding.claims.iter().flatten().find_map(|claim| claim.as_ref().err()) {
+            missing("verdict on a claim", *stop);
+        }
+    }
     let is_illegal = finding.verdict.witness().is_some();
     if options.all && is_illegal {
         finding.all = checker.witnesses(plan)?.map_err(|stop| missing("list of witnesses", stop)).ok();
@@ -126,31 +152,24 @@ fn examine(options: &Options, checker: &mut Checker<&mut Solver>, program: &Prog
     }
     if options.find_legal && is_illegal {
         match suggest(checker, plan)? {
-            Ok(Some(plan)) => finding.suggestion = Some(plan),
-            Ok(None) => notes.push("no suggestion: no skews and shifts of the loops make this schedule legal".into()),
-            Err(stop) => missing("suggestion", stop),
+            Remedy::Found(plan) => finding.suggestion = Some(plan),
+            Remedy::GiveUp(obstruction) => notes.push(format!("no suggestion: {obstruction}")),
+            Remedy::Unknown(stop) => missing("suggestion", stop),
         }
     }
     Ok(Finding { notes, ..finding })
 }
 
 /// A legal schedule in the form of the given one.
-fn suggest(checker: &mut Checker<&mut Solver>, plan: &Plan) -> Result<Result<Option<Plan>, Stop>> {
-    if let Plan::Tiling(schedule) = plan {
-        return Ok(checker.nearest_legal(schedule)?.map(|nearest| Some(Plan::Tiling(nearest))));
-    }
-    let repair = checker.repair(plan)?;
-    let in_form = |Repair { schedule, steps, .. }| {
-        let Plan::Steps(wanted) = plan else { return Plan::Keys(schedule) };
-        let steps = wanted.iter().fold(steps, |steps, (step, statements)| steps.then(step.clone()).only(statements));
-        // Steps move loops and a repair moves counters, which differ where the original order is unusual.
-        if checker.check(&steps).is_ok_and(|verdict| verdict.is_known_legal()) {
-            Plan::Steps(steps)
-        } else {
-            Plan::Keys(schedule)
+fn suggest(checker: &mut Checker<&mut Solver>, plan: &Plan) -> Result<Remedy<Plan>> {
+    Ok(match plan {
+        Plan::Tiling(schedule) => {
+            checker.nearest_legal(schedule)?.map(Plan::Tiling).map_or_else(Remedy::Unknown, Remedy::Found)
         }
-    };
-    Ok(repair.map(|repair| repair.map(in_form)))
+        Plan::Keys(keys) => checker.mend(keys)?.map(Plan::Keys),
+        Plan::Steps(steps) => checker.mend_steps(steps)?.map(Plan::Steps),
+        Plan::Isl(schedule) => checker.mend_isl(schedule)?.map(|repaired| Plan::Isl(repaired.into())),
+    })
 }
 
 impl Finding {
@@ -160,19 +179,31 @@ impl Finding {
             _ => (Some(self.verdict.is_known_legal()), None),
         };
         let witness = |witness| WitnessFile::of(witness, is_nest);
+        let holds = |at: usize| self.claims[at].as_ref().map(|claim| claim.as_ref().ok().map(Option::is_none));
+        let refutation = |at: usize| {
+            let Refuted { band, member, witness } = self.claims[at].as_ref()?.as_ref().ok()?.as_ref()?;
+            Some(ClaimFile { band: *band, member: *member, witness: WitnessFile::of(witness, is_nest) })
+        };
         VerdictFile {
+            coincident_holds: holds(0),
+            coincident_witness: refutation(0),
+            permutable_holds: holds(1),
+            permutable_witness: refutation(1),
+            reductions: self.reductions.clone(),
             legal,
             method: Some(METHOD.into()),
             verified: (legal == Some(false) || self.proofs.is_some()).then_some(true),
             witness: self.verdict.witness().map(witness),
             witnesses: self.all.as_ref().map(|all| all.iter().map(witness).collect()),
             schedule: match plan {
-                Plan::Tiling(_) if legal == Some(true) => Some(ScheduleFile::of(plan, program)),
-                Plan::Steps(steps) => steps.keys(program).ok().map(|keys| ScheduleFile::of_keys(&keys, program)),
+                Plan::Tiling(_) if legal == Some(true) => Some(PlanFile::of(plan, program)),
+                Plan::Steps(steps) => {
+                    steps.keys(program).ok().map(|keys| PlanFile::Own(ScheduleFile::of_keys(&keys, program)))
+                }
                 _ => None,
             },
             conditions: self.conditions.as_ref().map(|condition| condition.named(program.params()).to_string()),
-            suggestion: self.suggestion.as_ref().map(|plan| ScheduleFile::of(plan, program)),
+            suggestion: self.suggestion.as_ref().map(|plan| PlanFile::of(plan, program)),
             brute: self.brute,
             proofs: self.proofs.take(),
             reason: stop.or_else(|| (!self.notes.is_empty()).then(|| self.notes.join("; "))),
@@ -200,8 +231,22 @@ impl Finding {
         if let Some(legal) = self.brute {
             report.line(format_args!("  the exhaustive check finds it {}", if legal { "legal" } else { "illegal" }));
         }
-        for line in file.schedule.iter().flat_map(ScheduleFile::lines) {
+        for line in file.schedule.iter().flat_map(PlanFile::lines) {
             report.line(format_args!("  {line}"));
+        }
+        if let Some(names) = self.reductions.as_ref().filter(|names| !names.is_empty()) {
+            report.line(format_args!("note: it relies on reordering the updates of {}", names.join(", ")));
+        }
+        for (claim, word) in self.claims.iter().zip(["coincident", "permutable"]) {
+            match claim {
+                Some(Ok(None)) => report.line(format_args!("  its `{word}` flags hold")),
+                Some(Ok(Some(Refuted { band, member, witness }))) => {
+                    report.line(format_args!(
+                        "warning: band {band} is not {word} in member {member}; if it were used so, {witness}"
+                    ));
+                }
+                _ => {}
+            }
         }
         match file.conditions.as_deref() {
             Some("false") => report.line("note: it is illegal for all values of the parameters"),

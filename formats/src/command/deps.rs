@@ -1,18 +1,21 @@
 //! `deps` on JSON.
 
+use super::relations::relations;
 use crate::error::{Error, refusing};
 use crate::json::Name;
 use crate::options::Options;
 use crate::problem::loops::Problem;
 use crate::report::{Report, Status};
 use crate::result::dependences::DependencesFile;
+use crate::result::relations::RelationsFile;
 use crate::stats::timed;
 use crate::worker::Worker;
 use anyhow::Result;
 use legality::Program;
 use omega::Solver;
 
-/// The dependences of a nest or a program, its parallel loops and its tileable bands.
+/// The dependences of a nest or a program, its parallel loops and its tileable bands; or with
+/// [`relations`](Options::relations), the dependences as isl relations.
 pub fn deps(problem: &str, worker: &mut Worker) -> Result<Report, Error> {
     let mut report = Report::default();
     refusing(|| answer(problem, worker, &mut report)).map(|()| report)
@@ -21,7 +24,11 @@ pub fn deps(problem: &str, worker: &mut Worker) -> Result<Report, Error> {
 fn answer(text: &str, worker: &mut Worker, report: &mut Report) -> Result<()> {
     let Worker { options, solver, .. } = worker;
     let problem = Problem::parse(text)?.assuming(&options.assume)?;
-    let mut file = dependences(options, || problem.subject.program(), solver, report)?;
+    if let Some(basis) = options.relations {
+        let file = relations(options, basis, &problem.subject.program()?, solver, report)?;
+        return RelationsFile { name: problem.name, ..file }.report(options.wants_text(), report);
+    }
+    let mut file = dependences(options, || problem.program(), solver, report)?;
     file.name = problem.name;
     if !options.wants_text() {
         return report.json(&file);

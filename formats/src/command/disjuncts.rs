@@ -18,7 +18,7 @@ pub fn disjuncts(problem: &str, worker: &mut Worker) -> Result<Report, Error> {
 
 fn answer(text: &str, worker: &mut Worker, report: &mut Report) -> Result<()> {
     let problem = Problem::with_schedule(text)?;
-    let prepared = problem.subject.program()?.prepare_with(&mut worker.solver)?;
+    let prepared = problem.program()?.prepare_with(&mut worker.solver)?;
     for (at, plan) in problem.plans.iter().enumerate() {
         let place =
             Name::prefix(&problem.name) + &if problem.is_list { format!("schedule {at}: ") } else { String::new() };

@@ -10,6 +10,7 @@ use crate::result::audit::AuditFile;
 use crate::result::c::{Entry, FileResult};
 use crate::result::dependences::DependencesFile;
 use crate::result::races::RacesFile;
+use crate::result::relations::RelationsFile;
 use crate::result::sets::{CompareResult, ProjectResult};
 use crate::result::verdict::{VerdictFile, VerdictList};
 use schemars::generate::SchemaSettings;
@@ -57,7 +58,7 @@ pub fn schema(document: Document) -> String {
         Document::Solve => (vec![part::<SystemFile>()], true),
         Document::Race => (vec![part::<LaunchFile>()], true),
         Document::CheckResult => (vec![part::<VerdictFile>(), part::<VerdictList>()], false),
-        Document::DepsResult => (vec![part::<DependencesFile>()], false),
+        Document::DepsResult => (vec![part::<DependencesFile>(), part::<RelationsFile>()], false),
         Document::SolveResult => (vec![part::<Answer>()], false),
         Document::RaceResult => (vec![part::<RacesFile>()], false),
         Document::ProjectResult => (vec![part::<ProjectResult>()], false),
@@ -67,7 +68,9 @@ pub fn schema(document: Document) -> String {
     #[cfg(feature = "c")]
     match document {
         Document::CheckResult => parts.push(part::<FileResult<Entry>>()),
-        Document::DepsResult => parts.push(part::<FileResult<DependencesFile>>()),
+        Document::DepsResult => {
+            parts.extend([part::<FileResult<DependencesFile>>(), part::<FileResult<RelationsFile>>()])
+        }
         _ => {}
     }
     if !is_read && !matches!(document, Document::CompareResult) {

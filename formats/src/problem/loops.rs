@@ -1,13 +1,14 @@
 //! Nests and programs, with the schedules to check.
 
-use super::schedule::{Plan, ScheduleFile};
+use super::schedule::{Plan, PlanFile};
 use crate::json::{self, Name, Text, Version, Word, any_case};
 use anyhow::{Context, Result, bail, ensure};
+use legality::isl::IslProgram;
 use legality::{Access, Nest, Program};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// A nest or a program, and one or more schedules.
+/// A nest, a program or one in isl's terms, and one or more schedules.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(remote = "Self", rename_all = "PascalCase", deny_unknown_fields)]
 #[schemars(!remote, rename = "Check")]
@@ -20,11 +21,17 @@ pub struct LoopsFile {
     pub name: Option<Name>,
     #[serde(skip_serializing)]
     nest: Option<NestFile>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     program: Option<ProgramFile>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    schedule: Option<ScheduleFile>,
+    isl: Option<IslFile>,
+    /// The statements whose updates may run in any order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    reductions: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    schedules: Option<Vec<ScheduleFile>>,
+    schedule: Option<PlanFile>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    schedules: Option<Vec<PlanFile>>,
 }
 
 /// Perfectly nested loops with constant bounds.
@@ -95,8 +102,25 @@ struct StatementFile {
     #[serde(default)]
     reads: Vec<String>,
 }
-any_case!(strict LoopsFile, NestFile, AccessFile, AffineFile, ProgramFile, StatementFile);
-any_case!(written LoopsFile, ProgramFile, StatementFile);
+
+/// A program in isl's terms.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(remote = "Self", rename_all = "PascalCase", deny_unknown_fields)]
+#[schemars(!remote, rename = "Isl")]
+struct IslFile {
+    /// A union set of the statements' instances.
+    domain: String,
+    /// A union map from instances to elements.
+    reads: String,
+    writes: String,
+    /// The program's own order, as a union map or a schedule tree.
+    original: String,
+    /// A set of the parameters' values.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    context: Option<String>,
+}
+any_case!(strict IslFile, LoopsFile, NestFile, AccessFile, AffineFile, ProgramFile, StatementFile);
+any_case!(written IslFile, LoopsFile, ProgramFile, StatementFile);
 
 /// A file with its expressions parsed.
 pub struct Problem {
@@ -105,6 +129,7 @@ pub struct Problem {
     pub plans: Vec<Plan>,
     /// Whether the file has `Schedules`, and so gets a list of results.
     pub is_list: bool,
+    pub reductions: Vec<String>,
 }
 
 pub enum Subject {
@@ -115,11 +140,13 @@ pub enum Subject {
 impl Problem {
     pub fn parse(text: &str) -> Result<Problem> {
         let file: LoopsFile = json::parse(text)?;
-        let subject = match (file.nest, file.program) {
-            (Some(nest), None) => Subject::Nest(nest.read()?),
-            (None, Some(program)) => Subject::Program(program.read()?),
-            _ => bail!("a problem needs either `Nest` or `Program`"),
+        let subject = match (file.nest, file.program, file.isl) {
+            (Some(nest), None, None) => Subject::Nest(nest.read()?),
+            (None, Some(program), None) => Subject::Program(program.read()?),
+            (None, None, Some(isl)) => Subject::Program(isl.read()?),
+            _ => bail!("a problem needs either `Nest` or `Program` or `Isl`"),
         };
+        ensure!(file.reductions.is_empty() || !subject.is_nest(), "`Reductions` names statements, and a nest has none");
         let is_list = file.schedules.is_some();
         let plans = match (file.schedule, file.schedules) {
             (Some(_), Some(_)) => bail!("give `Schedule` or `Schedules`, not both"),
@@ -127,13 +154,40 @@ impl Problem {
         };
         let parsed = is_list.then(Default::default);
         let read =
-            |(at, plan): (usize, ScheduleFile)| in_list(plan.read(|| subject.program(), parsed.as_ref()), is_list, at);
+            |(at, plan): (usize, PlanFile)| in_list(plan.read(|| subject.program(), parsed.as_ref()), is_list, at);
         Ok(Problem {
             name: file.name,
             plans: plans.into_iter().enumerate().map(read).collect::<Result<_>>()?,
             subject,
             is_list,
+            reductions: file.reductions,
         })
+    }
+
+    /// The program, with its reductions.
+    pub fn program(&self) -> Result<Program, legality::Error> {
+        self.reductions.iter().try_fold(self.subject.program()?, |program, name| program.reducing(name))
+    }
+
+    /// The same problem in isl's terms.
+    pub fn in_isl(self) -> Result<LoopsFile> {
+        let program = self.program()?;
+        let write = |(at, plan): (usize, &Plan)| match plan {
+            Plan::Isl(schedule) => Ok(PlanFile::Isl(schedule.to_string())),
+            _ => in_list(
+                IslProgram::schedule_of(&program, plan).map(PlanFile::Isl).map_err(Into::into),
+                self.is_list,
+                at,
+            ),
+        };
+        let mut plans = self.plans.iter().enumerate().map(write).collect::<Result<Vec<_>>>()?;
+        let (schedule, mut file) = (plans.pop_if(|_| !self.is_list), LoopsFile::in_isl(self.name, &program)?);
+        // A statement may have got another name, and has kept its place.
+        let renamed = file.isl.as_ref().filter(|_| !self.reductions.is_empty()).map(IslFile::read).transpose()?;
+        for (name, renamed) in self.reductions.iter().zip(renamed.iter().cycle()) {
+            file.reductions.push(renamed.statements()[program.find(name)?].name().into());
+        }
+        Ok(LoopsFile { schedule, schedules: self.is_list.then_some(plans), ..file })
     }
 
     /// Adds conditions on the parameters.
@@ -192,6 +246,21 @@ impl LoopsFile {
         let assume = condition(program.assumption(), &program.names(0));
         let program = ProgramFile { params: program.params().to_vec(), assume, statements: statements.collect() };
         LoopsFile { name: Some(name), program: Some(program), ..LoopsFile::default() }
+    }
+}
+
+impl LoopsFile {
+    pub fn in_isl(name: Option<Name>, program: &Program) -> Result<LoopsFile> {
+        let IslProgram { domain, reads, writes, original, context, .. } = IslProgram::of(program)?;
+        Ok(LoopsFile { name, isl: Some(IslFile { domain, reads, writes, original, context }), ..LoopsFile::default() })
+    }
+}
+
+impl IslFile {
+    fn read(&self) -> Result<Program> {
+        let mut program = IslProgram::new(&self.domain, &self.original).reads(&self.reads).writes(&self.writes);
+        program.context = self.context.clone();
+        Ok(program.read()?)
     }
 }
 

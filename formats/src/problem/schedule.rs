@@ -1,8 +1,9 @@
-//! Schedules: a tiling of a nest, or keys or steps for a program's statements.
+//! Schedules: a tiling of a nest, keys or steps for a program's statements, or an isl map or tree.
 
 use super::step::{self, StepFile};
 use crate::json::{Pairs, Text, Word, any_case};
 use anyhow::{Result, bail};
+use legality::isl::IslSchedule;
 use legality::{AffineSchedule, Candidate, Notation, Program, Schedule, Steps};
 use omega::{Scope, Term};
 use rustc_hash::FxHashMap;
@@ -10,6 +11,47 @@ use schemars::JsonSchema;
 use serde::de::{self, value::MapAccessDeserializer, value::SeqAccessDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 use std::{borrow::Cow, cell::RefCell, collections::hash_map::Entry};
+
+/// A schedule in any form.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(rename = "AnySchedule")]
+pub enum PlanFile {
+    /// A union map or a schedule tree, as isl prints it.
+    Isl(String),
+    Own(ScheduleFile),
+}
+
+impl PlanFile {
+    /// A list of schedules passes `parsed` from one to the next.
+    pub fn read(
+        self,
+        program: impl FnOnce() -> Result<Program, legality::Error>,
+        parsed: Option<&Parsed>,
+    ) -> Result<Plan> {
+        match self {
+            PlanFile::Isl(text) => Ok(Plan::Isl(IslSchedule::parse(&text, &program()?)?.into())),
+            PlanFile::Own(file) => file.read(program, parsed),
+        }
+    }
+
+    pub fn of(plan: &Plan, program: &Program) -> PlanFile {
+        let none = ScheduleFile::default();
+        PlanFile::Own(match plan {
+            Plan::Isl(schedule) => return PlanFile::Isl(schedule.to_string()),
+            Plan::Tiling(it) => {
+                ScheduleFile { sizes: Some(Word::list(&it.sizes)), perm: Some(Word::list(&it.perm)), ..none }
+            }
+            Plan::Keys(keys) => ScheduleFile::of_keys(keys, program),
+            Plan::Steps(steps) => ScheduleFile { steps: Some(step::write(steps)), ..none },
+        })
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = String> {
+        let own = if let PlanFile::Own(file) = self { Some(file) } else { None };
+        own.into_iter().flat_map(ScheduleFile::lines)
+    }
+}
 
 /// `Sizes` and `Perm` for a nest; or `Order` with an optional `Parallel`; or `Steps`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -47,6 +89,7 @@ pub enum Plan {
     Tiling(Schedule),
     Keys(AffineSchedule),
     Steps(Steps),
+    Isl(Box<IslSchedule>),
 }
 
 impl Candidate for Plan {
@@ -55,6 +98,7 @@ impl Candidate for Plan {
             Plan::Tiling(schedule) => schedule.keys(program),
             Plan::Keys(schedule) => schedule.keys(program),
             Plan::Steps(steps) => steps.keys(program),
+            Plan::Isl(schedule) => schedule.keys(program),
         }
     }
 }
@@ -82,12 +126,7 @@ impl Notation<Term> for KeyTerm<'_> {
 }
 
 impl ScheduleFile {
-    /// A list of schedules passes `parsed` from one to the next.
-    pub fn read(
-        self,
-        program: impl FnOnce() -> Result<Program, legality::Error>,
-        parsed: Option<&Parsed>,
-    ) -> Result<Plan> {
+    fn read(self, program: impl FnOnce() -> Result<Program, legality::Error>, parsed: Option<&Parsed>) -> Result<Plan> {
         match self {
             ScheduleFile { sizes: Some(sizes), perm: Some(perm), order: None, parallel: None, steps: None } => {
                 Ok(Plan::Tiling(Schedule::new(Word::values(&sizes), Word::values(&perm))))
@@ -114,18 +153,8 @@ impl ScheduleFile {
         }
     }
 
-    pub fn of(plan: &Plan, program: &Program) -> ScheduleFile {
-        match plan {
-            Plan::Tiling(it) => {
-                ScheduleFile { sizes: Some(Word::list(&it.sizes)), perm: Some(Word::list(&it.perm)), ..Self::default() }
-            }
-            Plan::Keys(keys) => ScheduleFile::of_keys(keys, program),
-            Plan::Steps(steps) => ScheduleFile { steps: Some(step::write(steps)), ..Self::default() },
-        }
-    }
-
     /// The keys as text, one statement a line.
-    pub fn lines(&self) -> impl Iterator<Item = String> {
+    fn lines(&self) -> impl Iterator<Item = String> {
         self.order.iter().flat_map(|order| &order.0).enumerate().map(|(statement, (name, key))| {
             let parallel = match &self.parallel {
                 Some(Parallel::Everywhere(list)) => &list[..],
@@ -176,6 +205,28 @@ impl<'de> Deserialize<'de> for Parallel {
 
             fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<Parallel, A::Error> {
                 Deserialize::deserialize(MapAccessDeserializer::new(map)).map(Parallel::ByStatement)
+            }
+        }
+        deserializer.deserialize_any(Either)
+    }
+}
+
+impl<'de> Deserialize<'de> for PlanFile {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<PlanFile, D::Error> {
+        struct Either;
+        impl<'de> de::Visitor<'de> for Either {
+            type Value = PlanFile;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.write_str("an object, or the text of an isl map or tree")
+            }
+
+            fn visit_str<E>(self, text: &str) -> Result<PlanFile, E> {
+                Ok(PlanFile::Isl(text.into()))
+            }
+
+            fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<PlanFile, A::Error> {
+                Deserialize::deserialize(MapAccessDeserializer::new(map)).map(PlanFile::Own)
             }
         }
         deserializer.deserialize_any(Either)

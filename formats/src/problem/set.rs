@@ -4,7 +4,7 @@ use super::system::Problem;
 use crate::json::Name;
 use crate::options::Notation;
 use anyhow::Result;
-use omega::{Formula, IslSet, Solver, Stop, System, Var, smtlib};
+use omega::{Formula, IslSet, Relation, Solver, Stop, System, Var, smtlib};
 use rustc_hash::FxHashMap;
 
 /// Reading is outside a question's limits, so it gets few steps. They are the same in every command, since a proof names
@@ -18,6 +18,8 @@ pub struct Set {
     pub name: Option<Name>,
     pub system: System,
     pub params: Vec<Var>,
+    /// An isl set, with its tuples.
+    pub relation: Option<Relation>,
 }
 
 impl Set {
@@ -27,18 +29,26 @@ impl Set {
                 name: None,
                 system: set.system().clone(),
                 params: set.params().to_vec(),
+                relation: Some(Relation::from(&set)),
             })?,
-            Notation::Smt2 => Set { name: None, system: smtlib::read(text)?, params: Vec::new() },
+            Notation::Smt2 => Set { name: None, system: smtlib::read(text)?, params: Vec::new(), relation: None },
             Notation::Json => {
                 let (problem, mut system) = (Problem::parse(text)?, System::new());
                 problem.lower(&mut system, true)?;
-                Set { name: problem.file.name, system, params: Vec::new() }
+                Set { name: problem.file.name, system, params: Vec::new(), relation: None }
             }
         })
     }
 
     pub fn named(&self) -> impl Iterator<Item = (Var, &str)> {
         (0..).map(Var::at).zip(self.system.names().iter().map(String::as_str)).filter(|(_, name)| !name.is_empty())
+    }
+
+    /// The projection of a union of several spaces onto dimensions, which keeps the spaces apart.
+    pub fn projected_by_space(&self, onto: &[&str]) -> Option<Relation> {
+        let relation = self.relation.as_ref().filter(|relation| relation.parts().count() > 1)?;
+        let keeps_dimension = onto.iter().any(|name| relation.params().all(|param| param != *name));
+        keeps_dimension.then(|| relation.project(|name| onto.contains(&name)))
     }
 
     /// The set as a formula over its named variables alone.

@@ -7,5 +7,6 @@ pub mod c;
 pub mod certificate;
 pub mod dependences;
 pub mod races;
+pub mod relations;
 pub mod sets;
 pub mod verdict;

@@ -16,6 +16,9 @@ pub struct ProjectResult {
     pub name: Option<Name>,
     /// The set, in isl's notation. `null` means undecided.
     pub projection: Option<String>,
+    /// The dimensions that were kept, if the problem spans several spaces.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub onto: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -33,6 +36,9 @@ pub struct CompareResult {
     /// A point that is in only one of them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub counterexample: Option<Pairs<Number>>,
+    /// That point's tuples, such as `B[0]`, if both are isl sets.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub point: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -3,7 +3,7 @@
 use super::answer::ProofStepFile;
 use super::certificate::CertificateFile;
 use crate::json::{Name, Number, Pairs, Version, any_case};
-use crate::problem::schedule::ScheduleFile;
+use crate::problem::schedule::PlanFile;
 use crate::stats::Stats;
 use anyhow::{Result, anyhow, bail};
 use legality::{Breach, Disjunct, Instance, Program, Refutation, Site, Witness};
@@ -36,12 +36,25 @@ pub struct VerdictFile {
     /// With `--all`, one for each broken pair of accesses.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub witnesses: Option<Vec<WitnessFile>>,
+    /// For a legal schedule tree, whether each member that it calls coincident is. `null` means undecided.
+    #[serde(default, deserialize_with = "stated", skip_serializing_if = "Option::is_none")]
+    pub coincident_holds: Option<Option<bool>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coincident_witness: Option<ClaimFile>,
+    /// The same for the bands that it calls permutable.
+    #[serde(default, deserialize_with = "stated", skip_serializing_if = "Option::is_none")]
+    pub permutable_holds: Option<Option<bool>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub permutable_witness: Option<ClaimFile>,
+    /// The declared reductions whose updates a legal schedule reorders.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reductions: Option<Vec<String>>,
     /// The legal tiling, or the order that a list of steps produces.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub schedule: Option<ScheduleFile>,
+    pub schedule: Option<PlanFile>,
     /// With `--find-legal`, a legal schedule.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub suggestion: Option<ScheduleFile>,
+    pub suggestion: Option<PlanFile>,
     /// With `--conditions`, the condition on the parameters under which the schedule is legal.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub conditions: Option<String>,
@@ -56,6 +69,22 @@ pub struct VerdictFile {
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stats: Option<Stats>,
+}
+
+/// Tells `null` from a missing key.
+fn stated<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Option<bool>>, D::Error> {
+    Deserialize::deserialize(deserializer).map(Some)
+}
+
+/// A dependence that refutes a band's claim. Its keys end with the member's value.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(remote = "Self", rename_all = "PascalCase")]
+#[schemars(!remote, rename = "Claim")]
+pub struct ClaimFile {
+    /// The band, counted from 0 in the order of the text.
+    pub band: usize,
+    pub member: usize,
+    pub witness: WitnessFile,
 }
 
 /// The verdicts on a list of schedules.
@@ -143,21 +172,22 @@ pub struct RefutationFile {
     #[serde(skip_serializing_if = "Option::is_none")]
     certificate: Option<CertificateFile>,
 }
-any_case!(open VerdictFile, VerdictList, WitnessFile);
+any_case!(open ClaimFile, VerdictFile, VerdictList, WitnessFile);
 any_case!(strict RefutationFile);
-any_case!(written VerdictFile, VerdictList, WitnessFile, RefutationFile);
+any_case!(written ClaimFile, VerdictFile, VerdictList, WitnessFile, RefutationFile);
 
 impl WitnessFile {
     pub fn of(witness: &Witness, is_nest: bool) -> WitnessFile {
         let (program, Witness { src, dst, .. }) = (witness.program(), witness);
+        let instances = witness.instances();
         let common = WitnessFile {
-            src_iter: Number::list(&src.iter),
-            dst_iter: Number::list(&dst.iter),
+            src_iter: Number::list(instances[0].1),
+            dst_iter: Number::list(instances[1].1),
             array: Some(witness.array().into()),
             element: Some(Number::list(&witness.element)),
             kind: Some(witness.kind.to_string()),
-            src_key: Some(Number::list(&witness.keys[0])),
-            dst_key: Some(Number::list(&witness.keys[1])),
+            src_key: Some(Number::list(witness.times()[0])),
+            dst_key: Some(Number::list(witness.times()[1])),
             ..WitnessFile::default()
         };
         if is_nest {
@@ -170,7 +200,7 @@ impl WitnessFile {
                 ..common
             };
         }
-        let [src_stmt, dst_stmt] = [src, dst].map(|it| Some(program.statements()[it.site.statement].name().into()));
+        let [src_stmt, dst_stmt] = instances.map(|(name, _)| Some(name.into()));
         let [src_access, dst_access] = [src, dst].map(|it| Some(program.text(it.site)));
         let params = Some(program.params().iter().zip(Number::list(&witness.params)).collect());
         WitnessFile { src_stmt, dst_stmt, src_access, dst_access, params, ..common }
@@ -190,25 +220,29 @@ impl WitnessFile {
         ) {
             (Some(reference), None, _) => Ok(Site { statement: 0, reference }),
             (None, Some(name), Some(text)) => {
-                let statement = program.find(name).map_err(|_| anyhow!("there is no statement `{name}`"))?;
-                let references = program.statements()[statement].references().iter().enumerate();
+                let whole = program.find(name).map_err(|_| anyhow!("there is no statement `{name}`"))?;
+                let parts = program.statements().iter().enumerate().filter(|(at, _)| program.whole(*at) == whole);
+                let references = parts.flat_map(|(statement, it)| {
+                    (0..).map(move |reference| Site { statement, reference }).zip(it.references())
+                });
                 let wanted = references
                     .filter(|(_, it)| self.kind.as_ref().is_none_or(|kind| it.is_write() == (kind != reads_in)));
-                let mut sites = wanted.map(|(reference, _)| Site { statement, reference });
+                let mut sites = wanted.map(|(site, _)| site);
                 sites
                     .find(|site| program.text(*site) == *text)
                     .ok_or_else(|| anyhow!("`{name}` has no such access as `{text}`"))
             }
             _ => bail!("it does not name its two accesses"),
         };
-        let src = Instance {
-            site: site(self.src, &self.src_stmt, &self.src_access, "anti")?,
-            iter: Number::values(&self.src_iter),
+        // A part that touches many elements counts through them.
+        let instance = |site: Site, counters: &[Number]| {
+            let len = |at: usize| program.statements().get(at).map(|it| it.iters().len());
+            let element =
+                self.element.iter().flatten().filter(|_| len(site.statement) > len(program.whole(site.statement)));
+            Instance { site, iter: counters.iter().chain(element).map(|number| number.0.clone()).collect() }
         };
-        let dst = Instance {
-            site: site(self.dst, &self.dst_stmt, &self.dst_access, "flow")?,
-            iter: Number::values(&self.dst_iter),
-        };
+        let src = instance(site(self.src, &self.src_stmt, &self.src_access, "anti")?, &self.src_iter);
+        let dst = instance(site(self.dst, &self.dst_stmt, &self.dst_access, "flow")?, &self.dst_iter);
         Ok((params.into_iter().map(|number| number.0.clone()).collect(), [src, dst]))
     }
 

@@ -14,7 +14,7 @@ pub fn dependences(problem: &Problem, result: &str, solver: &mut Solver, audit: 
     if directions.is_none() {
         audit.undecided();
     }
-    let program = problem.subject.program()?;
+    let program = problem.program()?;
     let truth = match program.prepare_with(solver)?.checker_with(solver).dependences() {
         Ok(found) => DependencesFile::of(&found, &program),
         Err(stop) => {

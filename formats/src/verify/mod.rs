@@ -8,6 +8,7 @@
 mod audit;
 mod dependences;
 mod races;
+mod relations;
 mod sets;
 mod verdict;
 
@@ -25,7 +26,7 @@ use serde::{Deserialize, de::IgnoredAny};
 /// The keys that tell one kind of problem or result from another.
 #[derive(Default, Deserialize)]
 #[serde(remote = "Self", rename_all = "PascalCase")]
-struct Marks {
+pub(crate) struct Marks {
     name: Option<Name>,
     #[serde(default, deserialize_with = "is_present")]
     vars: bool,
@@ -43,8 +44,22 @@ struct Marks {
     directions: bool,
     #[serde(default, deserialize_with = "is_present")]
     holds: bool,
+    #[serde(default, deserialize_with = "is_present")]
+    basis: bool,
+    #[serde(default, deserialize_with = "is_present")]
+    nest: bool,
+    #[serde(default, deserialize_with = "is_present")]
+    program: bool,
+    #[serde(default, deserialize_with = "is_present")]
+    isl: bool,
 }
 any_case!(open Marks);
+
+impl Marks {
+    pub fn has_loops(&self) -> bool {
+        self.nest || self.program || self.isl
+    }
+}
 
 fn is_present<'de, D: serde::Deserializer<'de>>(value: D) -> Result<bool, D::Error> {
     IgnoredAny::deserialize(value).map(|_| true)
@@ -92,6 +107,13 @@ fn audit(problem: &str, notation: Notation, result: &str, worker: &mut Worker) -
             sets::answer(problem, notation, result, solver, &mut audit)
         } else if asked.ops {
             races::races(&json::parse(problem)?, result, solver, &mut audit)
+        } else if answered.basis && !answered.legal && !answered.results && !answered.directions {
+            relations::relations(
+                &loops::Problem::parse(problem)?.assuming(&options.assume)?,
+                result,
+                solver,
+                &mut audit,
+            )
         } else if answered.directions && !answered.legal && !answered.results {
             let problem = loops::Problem::parse(problem)?.assuming(&options.assume)?;
             dependences::dependences(&problem, result, solver, &mut audit)

@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use serde_json::value::RawValue;
 use std::collections::BTreeSet;
 
+const ONLY_IN_ONE: &str = "a point is in only one of it and the true projection";
 const NO_OBJECTIVE: &str = "the problem has no `Minimize` or `Maximize`";
 
 pub fn answer(problem: &str, notation: Notation, result: &str, solver: &mut Solver, audit: &mut Audit) -> Result<()> {
@@ -193,18 +194,35 @@ fn is_best(
 }
 
 pub fn projection(set: &Set, result: &str, solver: &mut Solver, audit: &mut Audit) -> Result<()> {
-    let ProjectResult { _version, name, projection, reason, stats } = audit.read(result)?;
+    let ProjectResult { _version, name, projection, onto, reason, stats } = audit.read(result)?;
     audit.heading(name, reason.is_some(), stats.is_some());
     match projection {
         None => audit.undecided(),
         Some(text) => {
             let stated = Set::parse(&text, Notation::Isl).context("the result: Projection")?;
-            let kept = Vec::from_iter(stated.named().map(|(_, name)| name)).join(", ");
-            audit.summary = format!("the set is the exact projection onto [{kept}]");
-            audit.recomputed("Projection", is_shadow(set, &stated, solver));
+            let kept = match &onto {
+                Some(onto) => Vec::from_iter(onto.iter().map(String::as_str)),
+                None => stated.named().map(|(_, name)| name).collect(),
+            };
+            audit.summary = format!("the set is the exact projection onto [{}]", kept.join(", "));
+            let claim = match onto {
+                Some(_) => is_shadow_by_space(set, &stated, &kept, solver),
+                None => is_shadow(set, &stated, solver),
+            };
+            audit.recomputed("Projection", claim);
         }
     }
     Ok(())
+}
+
+fn is_shadow_by_space(set: &Set, stated: &Set, onto: &[&str], solver: &mut Solver) -> Claim {
+    if let Some(name) = onto.iter().find(|name| set.named().all(|(_, own)| own != **name)) {
+        return Err(refuted(format!("the problem has no `{name}`")));
+    }
+    let (Some(shadow), Some(stated)) = (set.projected_by_space(onto), &stated.relation) else {
+        return Err(refuted("`Onto` belongs to a projection of several spaces onto dimensions"));
+    };
+    require(shadow.is_equal(stated, solver)?, ONLY_IN_ONE)
 }
 
 fn is_shadow(set: &Set, stated: &Set, solver: &mut Solver) -> Claim {
@@ -225,7 +243,7 @@ fn is_shadow(set: &Set, stated: &Set, solver: &mut Solver) -> Claim {
     let shadow = solver.project(&set.system, &kept)?;
     match solver.equivalent(&stated, &shadow) {
         Validity::Holds => Ok(()),
-        Validity::Fails(_) => Err(refuted("a point is in only one of it and the true projection")),
+        Validity::Fails(_) => Err(refuted(ONLY_IN_ONE)),
         Validity::Unknown(stop) => Err(stop.into()),
     }
 }

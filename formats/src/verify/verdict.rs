@@ -1,17 +1,21 @@
 //! The claims of `check`.
 
 use super::audit::{Audit, Claim, Fault, refuted, require};
+use crate::command::claims;
 use crate::options::Options;
 use crate::problem::loops::{Problem, in_list};
-use crate::problem::schedule::{Plan, ScheduleFile};
-use crate::result::verdict::{METHOD, RefutationFile, VerdictFile, VerdictList, WitnessFile};
+use crate::problem::schedule::{Plan, PlanFile};
+use crate::result::verdict::{ClaimFile, METHOD, RefutationFile, VerdictFile, VerdictList, WitnessFile};
 use anyhow::Result;
+use legality::isl::Property;
 use legality::{Candidate, Checker, Prepared, Program, Rejection, Verdict};
 use omega::{Formula, Names, Solver, System, Validity};
 use rustc_hash::FxHashSet;
 
+const NO_TREE: &str = "the schedule is no tree";
+
 pub fn verdicts(problem: &Problem, result: &str, solver: &mut Solver, audit: &mut Audit) -> Result<()> {
-    let prepared = problem.subject.program()?.prepare_with(solver)?;
+    let prepared = problem.program()?.prepare_with(solver)?;
     let results = if problem.is_list {
         let VerdictList { _version, name, results, stats } = audit.read(result)?;
         audit.heading(name, false, stats.is_some());
@@ -25,7 +29,7 @@ pub fn verdicts(problem: &Problem, result: &str, solver: &mut Solver, audit: &mu
         if problem.is_list {
             audit.place = format!("schedule {at}: ");
         }
-        let mut case = Case { prepared: &prepared, plan, is_nest: problem.subject.is_nest(), solver };
+        let mut case = Case { problem, prepared: &prepared, plan, solver };
         in_list(case.verdict(result, audit), problem.is_list, at)?;
     }
     if problem.is_list {
@@ -38,7 +42,7 @@ pub fn verdicts(problem: &Problem, result: &str, solver: &mut Solver, audit: &mu
 struct Case<'a> {
     prepared: &'a Prepared,
     plan: &'a Plan,
-    is_nest: bool,
+    problem: &'a Problem,
     solver: &'a mut Solver,
 }
 
@@ -84,6 +88,11 @@ impl<'a> Case<'a> {
             verified,
             witness,
             witnesses,
+            coincident_holds,
+            coincident_witness,
+            permutable_holds,
+            permutable_witness,
+            reductions,
             schedule,
             suggestion,
             conditions,
@@ -97,7 +106,7 @@ impl<'a> Case<'a> {
             audit.certified("Method", require(method == METHOD, format!("the only method is `{METHOD}`")));
         }
         if let Some(witness) = &witness {
-            audit.certified("Witness", self.confirm(witness).map(drop));
+            audit.certified("Witness", self.confirm(witness, self.plan).map(drop));
         }
         if let Some(proofs) = &proofs {
             let certificate = proofs.iter().map(RefutationFile::read).collect::<Result<Vec<_>>>()?;
@@ -129,6 +138,22 @@ impl<'a> Case<'a> {
         if let Some(all) = &witnesses {
             audit.recomputed("Witnesses", self.lists_every_pair(all));
         }
+        let claims = [
+            (Property::Coincident, ["CoincidentHolds", "CoincidentWitness"], coincident_holds, coincident_witness),
+            (Property::Permutable, ["PermutableHolds", "PermutableWitness"], permutable_holds, permutable_witness),
+        ];
+        for (property, keys, holds, witness) in claims {
+            witness.iter().for_each(|witness| audit.certified(keys[1], self.refutes(witness, property)));
+            match (holds, witness) {
+                (Some(Some(holds)), Some(_)) => audit.certified(keys[0], require(!holds, "a witness refutes it")),
+                (Some(Some(holds)), None) => audit.recomputed(keys[0], self.has_property(property, holds)),
+                (holds, _) => audit.remark(keys[0], holds.is_some()),
+            }
+        }
+        if let Some(stated) = reductions {
+            let found = claims::relied_on(self.problem, self.plan, self.solver)?.map_err(Fault::from);
+            audit.recomputed("Reductions", found.and_then(|found| require(found == stated, "it reorders others")));
+        }
         if let Some(stated) = schedule {
             audit.recomputed("Schedule", self.has_keys(stated));
         }
@@ -153,26 +178,40 @@ impl<'a> Case<'a> {
     }
 
     /// The witness as evaluation finds it, if the stated one is right.
-    fn confirm(&self, stated: &WitnessFile) -> Result<WitnessFile, Fault> {
+    fn confirm(&self, stated: &WitnessFile, schedule: &impl Candidate) -> Result<WitnessFile, Fault> {
         let (params, [src, dst]) = stated.claim(self.program()).map_err(refuted)?;
-        let truth = self.program().confirm(self.plan, &params, src, dst).map_err(refuted)?;
-        let truth = WitnessFile::of(&truth, self.is_nest);
+        let truth = self.program().confirm(schedule, &params, src, dst).map_err(refuted)?;
+        let truth = WitnessFile::of(&truth, self.problem.subject.is_nest());
         stated.misstated(&truth).map_or(Ok(truth), |key| Err(refuted(format!("its `{key}` is wrong"))))
     }
 
+    fn refutes(&self, ClaimFile { band, member, witness }: &ClaimFile, property: Property) -> Claim {
+        let Plan::Isl(schedule) = self.plan else { return Err(refuted(NO_TREE)) };
+        let claim = schedule.claims().find(|it| (it.property, it.band, it.member) == (property, *band, *member));
+        self.confirm(witness, &claim.ok_or_else(|| refuted("the tree makes no such claim"))?).map(drop)
+    }
+
+    fn has_property(&mut self, property: Property, stated: bool) -> Claim {
+        let plan = self.plan;
+        let found = claims::examine(&mut self.checker(), plan, property)
+            .map_err(refuted)?
+            .ok_or_else(|| refuted(NO_TREE))??;
+        require(found.is_none() == stated, if stated { "a flag is false" } else { "the flags are true" })
+    }
+
     fn lists_every_pair(&mut self, stated: &[WitnessFile]) -> Claim {
-        let listed = stated.iter().map(|witness| self.confirm(witness).map(|truth| truth.pair()));
+        let listed = stated.iter().map(|witness| self.confirm(witness, self.plan).map(|truth| truth.pair()));
         let (listed, plan) = (listed.collect::<Result<FxHashSet<_>, _>>()?, self.plan);
         let found = self.checker().witnesses(plan).map_err(refuted)??;
-        let mut pairs = found.iter().map(|witness| WitnessFile::of(witness, self.is_nest).pair());
+        let mut pairs = found.iter().map(|witness| WitnessFile::of(witness, self.problem.subject.is_nest()).pair());
         pairs.find(|pair| !listed.contains(pair)).map_or(Ok(()), |pair| Err(refuted(format!("it lacks {pair}"))))
     }
 
-    fn read(&self, schedule: ScheduleFile) -> Result<Plan, Fault> {
+    fn read(&self, schedule: PlanFile) -> Result<Plan, Fault> {
         schedule.read(|| Ok(self.program().clone()), None).map_err(|error| refuted(format!("{error:#}")))
     }
 
-    fn has_keys(&mut self, stated: ScheduleFile) -> Claim {
+    fn has_keys(&mut self, stated: PlanFile) -> Claim {
         const OTHER: &str = "the problem's schedule has other keys";
         let (program, stated) = (self.program(), self.read(stated)?);
         if let (Plan::Tiling(stated), Plan::Tiling(own)) = (&stated, self.plan) {
@@ -190,7 +229,7 @@ impl<'a> Case<'a> {
         Ok(())
     }
 
-    fn allows(&mut self, suggestion: ScheduleFile) -> Claim {
+    fn allows(&mut self, suggestion: PlanFile) -> Claim {
         let plan = self.read(suggestion)?;
         require(is_legal(self.checker().check(&plan).map_err(refuted)?)?, "it is illegal")
     }

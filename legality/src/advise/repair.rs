@@ -4,7 +4,7 @@
 //! that pair then needs `31 + a >= 32`. The solver gives the least `a` that all witnesses so far allow, and
 //! the schedule is checked again, until it is legal or no values are left.
 
-use crate::certify::{Breach, Disjunct, Instance, Witness, values};
+use crate::certify::{Breach, Disjunct, Instance, Witness};
 use crate::check::{Checker, Search};
 use crate::model::{AffineSchedule, Candidate, Error, Program, Step, Steps, padded, resolve};
 use omega::{Formula, Int, Op, Optimum, Shared, Solver, Stop, System, Term, Var};
@@ -53,10 +53,15 @@ impl<S: BorrowMut<Solver>> Checker<'_, S> {
 }
 
 fn repair(search: Search, schedule: &dyn Candidate) -> Result<Result<Option<Repair>, Stop>, Error> {
-    let program = &search.prepared.program;
-    let wanted = resolve(schedule, program)?;
-    let unknowns = unknowns(program, &wanted);
-    Ok(search.ask(|search| {
+    let wanted = resolve(schedule, &search.prepared.program)?;
+    Ok(search.ask(|search| search.skew_and_shift(&wanted, usize::MAX)))
+}
+
+impl Search<'_> {
+    /// The least skews and shifts, if so many rounds find them.
+    pub(super) fn skew_and_shift(&mut self, wanted: &AffineSchedule, rounds: usize) -> Result<Option<Repair>, Stop> {
+        let program = &self.prepared.program;
+        let unknowns = unknowns(program, wanted);
         // Unknown k is variable k, and its size is a variable after them all.
         let mut system = System::new();
         let [mut skews, mut advances, mut shifts] = [Vec::new(), Vec::new(), Vec::new()];
@@ -71,25 +76,26 @@ fn repair(search: Search, schedule: &dyn Candidate) -> Result<Result<Option<Repa
             }
         }
         let costs = [skews, advances, shifts].map(|sizes| sizes.into_iter().sum());
-        loop {
-            let model = match search.solver.lexmin(&system, &costs) {
+        for _ in 0..rounds {
+            let model = match self.solver.lexmin(&system, &costs) {
                 Optimum::Attained(_, model) => model,
                 Optimum::Unsat => return Ok(None),
                 Optimum::Unknown(stop) => return Err(stop),
                 Optimum::Unbounded(_) => return Err(Stop::Unverified),
             };
-            let schedule = moved(&wanted, &unknowns, model.values());
-            let Some(witness) = search.first_witness(&schedule)? else {
+            let schedule = moved(wanted, &unknowns, model.values());
+            let Some(witness) = self.first_witness(&schedule)? else {
                 return Ok(Some(Repair { schedule, steps: steps(program, &unknowns, model.values()) }));
             };
-            for witness in search.worsened(&schedule, &witness)?.iter().chain([&witness]) {
+            for witness in self.worsened(&schedule, &witness)?.iter().chain([&witness]) {
                 // The floors are costly, so they come in only if this candidate would otherwise return.
-                let [anywhere, exactly] = keeps(&wanted, &unknowns, witness);
+                let [anywhere, exactly] = keeps(wanted, &unknowns, witness);
                 let is_enough = anywhere.evaluate(model.values()) == Some(false);
                 system.require(if is_enough { anywhere } else { anywhere.and(exactly) });
             }
         }
-    }))
+        Ok(None)
+    }
 }
 
 fn unknowns(program: &Program, schedule: &AffineSchedule) -> Vec<Unknown> {
@@ -255,14 +261,7 @@ impl Search<'_> {
     fn worsened(&mut self, schedule: &AffineSchedule, witness: &Witness) -> Result<Option<Witness>, Stop> {
         let (program, sites) = (&self.prepared.program, [witness.src.site, witness.dst.site]);
         let (Breach::Reversed(position), [src, dst]) = (witness.breach, sites) else { return Ok(None) };
-        let [x, y] = [&witness.src, &witness.dst].map(|it| {
-            values(
-                program.statements()[it.site.statement].order(),
-                &[&witness.params[..], &it.iter].concat(),
-                program.depth(),
-            )
-        });
-        let level = x.iter().flatten().zip(y.iter().flatten()).take_while(|(a, b)| a == b).count();
+        let level = witness.level();
         self.lowering.disjunct(program, schedule, Disjunct { src, dst, level, breach: Some(witness.breach) });
         let [x, y] = sites.map(|site| match Axis::at(schedule.key(site.statement), position) {
             Axis::Other => padded(schedule.key(site.statement), position).clone(),

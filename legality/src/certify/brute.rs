@@ -76,7 +76,9 @@ pub(crate) fn brute_force(
                         return Ok(Verdict::Unknown(stop));
                     }
                     let places = [earlier.statement, later.statement];
-                    if !std::ptr::eq(*earlier, later) && breach(&schedule, places, [&earlier.key, &later.key]).is_some()
+                    if !std::ptr::eq(*earlier, later)
+                        && !program.statements()[earlier.statement].references[*first].commutes_with(access)
+                        && breach(&schedule, places, [&earlier.key, &later.key]).is_some()
                     {
                         let [src, dst] = [(*earlier, *first), (later, reference)].map(|(run, reference)| Instance {
                             site: Site { statement: run.statement, reference },

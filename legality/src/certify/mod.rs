@@ -22,4 +22,4 @@ pub use witness::{Instance, Kind, Witness};
 pub(crate) use brute::brute_force;
 pub(crate) use certificate::{disjuncts, prove, verify};
 pub(crate) use disjunct::first_differences;
-pub(crate) use witness::{Conflict, Tuple, values};
+pub(crate) use witness::{Conflict, Tuple};

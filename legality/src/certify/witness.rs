@@ -7,7 +7,7 @@ use super::breach::{Breach, breach};
 use super::rejection::Rejection;
 use crate::model::{AffineSchedule, Candidate, Program, Reference, Site, padded, resolve};
 use omega::{Int, Term};
-use std::{cmp::Ordering, fmt};
+use std::{cmp::Ordering, fmt, ops::Range};
 
 /// What a dependence protects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -65,6 +65,8 @@ pub struct Witness {
     /// The new keys of `src` and `dst`.
     pub keys: [Vec<Int>; 2],
     program: Program,
+    /// The positions of the keys that the schedule gave.
+    time: Range<usize>,
 }
 
 impl Witness {
@@ -76,6 +78,40 @@ impl Witness {
     /// The array's name.
     pub fn array(&self) -> &str {
         self.program.reference(self.src.site).map_or("", Reference::array)
+    }
+
+    /// The statement and the counters of `src` and of `dst`. For a [part](Program::whole) they are those of the whole.
+    pub fn instances(&self) -> [(&str, &[Int]); 2] {
+        [&self.src, &self.dst].map(|it| match self.program.statements().get(self.program.whole(it.site.statement)) {
+            Some(whole) => (whole.name(), it.iter.get(..whole.iters().len()).unwrap_or(&it.iter)),
+            None => ("", &it.iter[..]),
+        })
+    }
+
+    /// The keys as the schedule gave them. Those of an isl schedule have further positions, which leave equal times unordered.
+    pub fn times(&self) -> [&[Int]; 2] {
+        self.keys.each_ref().map(|key| key.get(self.time.clone()).unwrap_or(key))
+    }
+
+    /// The breach, with the positions of the [times](Self::times).
+    pub(crate) fn breach_of_times(&self) -> Breach {
+        match self.breach {
+            Breach::Reversed(at) | Breach::Parallel(at) if (self.time.end..self.keys[0].len()).contains(&at) => {
+                Breach::Tied
+            }
+            Breach::Reversed(at) => Breach::Reversed(at.saturating_sub(self.time.start)),
+            Breach::Parallel(at) => Breach::Parallel(at.saturating_sub(self.time.start)),
+            Breach::Tied => Breach::Tied,
+        }
+    }
+
+    /// The position at which the original keys first differ.
+    pub(crate) fn level(&self) -> usize {
+        let [x, y] = [&self.src, &self.dst].map(|it| {
+            let order = self.program.statements()[it.site.statement].order();
+            values(order, &[&self.params[..], &it.iter].concat(), self.program.depth())
+        });
+        x.iter().flatten().zip(y.iter().flatten()).take_while(|(a, b)| a == b).count()
     }
 
     /// The counters of `dst` minus those of `src`, as far as both have any.
@@ -102,22 +138,20 @@ impl fmt::Display for Witness {
         for (at, (name, value)) in self.program.params().iter().zip(&self.params).enumerate() {
             write!(f, "{} {name} = {value}", if at == 0 { " when" } else { "," })?;
         }
-        for (when, (instance, key)) in
-            ["first", "then "].into_iter().zip([&self.src, &self.dst].into_iter().zip(&self.keys))
-        {
-            let name = self.program.statements().get(instance.site.statement).map_or("", |statement| statement.name());
+        for (side, (when, instance)) in [("first", &self.src), ("then ", &self.dst)].into_iter().enumerate() {
+            let ((name, counters), key) = (self.instances()[side], self.times()[side]);
             let verb =
                 if self.program.reference(instance.site).is_some_and(Reference::is_write) { "writes" } else { "reads" };
             write!(
                 f,
                 "\n  {when} {name}{} {verb} {}; its new key is {}",
-                Tuple(&instance.iter),
+                Tuple(counters),
                 self.program.text(instance.site),
                 Tuple(key)
             )?;
         }
-        match self.breach {
-            Breach::Reversed(position) if position < self.keys[0].len() => {
+        match self.breach_of_times() {
+            Breach::Reversed(position) if position < self.times()[0].len() => {
                 write!(f, "\n  the second key is smaller, so they swap")
             }
             Breach::Reversed(_) => {
@@ -212,6 +246,7 @@ impl Conflict {
             kind: self.kind,
             keys,
             program: program.clone(),
+            time: schedule.time.clone().unwrap_or(0..depth),
         })
     }
 }

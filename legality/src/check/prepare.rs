@@ -54,6 +54,8 @@ struct Slot {
     /// Whether an earlier slot touches the same elements, and so has all of this one's dependences: writes come first,
     /// so it writes if this one does.
     is_covered: bool,
+    /// Whether it is the accumulator of a reduction.
+    is_accumulator: bool,
 }
 
 /// A statement's slots, and a bit for each array that it writes or touches. Arrays may share a bit, which only adds
@@ -110,7 +112,7 @@ impl Program {
         Ok(prepared)
     }
 
-    fn validate(&self) -> Result<(), Error> {
+    pub(crate) fn validate(&self) -> Result<(), Error> {
         let (params, statements) = (self.params().len(), self.statements());
         Error::at_most(MAX_STATEMENTS, "statements", statements.len())?;
         validate_extent(self.assumption().var_count() <= params, self.assumption().size(), || "Assume".into())?;
@@ -118,7 +120,7 @@ impl Program {
             if statements.len() > 1 { statements.len() } else { 0 },
             Default::default(),
         );
-        for Statement { name, iters, domain, order, references } in statements {
+        for Statement { name, iters, domain, order, references, .. } in statements {
             if statements.len() > 1 && !names.insert(name) {
                 return Err(Error::invalid("Statements", format!("two statements are named `{name}`")));
             }
@@ -161,6 +163,7 @@ impl Program {
                     is_read: !access.is_write,
                     reference,
                     is_covered: false,
+                    is_accumulator: access.accumulator_of.is_some(),
                 });
             }
         }
@@ -258,7 +261,8 @@ impl Prepared {
         sources.iter().filter(is_wanted).flat_map(move |a| {
             let group = targets[targets.partition_point(|b| b.array < a.array)..].iter();
             let conflicting = group.take_while(move |b| b.array == a.array && !(a.is_read && b.is_read));
-            conflicting.filter(is_wanted).map(move |b| [a.reference, b.reference])
+            let commutes = move |b: &Slot| a.is_accumulator && b.is_accumulator && a.statement == b.statement;
+            conflicting.filter(move |b| is_wanted(b) && !commutes(b)).map(move |b| [a.reference, b.reference])
         })
     }
 }

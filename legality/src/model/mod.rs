@@ -2,9 +2,12 @@
 
 mod error;
 mod loops;
+mod names;
 mod nest;
+mod parts;
 mod product;
 mod program;
+mod reduction;
 mod schedule;
 mod steps;
 
@@ -16,5 +19,8 @@ pub use schedule::{AffineSchedule, Candidate};
 pub use steps::{Step, Steps};
 
 pub(crate) use loops::loops;
+pub(crate) use names::IslNames;
 pub(crate) use product::placed_product;
+#[cfg(feature = "isl")]
+pub(crate) use program::{MAX_LOOPS, MAX_PARAMS};
 pub(crate) use schedule::{padded, resolve, validate_extent, validate_key};

@@ -11,7 +11,7 @@ use std::sync::Arc;
 /// The most counters that a statement may have.
 pub(crate) const MAX_LOOPS: usize = 64;
 /// The most parameters that a program may have.
-const MAX_PARAMS: usize = 1000;
+pub(crate) const MAX_PARAMS: usize = 1000;
 
 /// A term, a condition or an array element, given as text or already built.
 ///
@@ -79,11 +79,13 @@ pub struct Reference {
     text: Option<String>,
     /// Within one instance, references happen in the order of their turns.
     pub(crate) turn: usize,
+    /// The [reduction](super::reduction) that it is the accumulator of.
+    pub(crate) accumulator_of: Option<usize>,
 }
 
 impl Reference {
     pub(crate) fn new(array: String, subscripts: Vec<Term>, is_write: bool) -> Reference {
-        Reference { array, subscripts, is_write, text: None, turn: is_write.into() }
+        Reference { array, subscripts, is_write, text: None, turn: is_write.into(), accumulator_of: None }
     }
 
     /// An element, for [`ProgramBuilder::reads`] or [`ProgramBuilder::writes`]. A scalar has no subscripts.
@@ -113,7 +115,12 @@ impl Reference {
 
     /// Whether the two can make a dependence: they name one array, and at least one writes.
     pub(crate) fn conflicts_with(&self, other: &Reference) -> bool {
-        (self.is_write || other.is_write) && self.array == other.array
+        (self.is_write || other.is_write) && self.array == other.array && !self.commutes_with(other)
+    }
+
+    #[inline]
+    pub(crate) fn commutes_with(&self, other: &Reference) -> bool {
+        self.accumulator_of.is_some() && self.accumulator_of == other.accumulator_of
     }
 }
 
@@ -125,11 +132,13 @@ pub struct Statement {
     pub(crate) domain: Formula,
     pub(crate) order: Vec<Term>,
     pub(crate) references: Vec<Reference>,
+    /// The statement that it is a [part](super::parts) of.
+    pub(crate) whole: Option<usize>,
 }
 
 impl Statement {
     pub(crate) fn new(name: String, iters: Vec<String>) -> Statement {
-        Statement { name, iters, domain: Formula::default(), order: Vec::new(), references: Vec::new() }
+        Statement { name, iters, domain: Formula::default(), order: Vec::new(), references: Vec::new(), whole: None }
     }
 
     /// The statement's name.
@@ -261,16 +270,16 @@ impl Program {
             .unwrap_or_default()
     }
 
+    pub(crate) fn sites(&self) -> impl Iterator<Item = (Site, &Reference)> {
+        let statements = self.statements().iter().enumerate();
+        statements
+            .flat_map(|(statement, it)| (0..).map(move |reference| Site { statement, reference }).zip(&it.references))
+    }
+
     /// Every ordered pair of references that conflict.
     pub(crate) fn conflicts(&self) -> impl Iterator<Item = (Site, Site)> {
-        let sites = || {
-            let statements = self.statements().iter().enumerate();
-            statements.flat_map(|(statement, it)| {
-                (0..).map(move |reference| Site { statement, reference }).zip(&it.references)
-            })
-        };
-        sites()
-            .flat_map(move |(src, a)| sites().filter(move |(_, b)| a.conflicts_with(b)).map(move |(dst, _)| (src, dst)))
+        self.sites()
+            .flat_map(|(src, a)| self.sites().filter(|(_, b)| a.conflicts_with(b)).map(move |(dst, _)| (src, dst)))
     }
 
     /// The length to which the original orders are padded with zeros.
@@ -342,8 +351,9 @@ impl ProgramBuilder {
     }
 
     fn touches(self, element: impl Notation<Reference>, is_write: bool) -> Self {
-        let add =
-            |it: &mut Statement, element| it.references.push(Reference { is_write, turn: is_write.into(), ..element });
+        let add = |it: &mut Statement, element| {
+            it.references.push(Reference { is_write, turn: is_write.into(), accumulator_of: None, ..element })
+        };
         self.describe(if is_write { "Writes" } else { "Reads" }, |names| element.read(names), add)
     }
 

@@ -8,6 +8,7 @@ use super::nest::Schedule;
 use super::program::{Notation, Program, Visible};
 use omega::Term;
 use std::borrow::Cow;
+use std::ops::Range;
 
 /// The longest key.
 const MAX_KEY: usize = 512;
@@ -34,12 +35,14 @@ pub struct AffineSchedule {
     pub(crate) keys: Vec<Option<Vec<Term>>>,
     /// Empty, or a list for each statement.
     pub(crate) parallel: Vec<Vec<usize>>,
+    /// For a schedule in isl's terms, the positions that it gave. The others only express what isl means by them.
+    pub(crate) time: Option<Range<usize>>,
 }
 
 impl AffineSchedule {
     /// A schedule that still needs an [order](Self::order) for every statement.
     pub fn new(program: &Program) -> AffineSchedule {
-        AffineSchedule { program: program.clone(), keys: vec![None; program.statements().len()], parallel: Vec::new() }
+        AffineSchedule { keys: vec![None; program.statements().len()], ..AffineSchedule::of(program, []) }
     }
 
     /// The program's own order.
@@ -48,7 +51,12 @@ impl AffineSchedule {
     }
 
     pub(crate) fn of(program: &Program, keys: impl IntoIterator<Item = Vec<Term>>) -> AffineSchedule {
-        AffineSchedule { program: program.clone(), keys: keys.into_iter().map(Some).collect(), parallel: Vec::new() }
+        AffineSchedule {
+            program: program.clone(),
+            keys: keys.into_iter().map(Some).collect(),
+            parallel: Vec::new(),
+            time: None,
+        }
     }
 
     /// Sets a statement's key, over the parameters and that statement's counters.
@@ -120,7 +128,10 @@ impl AffineSchedule {
         }
         let depth = self.depth();
         for (statement, key) in theirs.iter().zip(&self.keys) {
-            let missing = || Error::invalid("Schedule.Order", format!("statement `{}` has no order", statement.name));
+            let missing = || match program.require_no_parts() {
+                Err(error) if statement.whole.is_some() => error,
+                _ => Error::invalid("Schedule.Order", format!("statement `{}` has no order", statement.name)),
+            };
             let place = || format!("Schedule.Order.{}", statement.name);
             validate_key(key.as_ref().ok_or_else(missing)?, program.params().len() + statement.iters.len(), place)?;
         }

@@ -152,6 +152,19 @@ impl Steps {
 
 impl Candidate for Steps {
     fn keys(&self, program: &Program) -> Result<Cow<'_, AffineSchedule>, Error> {
+        Ok(Cow::Owned(self.tree(program)?.schedule(program)))
+    }
+}
+
+impl Steps {
+    /// The loops around a statement after these steps, from the outermost.
+    pub(crate) fn loop_names(&self, program: &Program, statement: usize) -> Vec<String> {
+        let levels = self.tree(program).map(|mut tree| tree.0.swap_remove(statement).levels);
+        levels.into_iter().flatten().map(|level| level.name).collect()
+    }
+
+    fn tree(&self, program: &Program) -> Result<Tree, Error> {
+        program.require_no_parts()?;
         Error::at_most(MAX_STEPS, "steps in a schedule", self.0.len())?;
         let mut tree = Tree::of(program);
         for (at, (step, statements)) in self.0.iter().enumerate() {
@@ -163,7 +176,7 @@ impl Candidate for Steps {
             }
             tree.apply(step, &chosen, statements.is_empty(), program).map_err(invalid)?;
         }
-        Ok(Cow::Owned(tree.schedule(program)))
+        Ok(tree)
     }
 }
 

@@ -116,7 +116,7 @@ pub(crate) fn is_plain_name(name: &str) -> bool {
 impl<'a> Parser<'a, '_> {
     fn set(&mut self) -> Result<IslSet, Error> {
         let mut set = IslSet { system: System::new(), params: Vec::new(), pieces: Vec::new(), spaces: Vec::new() };
-        let mut named: IndexMap<String, Var> = IndexMap::new();
+        let (mut named, mut context) = (IndexMap::<String, Var>::new(), Vec::new());
         if self.eat("[")? {
             while !self.eat("]")? {
                 if !set.params.is_empty() {
@@ -126,7 +126,11 @@ impl<'a> Parser<'a, '_> {
                 if named.insert(name.into(), self.declare(name)).is_some() {
                     return Err(self.lexer.error(start, format!("the parameter `{name}` is declared twice")));
                 }
-                set.params.push(set.system.var(name));
+                let var = set.system.var(name);
+                set.params.push(var);
+                if self.eat("=")? {
+                    self.value_or_range(var, &mut context)?;
+                }
             }
             self.expect("->")?;
         }
@@ -145,7 +149,10 @@ impl<'a> Parser<'a, '_> {
             let (params, mut own) = (set.params.len(), dimensions.clone());
             own.resize_with(self.bindings().declared - params, || set.system.fresh());
             let place = |var: Var| var.index().checked_sub(params).map_or(var, |at| own[at]).into();
-            set.pieces.push((dimensions.clone(), Formula::all(piece.conditions).substitute(place)));
+            set.pieces.push((
+                dimensions.clone(),
+                Formula::all(context.iter().cloned().chain(piece.conditions)).substitute(place),
+            ));
             set.spaces.push(piece.space);
             self.bindings().forget(set.params.len());
             self.bindings().declared = set.params.len();
@@ -209,7 +216,7 @@ impl<'a> Parser<'a, '_> {
         self.expect("]").map(|()| Tuple { len: piece.dimensions.len() - before, ..tuple })
     }
 
-    /// A new name, a value, a range `first:last`, or a new name `=` one of those.
+    /// A new name, `*`, a value, a range `first:last`, or a new name `=` one of those.
     fn dimension(&mut self, piece: &mut Piece<'a>) -> Result<(), Error> {
         let name = match (self.lexer.token, self.lexer.peek()) {
             (Token::Name(name), Some(Token::Sign("," | "]" | "="))) if self.bindings().find(name).is_none() => {
@@ -219,16 +226,21 @@ impl<'a> Parser<'a, '_> {
         };
         let var = self.declare(name);
         piece.dimensions.push(name);
-        if name.is_empty() || self.eat("=")? {
-            let first = self.range_end()?;
-            let last = if self.eat(":")? {
-                self.range_end()?
-            } else {
-                Some(first.clone().ok_or_else(|| self.lexer.expected("a name or a term"))?)
-            };
-            piece.conditions.extend(first.map(|(first, below)| (var * below).at_least(first)));
-            piece.conditions.extend(last.map(|(last, below)| (var * below).at_most(last)));
+        if name.is_empty() && self.eat("*")? || !name.is_empty() && !self.eat("=")? {
+            return Ok(());
         }
+        self.value_or_range(var, &mut piece.conditions)
+    }
+
+    fn value_or_range(&mut self, var: Var, conditions: &mut Vec<Formula>) -> Result<(), Error> {
+        let first = self.range_end()?;
+        let last = if self.eat(":")? {
+            self.range_end()?
+        } else {
+            Some(first.clone().ok_or_else(|| self.lexer.expected("a name or a term"))?)
+        };
+        conditions.extend(first.map(|(first, below)| (var * below).at_least(first)));
+        conditions.extend(last.map(|(last, below)| (var * below).at_most(last)));
         if self.bindings().declared > var.index() + 1 {
             return Err(self.lexer.error(self.lexer.start, "a tuple cannot hold `exists`"));
         }

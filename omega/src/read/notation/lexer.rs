@@ -121,7 +121,8 @@ impl<'a> Lexer<'a> {
     #[cold]
     fn advance_by_characters(&mut self) -> Result<(), Error> {
         let mut rest = self.text[self.end..].trim_start();
-        while self.is_isl && rest.starts_with('#') {
+        // isl also joins a line that ends with a backslash to the next.
+        while self.is_isl && ["#", "\\\n", "\\\r\n"].iter().any(|start| rest.starts_with(start)) {
             rest = rest.trim_start_matches(|c| c != '\n').trim_start();
         }
         let start = self.text.len() - rest.len();

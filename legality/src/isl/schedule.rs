@@ -1,0 +1,107 @@
+//! A schedule in isl's terms, and its repair in the same terms.
+
+use super::reader::{Reader, reading};
+use super::times::Times;
+use super::write::Writer;
+use super::yaml;
+use crate::advise::{Keys, Remedy, mend};
+use crate::check::{Checker, Legality};
+use crate::model::{AffineSchedule, Candidate, Error, Program};
+use omega::{Solver, Stop};
+use std::borrow::{BorrowMut, Cow};
+use std::fmt;
+
+/// A union map or a schedule tree. Instances with equal times, and those under different children of a `set`, may run in
+/// any order. It prints as the text that it was read from.
+#[derive(Clone, Debug)]
+pub struct IslSchedule {
+    text: String,
+    pub(super) program: Program,
+    pub(super) times: Times,
+    keys: AffineSchedule,
+}
+
+impl IslSchedule {
+    /// Reads a schedule for any program: a statement is the tuple with its name and its number of counters. It must run each
+    /// instance exactly once.
+    pub fn parse(text: &str, program: &Program) -> Result<IslSchedule, Error> {
+        program.validate()?;
+        let times = reading("Schedule", |solver| Times::read(text, &mut Reader::new(program, "Schedule", solver)))?;
+        Ok(IslSchedule { text: text.into(), program: program.clone(), keys: times.schedule(program), times })
+    }
+
+    /// Whether it is a tree.
+    pub fn is_tree(&self) -> bool {
+        yaml::is_tree(&self.text)
+    }
+
+    /// The times, with the coincident members as parallel loops if they are `kept`.
+    fn request(&self, is_kept: bool) -> Keys {
+        let mut parallel = vec![self.times.unordered.clone(); self.times.keys.len()];
+        for band in self.times.bands.iter().filter(|_| is_kept) {
+            for (position, _) in band.positions.clone().zip(&band.coincident).filter(|(_, flag)| **flag) {
+                band.instances.iter().for_each(|(statement, _)| parallel[*statement].push(position));
+            }
+        }
+        Keys::new(&self.times.keys, &parallel)
+    }
+
+    fn text_of(&self, keys: &Keys) -> Result<String, Error> {
+        let writer = Writer::with_own_names(&self.program);
+        if self.is_tree() { writer.tree(keys, &self.times.context) } else { writer.map(keys) }
+    }
+
+    fn with_keys(&self, keys: &Keys) -> AffineSchedule {
+        let times = Times { keys: keys.terms(), context: self.times.context.clone(), ..Times::default() };
+        let mut schedule = times.schedule(&self.program);
+        let start = schedule.time.as_ref().map_or(0, |time| time.start);
+        for (at, parallel) in schedule.parallel.iter_mut().enumerate() {
+            parallel.extend(keys.parallel(self.program.whole(at)).map(|position| start + position));
+        }
+        schedule
+    }
+}
+
+impl fmt::Display for IslSchedule {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+impl Candidate for IslSchedule {
+    fn keys(&self, _: &Program) -> Result<Cow<'_, AffineSchedule>, Error> {
+        Ok(Cow::Borrowed(&self.keys))
+    }
+}
+
+impl<S: BorrowMut<Solver>> Checker<'_, S> {
+    /// As [`Checker::mend`], for a map or a tree. A tree's coincident members are its parallel loops; if no repair keeps them,
+    /// one without them will do. The new tree has no marks, and claims no band to be permutable.
+    pub fn mend_isl(&mut self, schedule: &IslSchedule) -> Result<Remedy<IslSchedule>, Error> {
+        // Only keys that a tree can express will do.
+        let complete = |keys: &Keys| match schedule.is_tree() && !keys.has_whole_parallel_loops() {
+            true => Err(Error::invalid("Schedule", "a loop is parallel for only some statements")),
+            false => Ok(schedule.with_keys(keys)),
+        };
+        let [mut request, plain] = [true, false].map(|is_kept| schedule.request(is_kept));
+        if !request.has_whole_parallel_loops() {
+            request = plain.clone();
+        }
+        let has_loops = request != plain;
+        let mut remedy = mend(self.search(), request, &complete)?;
+        if has_loops && matches!(remedy, Remedy::GiveUp(_)) {
+            remedy = mend(self.search(), plain, &complete)?;
+        }
+        let keys = match remedy {
+            Remedy::Found(keys) => keys,
+            Remedy::GiveUp(obstruction) => return Ok(Remedy::GiveUp(obstruction)),
+            Remedy::Unknown(stop) => return Ok(Remedy::Unknown(stop)),
+        };
+        let repaired = IslSchedule::parse(&schedule.text_of(&keys)?, &schedule.program)?;
+        Ok(match self.legality(&repaired)? {
+            Legality::Legal => Remedy::Found(repaired),
+            Legality::Illegal => Remedy::Unknown(Stop::Unverified),
+            Legality::Unknown(stop) => Remedy::Unknown(stop),
+        })
+    }
+}
