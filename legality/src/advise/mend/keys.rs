@@ -34,6 +34,7 @@ impl Keys {
         self.0.first().map_or(0, Vec::len)
     }
 
+    #[cfg(feature = "isl")]
     pub fn terms(&self) -> Vec<Vec<Term>> {
         self.0.iter().map(|key| key.iter().map(|cell| cell.term.clone()).collect()).collect()
     }

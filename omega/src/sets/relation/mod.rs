@@ -27,7 +27,7 @@ use std::ops::Range;
 /// let writes = Relation::parse("[n] -> { S[i] -> A[2i] : 0 <= i < n }")?;
 /// let reads = Relation::parse("[n] -> { S[i] -> A[2i - 6] : 0 <= i < n; T[] -> B[0] }")?;
 /// let distances = writes.then(&reads.inverse()).deltas();
-/// assert_eq!(distances.to_isl(&mut Solver::default())?, "[n] -> { S[i] : i = 3 and n >= 4 }");
+/// assert_eq!(distances.to_isl(&mut Solver::default())?, "[n] -> { S[i] : i = 3 and n >= i + 1 }");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, Default)]
