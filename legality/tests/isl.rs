@@ -172,3 +172,14 @@ fn a_repair_has_the_form_of_the_request() {
         assert!(brute(&repair) && !brute(&request), "{repair}");
     }
 }
+
+#[test]
+fn a_schedule_that_no_tree_expresses_is_not_converted() {
+    let statement = |builder: legality::ProgramBuilder, name| builder.statement(name, [""; 0]).writes("x");
+    let program = ["A", "B", "C"].into_iter().fold(Program::builder([""; 0]), statement).build().unwrap();
+    let keys = [("A", "0"), ("B", "1"), ("C", "2")].into_iter();
+    let keys = keys.fold(legality::AffineSchedule::new(&program), |keys, (name, key)| keys.order(name, [key]).unwrap());
+    let keys = keys.parallel_in("A", [0]).unwrap();
+    assert!(IslProgram::schedule_of(&program, &keys).is_ok());
+    assert!(IslProgram::schedule_of(&program, &keys.parallel_in("B", [0]).unwrap()).is_err());
+}

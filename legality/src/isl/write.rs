@@ -23,7 +23,7 @@ impl IslProgram {
     /// ```
     pub fn of(program: &Program) -> Result<IslProgram, Error> {
         program.validate()?;
-        let writer = Writer { program, names: IslNames::of(program) };
+        let writer = Writer::exact(program);
         let context = (*program.assumption() != true.into()).then(|| writer.context(program.assumption()));
         let (reads, writes) = (writer.accesses(false)?, writer.accesses(true)?);
         let original = writer.map(&in_list_order(program, &AffineSchedule::original(program)))?;
@@ -33,7 +33,7 @@ impl IslProgram {
     /// A schedule for [`IslProgram::of`] that program. It is a map, or with parallel loops a tree that calls them coincident.
     pub fn schedule_of(program: &Program, schedule: &impl Candidate) -> Result<String, Error> {
         program.validate()?;
-        let (writer, schedule) = (Writer { program, names: IslNames::of(program) }, resolve(schedule, program)?);
+        let (writer, schedule) = (Writer::exact(program), resolve(schedule, program)?);
         if schedule.time.is_some() {
             return Err(Error::invalid("Schedule", "it is in isl's terms already"));
         }
@@ -94,15 +94,21 @@ fn branches(statement: usize, guard: Formula, terms: Vec<Term>) -> Result<Vec<Br
 pub(super) struct Writer<'a> {
     program: &'a Program,
     names: IslNames,
+    /// Whether a parallel position that a tree cannot express is an error. Otherwise it runs in order.
+    is_exact: bool,
 }
 
 impl<'a> Writer<'a> {
+    fn exact(program: &'a Program) -> Writer<'a> {
+        Writer { program, names: IslNames::of(program), is_exact: true }
+    }
+
     /// A writer of schedules for the program itself, whose statements and parameters keep their names.
     pub fn with_own_names(program: &'a Program) -> Writer<'a> {
         let mut names = IslNames::of(program);
         names.params = program.params().to_vec();
         names.statements = program.statements().iter().map(|it| it.name().into()).collect();
-        Writer { program, names }
+        Writer { program, names, is_exact: false }
     }
 
     fn union(&self, pieces: impl IntoIterator<Item = Result<String, Error>>) -> Result<String, Error> {
@@ -184,6 +190,13 @@ impl<'a> Writer<'a> {
         let is_constant = |position: usize| branches.iter().all(|it| it.terms[position].as_constant().is_some());
         let marks = |position: usize| branches.iter().filter(|it| keys.is_parallel(it.statement, position)).count();
         let is_parallel = marks(start) == branches.len();
+        let mut marked = branches.iter().filter(|it| keys.is_parallel(it.statement, start)).map(|it| &it.terms[start]);
+        let matters =
+            marked.next().is_some_and(|first| first.as_constant().is_none() || marked.any(|term| term != first));
+        if self.is_exact && matters && !is_parallel {
+            let cause = "a tree cannot say that a position is parallel for only some of the statements that share it";
+            return Err(Error::invalid("Schedule", cause));
+        }
         if is_constant(start) {
             let mut groups = BTreeMap::<&Int, Vec<&Branch>>::new();
             branches.iter().for_each(|it| groups.entry(it.terms[start].constant()).or_default().push(it));
@@ -197,10 +210,6 @@ impl<'a> Writer<'a> {
             };
             let filters = groups.values().map(filter).collect::<Result<Vec<_>, Error>>()?.join(", ");
             return Ok(format!(", child: {{ {}: [ {filters} ] }}", if is_parallel { "set" } else { "sequence" }));
-        }
-        if !is_parallel && marks(start) > 0 {
-            let cause = "a tree cannot say that a loop is parallel for only some of the statements in it";
-            return Err(Error::invalid("Schedule", cause));
         }
         let end = (start + 1..keys.depth()).find(|at| is_constant(*at) || marks(*at) > 0).unwrap_or(keys.depth());
         let member = |at: usize| {

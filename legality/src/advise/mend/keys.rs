@@ -228,15 +228,17 @@ impl<'a> Moves<'a> {
 }
 
 impl Form for Keys {
-    fn neighbours(&self, focus: &Focus, program: &Program) -> Vec<Keys> {
-        let (groups, mut found) = (self.groups(focus), Vec::new());
-        for kind in [Moves::shifts, Moves::skews, Moves::distributions, Moves::interchanges, Moves::reversals] {
-            for group in &groups {
-                let leader = if group.contains(&focus.dst) { focus.dst } else { focus.src };
-                kind(&Moves { keys: self, program, focus, group, leader }, &mut found);
-            }
-        }
-        found
+    fn neighbours(&self, focus: &Focus, program: &Program) -> impl Iterator<Item = Keys> {
+        const KINDS: usize = 5;
+        let groups = self.groups(focus);
+        (0..KINDS * groups.len()).flat_map(move |at| {
+            let (kind, group, mut found) = (at / groups.len(), &groups[at % groups.len()], Vec::new());
+            let leader = if group.contains(&focus.dst) { focus.dst } else { focus.src };
+            let kinds: [_; KINDS] =
+                [Moves::shifts, Moves::skews, Moves::distributions, Moves::interchanges, Moves::reversals];
+            kinds[kind](&Moves { keys: self, program, focus, group, leader }, &mut found);
+            found
+        })
     }
 
     fn repaired(&self, Repair { schedule, .. }: Repair) -> Keys {

@@ -28,13 +28,16 @@ use std::hash::BuildHasher;
 const WORK: usize = 2_400_000;
 const CHECK_WORK: usize = 12;
 
+/// With more terms than this, the allowance would not last for the moves of one schedule.
+const MAX_TERMS: usize = 4000;
+
 /// How often the least skews and shifts are refined.
 const ROUNDS: usize = 40;
 
 /// A schedule in the form that it was asked in.
 pub(crate) trait Form: Clone {
     /// The schedules one move away, the gentlest first.
-    fn neighbours(&self, focus: &Focus, program: &Program) -> Vec<Self>;
+    fn neighbours(&self, focus: &Focus, program: &Program) -> impl Iterator<Item = Self>;
 
     fn repaired(&self, repair: Repair) -> Self;
 }
@@ -154,9 +157,12 @@ impl<F: Form> Walk<'_, '_, F> {
         {
             return Ok(Some(found));
         }
-        self.open.insert((0, 0), start);
+        if program.statements().len() * wanted.depth() <= MAX_TERMS {
+            self.open.insert((0, 0), start);
+        }
         while let Some((_, state)) = self.open.pop_first() {
-            for form in state.form.neighbours(&Focus::of(&state.witness), program) {
+            let focus = Focus::of(&state.witness);
+            for form in state.form.neighbours(&focus, program) {
                 if self.work > WORK {
                     return Ok(None);
                 } else if let Some(found) = self.visit(form, &state)? {

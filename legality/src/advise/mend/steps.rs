@@ -10,7 +10,7 @@ use crate::model::{Program, Step, Steps};
 const MAX_PLACES: usize = 4;
 
 impl Form for Steps {
-    fn neighbours(&self, focus: &Focus, program: &Program) -> Vec<Steps> {
+    fn neighbours(&self, focus: &Focus, program: &Program) -> impl Iterator<Item = Steps> {
         let list = Vec::from_iter(self.iter());
         let sizes = list.iter().flat_map(|(step, _)| if let Step::Tile(sizes) = step { &sizes[..] } else { &[] });
         let amounts = Vec::from_iter(focus.amounts.iter().copied().chain(sizes.map(|(_, size)| *size)));
@@ -40,7 +40,7 @@ impl Form for Steps {
             }
         }
         moves.sort_by_key(|(rank, _)| *rank);
-        moves.into_iter().map(|(_, steps)| steps).collect()
+        moves.into_iter().map(|(_, steps)| steps)
     }
 
     fn repaired(&self, repair: Repair) -> Steps {
