@@ -108,3 +108,58 @@ fn a_projection_of_several_spaces_is_verified() {
     result["Projection"] = json!(result["Projection"].as_str().unwrap().replace("B[", "A["));
     assert_eq!(run(&["verify", &path, "-"], &result.to_string()).status, 1);
 }
+
+fn loop_over(reads: &str, writes: &str, node: &str) -> Value {
+    let domain = "[n] -> { S[i] : 0 <= i < n }";
+    let isl = json!({"Domain": domain, "Original": "{ S[i] -> [i] }", "Reads": reads, "Writes": writes});
+    json!({"Isl": isl, "Schedule": format!("{{ domain: \"{domain}\", child: {node} }}")})
+}
+
+#[test]
+fn a_claim_that_needs_a_reduction_says_so() {
+    let mut problem =
+        loop_over("{ S[i] -> s[] }", "{ S[i] -> s[] }", r#"{ schedule: "[{ S[i] -> [(i)] }]", coincident: [ 1 ] }"#);
+    problem["Reductions"] = json!(["S"]);
+    let mut result = run(&["check", "-"], &problem.to_string()).result();
+    assert_eq!([&result["CoincidentHolds"], &result["Reductions"]], [&json!(true), &json!(["S"])]);
+    result.as_object_mut().unwrap().remove("Reductions");
+    assert_verifies(&problem.to_string(), &result, false);
+}
+
+#[test]
+fn a_verdict_shows_the_context_that_it_assumes() {
+    let problem = |context: &str| {
+        let node =
+            format!(r#"{{ context: "[n] -> {{ [] : {context} }}", child: {{ schedule: "([] : {{ S[i] }})" }} }}"#);
+        loop_over("{ }", "{ S[i] -> s[] }", &node).to_string()
+    };
+    let result = run(&["check", "-"], &problem("n <= 1")).result();
+    assert_eq!([&result["Legal"], &result["Context"]], [&json!(true), &json!("n <= 1")]);
+    assert_verifies(&problem("n <= 1"), &result, true);
+    assert!(
+        run(&["check", "-", "--brute", "--param", "n=5"], &problem("n <= 1"))
+            .stderr
+            .contains("outside the tree's context")
+    );
+    assert!(run(&["check", "-"], &problem("0 < n < 1")).stderr.contains("no values of the parameters"));
+}
+
+#[test]
+fn tuples_survive_what_is_written() {
+    let problem = loop_over("{ S[i] -> s_f[s[i - 1] -> f[]] }", "{ S[i] -> s_f[s[i] -> f[]] }", "leaf").to_string();
+    let unwritten = &run(&["deps", "-", "--relations", "value"], &problem).result()["Unwritten"];
+    assert!(unwritten.as_str().unwrap().contains("S[i] -> s_f[s[e0] -> f[]]"), "{unwritten}");
+    assert_eq!(
+        run(&["convert", "-", "--to", "isl"], &problem).result()["Isl"]["Writes"],
+        "[n] -> { S[i] -> s_f[s[i] -> f[]] }"
+    );
+    let union = "{ A[i] : i = 0; B[i] -> [] : i = 1 }\n";
+    assert_eq!(run(&["convert", "-", "--input", "isl", "--to", "isl"], union).stdout, union);
+}
+
+#[test]
+fn a_read_may_see_its_own_statement() {
+    let source = "#pragma scop\nfor (i = 0; i < n; i++) B[i] = (t = A[i], t);\n#pragma endscop\n";
+    let result = run(&["deps", "-", "--input", "c", "--relations", "value", "--format", "json"], source).result();
+    assert_eq!(result["Results"][0]["Flow"], "[n] -> { }");
+}

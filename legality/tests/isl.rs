@@ -18,7 +18,7 @@ const DOMAIN: &str = "[n] -> { S[i, j] : 0 <= i, j < n; T[i] : 0 <= i < n }";
 fn rows() -> Program {
     let program = IslProgram::new(DOMAIN, "{ S[i, j] -> [i, 0, j]; T[i] -> [i, 1, 0] }");
     let program = program.reads("[n] -> { S[i, j] -> A[i - 1, j] : i > 0; T[i] -> A[i, e] : 0 <= e < n }");
-    program.writes("{ S[i, j] -> A[i, j]; T[i] -> B[i] }").read().unwrap()
+    program.writes("{ S[i, j] -> A[i, j]; T[i] -> B[i] }").to_program().unwrap()
 }
 
 /// A tree over that domain. Its texts are in single quotes.
@@ -38,7 +38,7 @@ fn a_converted_program_has_the_verdicts_of_its_runs() {
         let (mut plan, program) = (sketch.plan(dice), sketch.program());
         plan.parallel.iter_mut().for_each(Vec::clear);
         let (schedule, Ok(_)) = (plan.schedule(&program), program.prepare()) else { return };
-        let converted = IslProgram::of(&program).unwrap().read().unwrap();
+        let converted = IslProgram::of(&program).unwrap().to_program().unwrap();
         let map = IslProgram::schedule_of(&program, &schedule).unwrap();
         let truth = Trace::of(&sketch).broken(&plan).next().is_none();
         // Simplified, a map is constraints on its outputs, as isl prints it.
@@ -144,7 +144,7 @@ fn a_schedule_that_does_not_fit_is_refused_with_its_cause() {
 #[test]
 fn a_program_that_does_not_fit_is_refused_with_its_cause() {
     let plain = IslProgram::new("{ S[i] : 0 <= i < 4 }", "{ S[i] -> [0] }").writes("{ S[i] -> A[i] }");
-    assert!(plain.read().is_ok());
+    assert!(plain.to_program().is_ok());
     let table = [
         (plain.clone().reads("{ S[i] -> A[0] }"), "Isl.Original: it leaves S[0] and S[1] unordered"),
         (plain.clone().reads("{ s[i] -> A[0] }"), "Isl.Reads: the domain has no statement `s[_]`"),
@@ -152,7 +152,7 @@ fn a_program_that_does_not_fit_is_refused_with_its_cause() {
         (plain.context("{ [n] : n > 0 }"), "Isl.Context: expected a set of parameters"),
     ];
     for (program, cause) in table {
-        let error = program.read().unwrap_err().to_string();
+        let error = program.to_program().unwrap_err().to_string();
         assert!(error.starts_with(cause), "{error}");
     }
 }
@@ -182,4 +182,13 @@ fn a_schedule_that_no_tree_expresses_is_not_converted() {
     let keys = keys.parallel_in("A", [0]).unwrap();
     assert!(IslProgram::schedule_of(&program, &keys).is_ok());
     assert!(IslProgram::schedule_of(&program, &keys.parallel_in("B", [0]).unwrap()).is_err());
+}
+
+#[test]
+fn a_schedule_is_only_for_the_instances_that_it_was_read_for() {
+    let program = |domain: &str| IslProgram::new(domain, "{ S[i] -> [i] }").to_program().unwrap();
+    let narrow = program("[n] -> { S[i] : 0 <= i < n }");
+    let schedule = IslSchedule::parse("{ S[i] -> [i] : i >= 0 }", &narrow).unwrap();
+    assert!(schedule.keys(&narrow.assuming("n > 4").unwrap()).is_ok());
+    assert!(schedule.keys(&program("[n] -> { S[i] : i < n }")).is_err());
 }

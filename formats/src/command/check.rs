@@ -11,7 +11,7 @@ use crate::report::{Report, Status};
 use crate::result::verdict::{ClaimFile, METHOD, RefutationFile, VerdictFile, VerdictList, WitnessFile};
 use crate::stats::timed;
 use crate::worker::Worker;
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use legality::isl::Property;
 use legality::{Candidate, Checker, Program, Remedy, Verdict, Witness};
 use omega::{Formula, Solver, Stop};
@@ -122,7 +122,10 @@ fn examine(options: &Options, checker: &mut Checker<&mut Solver>, program: &Prog
     let mut notes = Vec::new();
     let mut missing = |what: &str, stop: Stop| notes.push(format!("no {what}: {}", options.reason(stop)));
     if options.brute {
-        match checker.brute_force(plan, &options.sizes(program)?)? {
+        let sizes = options.sizes(program)?;
+        let is_outside = matches!(plan, Plan::Isl(tree) if tree.context().evaluate(&sizes) == Some(false));
+        ensure!(!is_outside, "--param: these values lie outside the tree's context");
+        match checker.brute_force(plan, &sizes)? {
             Verdict::Unknown(stop) => missing("exhaustive check", stop),
             Verdict::Legal => finding.brute = Some(true),
             Verdict::Illegal(witness) => {
@@ -190,6 +193,7 @@ impl Finding {
             permutable_holds: holds(1),
             permutable_witness: refutation(1),
             reductions: self.reductions.clone(),
+            context: claims::context(plan, program),
             legal,
             method: Some(METHOD.into()),
             verified: (legal == Some(false) || self.proofs.is_some()).then_some(true),
@@ -233,6 +237,9 @@ impl Finding {
         }
         for line in file.schedule.iter().flat_map(PlanFile::lines) {
             report.line(format_args!("  {line}"));
+        }
+        if let Some(context) = &file.context {
+            report.line(format_args!("note: it assumes the tree's context, {context}"));
         }
         if let Some(names) = self.reductions.as_ref().filter(|names| !names.is_empty()) {
             report.line(format_args!("note: it relies on reordering the updates of {}", names.join(", ")));

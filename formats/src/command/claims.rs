@@ -4,7 +4,7 @@ use crate::problem::loops::Problem;
 use crate::problem::schedule::Plan;
 use anyhow::Result;
 use legality::isl::Property;
-use legality::{Checker, Verdict, Witness};
+use legality::{Checker, Legality, Program, Verdict, Witness};
 use omega::{Solver, Stop};
 
 /// A dependence that refutes the claim about a member of a band.
@@ -33,11 +33,24 @@ pub fn examine(checker: &mut Checker<&mut Solver>, plan: &Plan, property: Proper
     Ok(schedule.is_tree().then_some(finding))
 }
 
-/// The reductions that a legal schedule reorders. They are all that it breaks in the program without them.
+/// The reductions that a legal schedule or a true claim reorders. They are all that it breaks in the program without them.
 pub fn relied_on(problem: &Problem, plan: &Plan, solver: &mut Solver) -> Result<Result<Vec<String>, Stop>> {
-    let strict = problem.subject.program()?.prepare_with(solver)?;
-    Ok(strict.checker_with(solver).witnesses(plan)?.map(|witnesses| {
-        let is_broken = |name: &&String| witnesses.iter().any(|witness| witness.instances()[0].0 == *name);
+    let (strict, loose) = (problem.subject.program()?.prepare_with(solver)?, problem.program()?.prepare_with(solver)?);
+    let mut found = vec![strict.checker_with(&mut *solver).witnesses(plan)?];
+    let tree = if let Plan::Isl(schedule) = plan { Some(schedule) } else { None };
+    for claim in tree.into_iter().flat_map(|tree| tree.claims()) {
+        if loose.checker_with(&mut *solver).legality(&claim)? != Legality::Illegal {
+            found.push(strict.checker_with(&mut *solver).witnesses(&claim)?);
+        }
+    }
+    Ok(found.into_iter().collect::<Result<Vec<_>, _>>().map(|witnesses| {
+        let is_broken = |name: &&String| witnesses.iter().flatten().any(|witness| witness.instances()[0].0 == *name);
         problem.reductions.iter().filter(is_broken).cloned().collect()
     }))
+}
+
+/// What a tree's context assumes, if anything.
+pub fn context(plan: &Plan, program: &Program) -> Option<String> {
+    let Plan::Isl(schedule) = plan else { return None };
+    (*schedule.context() != true.into()).then(|| schedule.context().named(program.params()).to_string())
 }

@@ -12,7 +12,7 @@ use crate::stats::timed;
 use crate::verify::Marks;
 use crate::worker::Worker;
 use anyhow::{Context, anyhow, ensure};
-use omega::{IslSet, Names, System, Var, smtlib};
+use omega::{IslSet, Names, Relation, System, Var, smtlib};
 
 /// JSON writes every zero of a row.
 const MAX_CELLS: usize = 1 << 23;
@@ -80,6 +80,11 @@ pub fn convert(problem: &str, from: Notation, to: Notation, worker: &mut Worker)
             report.text = smtlib::write(&set.system)?;
             return Ok(report);
         }
+        if let Some(relation) = set.relation.as_ref().filter(|it| to == Notation::Isl && has_tuples(it)) {
+            let text = relation.to_isl(&mut worker.solver);
+            report.line(text.map_err(|stop| anyhow!("cannot simplify it: {}", worker.options.reason(stop)))?);
+            return Ok(report);
+        }
         let formula = set
             .closed(&mut worker.solver)
             .map_err(|stop| anyhow!("cannot eliminate its hidden variables: {}", worker.options.reason(stop)))?;
@@ -100,4 +105,10 @@ pub fn convert(problem: &str, from: Notation, to: Notation, worker: &mut Worker)
         Problem::parse(report.text()).context("JSON's notation cannot express it")?;
         Ok(report)
     })
+}
+
+/// Whether it is more than one plain list of dimensions.
+fn has_tuples(relation: &Relation) -> bool {
+    let mut spaces = relation.parts().map(|(space, ..)| space);
+    !matches!((spaces.next(), spaces.next()), (Some([tuple]), None) if tuple.name().is_empty() && tuple.inner().is_empty())
 }

@@ -260,7 +260,7 @@ impl IslFile {
     fn read(&self) -> Result<Program> {
         let mut program = IslProgram::new(&self.domain, &self.original).reads(&self.reads).writes(&self.writes);
         program.context = self.context.clone();
-        Ok(program.read()?)
+        Ok(program.to_program()?)
     }
 }
 

@@ -46,7 +46,10 @@ pub struct VerdictFile {
     pub permutable_holds: Option<Option<bool>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub permutable_witness: Option<ClaimFile>,
-    /// The declared reductions whose updates a legal schedule reorders.
+    /// What a tree's context assumes of the parameters. The other keys say nothing of other values.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context: Option<String>,
+    /// The declared reductions whose updates a legal schedule, or a true claim, reorders.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reductions: Option<Vec<String>>,
     /// The legal tiling, or the order that a list of steps produces.

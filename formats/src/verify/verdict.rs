@@ -93,6 +93,7 @@ impl<'a> Case<'a> {
             permutable_holds,
             permutable_witness,
             reductions,
+            context,
             schedule,
             suggestion,
             conditions,
@@ -150,7 +151,13 @@ impl<'a> Case<'a> {
                 (holds, _) => audit.remark(keys[0], holds.is_some()),
             }
         }
-        if let Some(stated) = reductions {
+        let assumed = claims::context(self.plan, self.program());
+        if context.is_some() || assumed.is_some() {
+            audit.recomputed("Context", require(context == assumed, "the tree assumes something else"));
+        }
+        // A legal verdict without the key says that it relies on none.
+        if let Some(stated) = reductions.or((legal == Some(true) && !self.problem.reductions.is_empty()).then(Vec::new))
+        {
             let found = claims::relied_on(self.problem, self.plan, self.solver)?.map_err(Fault::from);
             audit.recomputed("Reductions", found.and_then(|found| require(found == stated, "it reorders others")));
         }

@@ -40,7 +40,7 @@ pub struct Private {
 }
 
 impl<S: BorrowMut<Solver>> Checker<'_, S> {
-    /// The write that each read sees. An instance reads before it writes.
+    /// The write that each read sees. An instance reads before it writes, unless it is a C statement that does otherwise.
     ///
     /// ```
     /// use legality::{Program, omega::Solver};
@@ -91,7 +91,7 @@ fn sources(program: &Program, read: Site, writes: &[Site], solver: &mut Solver) 
     let mut candidates = Vec::from_iter(writes.iter().flat_map(|write| layout.pairs(*write)));
     solver.spend(64 * (1 + candidates.len()))?;
     candidates.sort_by_key(|pair| std::cmp::Reverse(pair.level));
-    let (mut uncovered, mut seen) = (layout.instances(), Vec::new());
+    let (mut uncovered, mut seen) = (layout.instances().and(!sees_itself(program, read, writes)), Vec::new());
     for level in candidates.chunk_by(|a, b| a.level == b.level) {
         let mut live = Vec::new();
         for pair in level {
@@ -124,6 +124,17 @@ fn sources(program: &Program, read: Site, writes: &[Site], solver: &mut Solver) 
     }
     let unwritten = (!seen.is_empty() || has_point(&[&uncovered], solver)?).then_some(uncovered);
     Ok(Sources { read, seen, unwritten })
+}
+
+/// Where a read follows a write of its element in its own instance, as in C's `b = (t = a, t)`.
+fn sees_itself(program: &Program, read: Site, writes: &[Site]) -> Formula {
+    let own = writes.iter().filter(|write| write.statement == read.statement);
+    let pairs = own.filter_map(|write| program.reference(*write).zip(program.reference(read)));
+    let earlier = pairs.filter(|(write, read)| write.turn < read.turn);
+    Formula::any(
+        earlier
+            .map(|(write, read)| Formula::all(write.subscripts.iter().zip(&read.subscripts).map(|(a, b)| a.equals(b)))),
+    )
 }
 
 fn has_point(conditions: &[&Formula], solver: &mut Solver) -> Result<bool, Stop> {

@@ -6,7 +6,7 @@
 use crate::certify::Kind;
 use crate::check::Checker;
 use crate::model::{IslNames, Program, Site, padded};
-use omega::{Formula, Relation, Solver, Stop, Term, Var};
+use omega::{Formula, Relation, Solver, Stop, Term, Tuple, Var};
 use std::borrow::BorrowMut;
 
 impl<S: BorrowMut<Solver>> Checker<'_, S> {
@@ -121,17 +121,14 @@ impl<'a> Layout<'a> {
         names: &IslNames,
         reads: impl Iterator<Item = (Site, &'f Formula)>,
     ) -> Relation {
-        let dimensions = Vec::from_iter(reads.filter_map(|(site, condition)| {
+        let parts = reads.filter_map(|(site, condition)| {
             let (reference, end) = (program.reference(site)?, program.params().len() + counters(program, site));
-            let rank = reference.subscripts().len();
+            let (rank, (instance, counters)) = (reference.subscripts().len(), tuple(program, names, site));
             let place = |var: Var| Term::from(Var::at(var.index() + if var.index() < end { 0 } else { rank }));
             let same = (end..).zip(reference.subscripts()).map(|(at, term)| Var::at(at).equals(term.substitute(place)));
-            let element = Vec::from_iter((0..rank).map(|at| format!("e{at}")));
-            Some((site, names.array(reference.array()), element, Formula::all(same).and(condition.substitute(place))))
-        }));
-        let parts = dimensions
-            .iter()
-            .map(|(site, array, element, it)| ([tuple(program, names, *site), (*array, &element[..])], it.clone()));
+            let dimensions = counters.iter().cloned().chain((0..rank).map(|at| format!("e{at}"))).collect();
+            Some(([instance, names.array(reference)], dimensions, Formula::all(same).and(condition.substitute(place))))
+        });
         Relation::from_maps(&names.params, parts)
     }
 }
@@ -147,7 +144,8 @@ impl Pair {
                 at => Var::at(at - layout.source + params).into(),
             };
             let condition = layout.instances().and(pair.condition.clone()).substitute(place);
-            ([pair.src, pair.dst].map(|site| tuple(program, names, site)), condition)
+            let [from, to] = [pair.src, pair.dst].map(|site| tuple(program, names, site));
+            ([from.0, to.0], [from.1, to.1].concat(), condition)
         });
         Relation::from_maps(&names.params, parts)
     }
@@ -158,7 +156,7 @@ fn counters(program: &Program, site: Site) -> usize {
     program.statements()[program.whole(site.statement)].iters().len()
 }
 
-fn tuple<'a>(program: &Program, names: &'a IslNames, site: Site) -> (&'a str, &'a [String]) {
+fn tuple<'a>(program: &Program, names: &'a IslNames, site: Site) -> (Tuple, &'a [String]) {
     let whole = program.whole(site.statement);
-    (&names.statements[whole], &names.counters[whole])
+    (Tuple::new(&names.statements[whole], names.counters[whole].len()), &names.counters[whole])
 }

@@ -285,12 +285,20 @@ fn program(judge: &mut Judge) -> Result<Option<Program>, Stop> {
             let mut statement = export.statement(name, &iters, &domains[&guards[part]], &order);
             let mut accesses = Vec::from_iter(own.iter().filter(|at| trace.accesses[**at].guard == guards[part]));
             accesses.sort_by_cached_key(|at| usize::from(!trace.accesses[**at].is_write));
+            // Reads come before writes, except in such as `b = (t = a, t)`.
+            let is_reread = accesses.iter().map(|at| (**at, &trace.accesses[**at])).any(|(at, write)| {
+                let mut later = own.iter().filter(|it| **it > at).map(|it| &trace.accesses[*it]);
+                write.is_write && later.any(|read| !read.is_write && read.place.base == write.place.base)
+            });
             for at in accesses {
                 let Access { place, is_write, .. } = &trace.accesses[*at];
                 let array: &String = arrays
                     .entry(place.base)
                     .or_insert_with(|| Export::unique(&mut names, &trace.memory[place.base].name));
-                let new = Reference::new(array.clone(), export.terms(&subscripts[at], &iters), *is_write);
+                let mut new = Reference::new(array.clone(), export.terms(&subscripts[at], &iters), *is_write);
+                if is_reread {
+                    new.turn = *at;
+                }
                 statement.references.extend((!statement.references.contains(&new)).then_some(new));
             }
             statements.push(statement);

@@ -40,7 +40,7 @@ impl IslSchedule {
     /// ```
     /// use legality::isl::{IslProgram, IslSchedule};
     ///
-    /// let program = IslProgram::new("{ S[i] : 0 <= i < 8 }", "{ S[i] -> [i] }").writes("{ S[i] -> sum[] }").read()?;
+    /// let program = IslProgram::new("{ S[i] : 0 <= i < 8 }", "{ S[i] -> [i] }").writes("{ S[i] -> sum[] }").to_program()?;
     /// let tree = r#"{ domain: "{ S[i] : 0 <= i < 8 }", child: { schedule: "[{ S[i] -> [(i)] }]", coincident: [ 1 ] } }"#;
     /// let (tree, prepared) = (IslSchedule::parse(tree, &program)?, program.prepare()?);
     /// assert!(prepared.checker().check(&tree)?.is_known_legal());
@@ -60,7 +60,8 @@ impl IslSchedule {
 }
 
 impl Candidate for Claim<'_> {
-    fn keys(&self, _: &Program) -> Result<Cow<'_, AffineSchedule>, Error> {
+    fn keys(&self, program: &Program) -> Result<Cow<'_, AffineSchedule>, Error> {
+        self.schedule.require_program(program)?;
         let (times, program) = (&self.schedule.times, &self.schedule.program);
         let band = times.bands.get(self.band).filter(|band| self.member < band.positions.len());
         let Band { positions, instances, .. } =

@@ -6,7 +6,7 @@
 //! let program = IslProgram::new("[n] -> { S[i, j] : 0 < i < n and 0 <= j < n }", "{ S[i, j] -> [i, j] }")
 //!     .reads("{ S[i, j] -> A[i - 1, j + 1] }")
 //!     .writes("{ S[i, j] -> A[i, j] }")
-//!     .read()?;
+//!     .to_program()?;
 //! let prepared = program.prepare()?;
 //! let swapped = IslSchedule::parse("{ S[i, j] -> [j, i] }", &program)?;
 //! assert!(prepared.checker().check(&swapped)?.witness().is_some());

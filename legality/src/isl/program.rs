@@ -50,7 +50,7 @@ impl IslProgram {
     }
 
     /// The program that the texts describe. The original schedule must order each two instances that depend on each other.
-    pub fn read(&self) -> Result<Program, Error> {
+    pub fn to_program(&self) -> Result<Program, Error> {
         reading("Isl", |solver| {
             let context = self.context.as_deref().unwrap_or("{ : }");
             let (domain, context) = (parse("Isl.Domain", &self.domain)?, parse("Isl.Context", context)?);
@@ -160,7 +160,8 @@ fn add_access(statements: &mut Vec<Statement>, part: &Part, is_write: bool, read
     let solved = pieces.solved.into_iter().map(|piece| (piece.guard, piece.values, &[][..]));
     let element = || outputs.clone().map(|at| Var::at(at).into()).collect();
     for (guard, subscripts, hidden) in solved.chain(pieces.open.into_iter().map(|it| (it, element(), &hidden[..]))) {
-        let reference = Reference::new(array(to), subscripts, is_write);
+        let mut reference = Reference::new(array(to), subscripts, is_write);
+        reference.member = (!to.inner().is_empty()).then(|| to.clone().into());
         if guard == true.into() && hidden.is_empty() {
             statements[whole].references.push(reference);
             continue;
@@ -170,7 +171,10 @@ fn add_access(statements: &mut Vec<Statement>, part: &Part, is_write: bool, read
         Error::at_most(MAX_LOOPS, "loops around a statement", statement.iters.len())?;
         let names = [program.params(), statement.iters()].concat();
         let element: String = reference.subscripts.iter().map(|term| format!("[{}]", term.named(&names))).collect();
-        let text = format!("{}{element} where {}", reference.array, guard.named(&names));
+        let text = match guard {
+            Formula::Const(true) => format!("{}{element}", reference.array),
+            _ => format!("{}{element} where {}", reference.array, guard.named(&names)),
+        };
         statement.references.push(reference.written_as(text));
         (statement.domain, statement.whole) = (owner.domain.clone().and(guard), Some(whole));
         statements.push(statement);

@@ -6,8 +6,8 @@ use super::write::Writer;
 use super::yaml;
 use crate::advise::{Keys, Remedy, mend};
 use crate::check::{Checker, Legality};
-use crate::model::{AffineSchedule, Candidate, Error, Program};
-use omega::{Solver, Stop};
+use crate::model::{AffineSchedule, Candidate, Error, Program, Statement};
+use omega::{Formula, Solver, Stop};
 use std::borrow::{BorrowMut, Cow};
 use std::fmt;
 
@@ -33,6 +33,28 @@ impl IslSchedule {
     /// Whether it is a tree.
     pub fn is_tree(&self) -> bool {
         yaml::is_tree(&self.text)
+    }
+
+    /// What a tree's context assumes of the parameters. A verdict says nothing of other values.
+    pub fn context(&self) -> &Formula {
+        &self.times.context
+    }
+
+    /// Its times were checked only for the instances of its own program, which may since have gained assumptions.
+    pub(super) fn require_program(&self, program: &Program) -> Result<(), Error> {
+        let [own, other] = [&self.program, program].map(|it| match it.assumption() {
+            Formula::And(parts) => &parts[..],
+            Formula::Const(true) => &[],
+            one => std::slice::from_ref(one),
+        });
+        let is_alike =
+            |(a, b): (&Statement, &Statement)| (&a.domain, &a.order, a.whole) == (&b.domain, &b.order, b.whole);
+        let is_narrower = own.iter().all(|part| other.contains(part)) || *program.assumption() == false.into();
+        if is_narrower && self.program.statements().iter().zip(program.statements()).all(is_alike) {
+            Ok(())
+        } else {
+            Err(Error::invalid("Schedule", "it was made for another program"))
+        }
     }
 
     /// The times, with the coincident members as parallel loops if they are `kept`.
@@ -69,8 +91,8 @@ impl fmt::Display for IslSchedule {
 }
 
 impl Candidate for IslSchedule {
-    fn keys(&self, _: &Program) -> Result<Cow<'_, AffineSchedule>, Error> {
-        Ok(Cow::Borrowed(&self.keys))
+    fn keys(&self, program: &Program) -> Result<Cow<'_, AffineSchedule>, Error> {
+        self.require_program(program).map(|()| Cow::Borrowed(&self.keys))
     }
 }
 
@@ -78,6 +100,7 @@ impl<S: BorrowMut<Solver>> Checker<'_, S> {
     /// As [`Checker::mend`], for a map or a tree. A tree's coincident members are its parallel loops; if no repair keeps them,
     /// one without them will do. The new tree has no marks, and claims no band to be permutable.
     pub fn mend_isl(&mut self, schedule: &IslSchedule) -> Result<Remedy<IslSchedule>, Error> {
+        schedule.require_program(&self.search().prepared.program)?;
         // Only keys that a tree can express will do.
         let complete = |keys: &Keys| match schedule.is_tree() && !keys.has_whole_parallel_loops() {
             true => Err(Error::invalid("Schedule", "a loop is parallel for only some statements")),

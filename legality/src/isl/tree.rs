@@ -42,6 +42,10 @@ pub(super) fn read(root: &Node, reader: &mut Reader) -> Result<Times, Fault> {
         }
         node = it.child.as_deref();
     }
+    let assumed = walk.reader.program.assumption().clone().and(walk.times.context.clone());
+    if walk.times.context != true.into() && !has_point(&assumed, walk.reader.solver)? {
+        return Err(walk.reader.error("no values of the parameters lie in its context"));
+    }
     walk.domain(domain, &branches).map_err(|fault| at_line(fault, root))?;
     walk.node(node, branches, 0)?;
     walk.times.keys = walk.leaves.iter().map(|pieces| joined(pieces)).collect();
@@ -221,6 +225,8 @@ impl Walk<'_, '_> {
 fn members(text: &str) -> Option<Vec<String>> {
     let (head, _) = text.split_once('{').unwrap_or((text, ""));
     let (params, list) = text.split_at(head.find("->").map_or(0, |at| at + 2));
+    // A band with no members has its domain beside it: `([] : { S[i] })`.
+    let list = list.trim().strip_prefix('(').and_then(|it| it.split_once(':')).map_or(list, |(members, _)| members);
     let (name, list) = list.trim().strip_suffix(']')?.split_once('[')?;
     let (mut members, mut rest) = (Vec::new(), list.trim());
     while !rest.is_empty() {

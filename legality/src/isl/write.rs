@@ -6,7 +6,7 @@
 use super::IslProgram;
 use crate::advise::Keys;
 use crate::model::{AffineSchedule, Candidate, Error, IslNames, Program, padded, resolve};
-use omega::{Formula, Int, Op, Term};
+use omega::{Formula, Int, Op, Term, Tuple};
 use std::collections::BTreeMap;
 
 const MAX_BRANCHES: usize = 1 << 14;
@@ -121,7 +121,7 @@ impl<'a> Writer<'a> {
     }
 
     /// `S[i] -> target[terms] : guard`. The counters that only a part has are declared by its element.
-    fn piece(&self, statement: usize, target: Option<(&str, &[Term])>, guard: &Formula) -> Result<String, Error> {
+    fn piece(&self, statement: usize, target: Option<(&Tuple, &[Term])>, guard: &Formula) -> Result<String, Error> {
         let (whole, names) =
             (self.program.whole(statement), [&self.names.params[..], &self.names.counters[statement]].concat());
         let mut text = format!("{}[{}]", self.names.statements[whole], self.names.counters[whole].join(", "));
@@ -129,9 +129,9 @@ impl<'a> Writer<'a> {
             let place = format!("statement `{}`", self.program.statements()[whole].name());
             return Err(Error::invalid(place, "isl's notation has no products of variables"));
         }
-        if let Some((name, terms)) = target {
+        if let Some((tuple, terms)) = target {
             let terms = Vec::from_iter(terms.iter().map(|term| term.named(&names).to_string()));
-            text += &format!(" -> {name}[{}]", terms.join(", "));
+            text += &format!(" -> {}", tuple.with(&terms));
         }
         Ok(if *guard == true.into() { text } else { format!("{text} : {}", guard.named(&names)) })
     }
@@ -153,7 +153,7 @@ impl<'a> Writer<'a> {
         for (at, statement) in self.program.statements().iter().enumerate() {
             let guard = if statement.whole.is_some() { statement.domain().clone() } else { true.into() };
             for reference in statement.references().iter().filter(|reference| reference.is_write() == writes) {
-                let array = self.names.array(reference.array());
+                let array = &self.names.array(reference);
                 let branches = branches(at, guard.clone(), reference.subscripts().to_vec())?;
                 pieces.extend(branches.iter().map(|it| self.piece(at, Some((array, &it.terms)), &it.guard)));
             }
@@ -168,7 +168,9 @@ impl<'a> Writer<'a> {
 
     pub fn map(&self, keys: &Keys) -> Result<String, Error> {
         let branches = self.branches(keys)?;
-        let pieces = branches.iter().map(|it| self.piece(it.statement, Some(("", &it.terms)), &it.guard));
+        let pieces = branches
+            .iter()
+            .map(|it| self.piece(it.statement, Some((&Tuple::new("", it.terms.len()), &it.terms)), &it.guard));
         self.union(pieces).map(|text| self.with_params(text))
     }
 
@@ -213,7 +215,11 @@ impl<'a> Writer<'a> {
         }
         let end = (start + 1..keys.depth()).find(|at| is_constant(*at) || marks(*at) > 0).unwrap_or(keys.depth());
         let member = |at: usize| {
-            self.union(branches.iter().map(|it| self.piece(it.statement, Some(("", &it.terms[at..=at])), &it.guard)))
+            self.union(
+                branches
+                    .iter()
+                    .map(|it| self.piece(it.statement, Some((&Tuple::new("", 1), &it.terms[at..=at])), &it.guard)),
+            )
         };
         let members =
             self.with_params(format!("[{}]", (start..end).map(member).collect::<Result<Vec<_>, _>>()?.join(", ")));

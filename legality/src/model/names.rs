@@ -1,7 +1,7 @@
 //! A program's names as isl can read them: `p->x` becomes `p__x`, and `min` becomes `min_`. Different names stay different.
 
-use super::program::Program;
-use omega::Relation;
+use super::program::{Program, Reference};
+use omega::{Relation, Tuple};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) struct IslNames {
@@ -29,8 +29,9 @@ impl IslNames {
         }
     }
 
-    pub fn array(&self, name: &str) -> &str {
-        self.arrays.get(name).map_or("", String::as_str)
+    pub fn array(&self, reference: &Reference) -> Tuple {
+        let name = self.arrays.get(&reference.array).map_or("", String::as_str);
+        reference.member.as_deref().cloned().unwrap_or_else(|| Tuple::new(name, reference.subscripts.len()))
     }
 }
 

@@ -5,7 +5,7 @@
 //! In a statement's terms the program's parameters are the first variables, and its counters follow.
 
 use super::error::Error;
-use omega::{Formula, Names, Scope, Term, Var};
+use omega::{Formula, Names, Scope, Term, Tuple, Var};
 use std::sync::Arc;
 
 /// The most counters that a statement may have.
@@ -81,11 +81,13 @@ pub struct Reference {
     pub(crate) turn: usize,
     /// The [reduction](super::reduction) that it is the accumulator of.
     pub(crate) accumulator_of: Option<usize>,
+    /// isl's nested tuple, for a member of a struct.
+    pub(crate) member: Option<Arc<Tuple>>,
 }
 
 impl Reference {
     pub(crate) fn new(array: String, subscripts: Vec<Term>, is_write: bool) -> Reference {
-        Reference { array, subscripts, is_write, text: None, turn: is_write.into(), accumulator_of: None }
+        Reference { array, subscripts, is_write, text: None, turn: is_write.into(), accumulator_of: None, member: None }
     }
 
     /// An element, for [`ProgramBuilder::reads`] or [`ProgramBuilder::writes`]. A scalar has no subscripts.

@@ -200,6 +200,11 @@ impl<'a> Parser<'a, '_> {
         let (mut tuple, before) = (Tuple::default(), piece.dimensions.len());
         if let Token::Name(_) = self.lexer.token {
             tuple.name = self.name()?.into();
+            if tuple.name == "rat" && self.lexer.token == Token::Sign(":") {
+                return Err(self
+                    .lexer
+                    .error(self.lexer.start, "rational sets are not supported; all points are integers"));
+            }
         }
         self.expect("[")?;
         if matches!(

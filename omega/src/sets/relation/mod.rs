@@ -50,22 +50,22 @@ impl Relation {
         IslSet::parse(text).map(|set| Relation::from(&set))
     }
 
-    /// A union of maps, each with the name and the dimensions of its two tuples. A condition's variables are the parameters
-    /// and then those dimensions; any further ones may take any value. A parameter that is listed again is the same one.
-    pub fn from_maps<'a>(
+    /// A union of maps, each with its two tuples, names for their dimensions, and a condition. That is on the parameters and
+    /// then the dimensions; any further variable may take any value. A parameter that is listed again is the same one.
+    pub fn from_maps(
         params: &[String],
-        maps: impl IntoIterator<Item = ([(&'a str, &'a [String]); 2], Formula)>,
+        maps: impl IntoIterator<Item = ([Tuple; 2], Vec<String>, Formula)>,
     ) -> Relation {
         let mut distinct = IndexSet::new();
         let places = Vec::from_iter(params.iter().map(|name| distinct.insert_full(name.clone()).0));
         let place =
             |var: Var| places.get(var.index()).copied().unwrap_or_else(|| var.index() - places.len() + distinct.len());
-        let parts = maps.into_iter().map(|(tuples, condition)| {
-            let names = [tuples[0].1, tuples[1].1].concat();
+        let parts = maps.into_iter().map(|(tuples, mut names, condition)| {
+            names.resize(tuples[0].len + tuples[1].len, String::new());
             let body = condition.substitute(|var| Var::at(place(var)).into());
             let hidden = body.variables().into_iter().filter(|var| var.index() >= distinct.len() + names.len());
             let condition = Formula::exists(hidden, body);
-            (tuples.map(|(name, dimensions)| Tuple::new(name, dimensions.len())).into(), Part { names, condition })
+            (tuples.into(), Part { names, condition })
         });
         Relation::of(&distinct, parts)
     }

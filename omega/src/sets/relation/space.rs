@@ -34,6 +34,11 @@ impl Tuple {
     pub fn inner(&self) -> &[Tuple] {
         &self.inner
     }
+
+    /// The tuple as text, with these for its dimensions.
+    pub fn with<'a>(&'a self, dimensions: &'a [impl Display]) -> impl Display + 'a {
+        fmt::from_fn(move |f| write(f, std::slice::from_ref(self), &mut dimensions.iter()))
+    }
 }
 
 impl Display for Tuple {
