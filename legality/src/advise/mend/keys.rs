@@ -48,7 +48,6 @@ impl Keys {
     }
 
     /// Whether the statements that share a loop agree on its being parallel.
-    #[cfg(feature = "isl")]
     pub fn has_whole_parallel_loops(&self) -> bool {
         let is_loop = |at: usize, position: usize| self.0[at][position].term.as_constant().is_none();
         (0..self.0.len()).all(|at| {

@@ -97,7 +97,14 @@ impl<S: BorrowMut<Solver>> Checker<'_, S> {
         let schedule = resolve(schedule, program)?;
         program.require_no_parts()?;
         let keys = Vec::from_iter((0..program.statements().len()).map(|at| schedule.key(at).to_vec()));
-        let remedy = mend(search, Keys::new(&keys, &schedule.parallel), &|keys| Ok(keys.schedule(program)))?;
+        let request = Keys::new(&keys, &schedule.parallel);
+        // A move must not leave a parallel loop to only some of its statements.
+        let is_whole = request.has_whole_parallel_loops();
+        let complete = |keys: &Keys| match is_whole && !keys.has_whole_parallel_loops() {
+            true => Err(Error::invalid("Schedule", "a loop is parallel for only some statements")),
+            false => Ok(keys.schedule(program)),
+        };
+        let remedy = mend(search, request, &complete)?;
         Ok(remedy.map(|keys| keys.schedule(program)))
     }
 
