@@ -53,7 +53,7 @@ fn answer(text: &str, worker: &mut Worker, report: &mut Report) -> Result<()> {
             let mut findings = findings.collect::<Result<Vec<_>>>()?;
             for (finding, plan) in findings.iter_mut().zip(&problem.plans) {
                 if finding.verdict.is_known_legal() && !problem.reductions.is_empty() {
-                    match claims::relied_on(&problem, plan, solver)? {
+                    match claims::relied_on(&problem, &prepared, plan, solver)? {
                         Ok(names) => finding.reductions = Some(names),
                         // A legal verdict must say what it rests on.
                         Err(stop) => (finding.verdict, finding.proofs) = (Verdict::Unknown(stop), None),

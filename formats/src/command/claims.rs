@@ -4,7 +4,7 @@ use crate::problem::loops::Problem;
 use crate::problem::schedule::Plan;
 use anyhow::Result;
 use legality::isl::Property;
-use legality::{Checker, Legality, Program, Verdict, Witness};
+use legality::{Checker, Legality, Prepared, Program, Verdict, Witness};
 use omega::{Solver, Stop};
 
 /// A dependence that refutes the claim about a member of a band.
@@ -34,8 +34,14 @@ pub fn examine(checker: &mut Checker<&mut Solver>, plan: &Plan, property: Proper
 }
 
 /// The reductions that a legal schedule or a true claim reorders. They are all that it breaks in the program without them.
-pub fn relied_on(problem: &Problem, plan: &Plan, solver: &mut Solver) -> Result<Result<Vec<String>, Stop>> {
-    let (strict, loose) = (problem.subject.program()?.prepare_with(solver)?, problem.program()?.prepare_with(solver)?);
+/// `loose` is the program with them.
+pub fn relied_on(
+    problem: &Problem,
+    loose: &Prepared,
+    plan: &Plan,
+    solver: &mut Solver,
+) -> Result<Result<Vec<String>, Stop>> {
+    let strict = problem.subject.program()?.prepare_with(solver)?;
     let mut found = vec![strict.checker_with(&mut *solver).witnesses(plan)?];
     let tree = if let Plan::Isl(schedule) = plan { Some(schedule) } else { None };
     for claim in tree.into_iter().flat_map(|tree| tree.claims()) {

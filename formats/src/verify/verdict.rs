@@ -158,7 +158,7 @@ impl<'a> Case<'a> {
         // A legal verdict without the key says that it relies on none.
         if let Some(stated) = reductions.or((legal == Some(true) && !self.problem.reductions.is_empty()).then(Vec::new))
         {
-            let found = claims::relied_on(self.problem, self.plan, self.solver)?.map_err(Fault::from);
+            let found = claims::relied_on(self.problem, self.prepared, self.plan, self.solver)?.map_err(Fault::from);
             audit.recomputed("Reductions", found.and_then(|found| require(found == stated, "it reorders others")));
         }
         if let Some(stated) = schedule {

@@ -5,7 +5,7 @@
 
 use crate::certify::Kind;
 use crate::check::Checker;
-use crate::model::{IslNames, Program, Site, padded};
+use crate::model::{IslNames, Program, Site, moved_from, padded};
 use omega::{Formula, Relation, Solver, Stop, Term, Tuple, Var};
 use std::borrow::BorrowMut;
 
@@ -85,7 +85,7 @@ impl<'a> Layout<'a> {
     /// The ways in which an instance of the rival, of the same level, comes after the pair's source.
     pub fn between(&self, pair: &Pair, rival: &Pair) -> Vec<Formula> {
         let skip = counters(self.program, pair.src);
-        let place = |var: Var| Term::from(Var::at(var.index() + if var.index() < self.source { 0 } else { skip }));
+        let place = moved_from(self.source, skip);
         let (condition, ends) =
             (rival.condition.substitute(place), [(pair.src, self.source), (rival.src, self.source + skip)]);
         let levels = self.before(ends).into_iter().filter(|(level, _)| *level >= pair.level);
@@ -124,7 +124,7 @@ impl<'a> Layout<'a> {
         let parts = reads.filter_map(|(site, condition)| {
             let (reference, end) = (program.reference(site)?, program.params().len() + counters(program, site));
             let (rank, (instance, counters)) = (reference.subscripts().len(), tuple(program, names, site));
-            let place = |var: Var| Term::from(Var::at(var.index() + if var.index() < end { 0 } else { rank }));
+            let place = moved_from(end, rank);
             let same = (end..).zip(reference.subscripts()).map(|(at, term)| Var::at(at).equals(term.substitute(place)));
             let dimensions = counters.iter().cloned().chain((0..rank).map(|at| format!("e{at}"))).collect();
             Some(([instance, names.array(reference)], dimensions, Formula::all(same).and(condition.substitute(place))))

@@ -7,7 +7,7 @@ use super::function::{self, has_point, within};
 use super::reader::{Fault, Part, Reader, instance, parse, parts, reading, when};
 use super::times::Times;
 use crate::certify::Verdict;
-use crate::model::{Error, MAX_LOOPS, Program, Reference, Statement};
+use crate::model::{Error, MAX_LOOPS, Program, Reference, Statement, moved_from};
 use omega::{Formula, Relation, Solver, Term, Tuple, Var};
 
 /// A program as five texts in isl's notation. See the [module](super).
@@ -132,7 +132,7 @@ fn order(statements: &mut [Statement], times: &Times, params: usize, solver: &mu
         if counters.iter().all(|counter| time.contains(&counter.into())) {
             continue;
         }
-        let other = |var: Var| Term::from(Var::at(var.index() + if var.index() < params { 0 } else { counters.len() }));
+        let other = moved_from(params, counters.len());
         let tie = time.iter().map(|term| term.equals(term.substitute(other)));
         let differ = Formula::any(counters.iter().map(|counter| counter.less_than(other(*counter))));
         let both = [statement.domain.clone(), statement.domain.substitute(other), differ];

@@ -4,7 +4,7 @@
 //! of `S`, then one output. As a schedule it must give each instance of `S` exactly one value.
 
 use super::function::{self, Piece, joined};
-use crate::model::{Error, Program};
+use crate::model::{Error, Program, moved_from};
 use omega::{Formula, Limits, Relation, Solver, Stop, System, Term, Tuple, Var};
 use rustc_hash::FxHashMap;
 
@@ -151,9 +151,8 @@ impl<'a> Reader<'a> {
             let len = tuple.as_ref().map_or(0, Tuple::dimensions);
             let pieces = function::pieces(condition, inputs..inputs + len, region, self.solver)?;
             if let Some(open) = pieces.open.first() {
-                let other = |var: Var| Var::at(var.index() + if var.index() < inputs { 0 } else { len });
                 let differ = Formula::any((inputs..inputs + len).map(|at| Var::at(at).differs_from(Var::at(at + len))));
-                let again = condition.substitute(|var| other(var).into());
+                let again = condition.substitute(moved_from(inputs, len));
                 self.forbid(statement, Formula::all([region.clone(), condition.clone(), again, differ]), twice)?;
                 let text = open.named(&self.program.names(statement)).to_string();
                 return Err(self.error(format!("cannot solve `{text}` for the time; write the time as expressions")));

@@ -23,4 +23,4 @@ pub(crate) use names::IslNames;
 pub(crate) use product::placed_product;
 #[cfg(feature = "isl")]
 pub(crate) use program::{MAX_LOOPS, MAX_PARAMS};
-pub(crate) use schedule::{padded, resolve, validate_extent, validate_key};
+pub(crate) use schedule::{moved_from, padded, resolve, validate_extent, validate_key};

@@ -6,7 +6,7 @@
 use super::error::Error;
 use super::nest::Schedule;
 use super::program::{Notation, Program, Visible};
-use omega::Term;
+use omega::{Term, Var};
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -193,6 +193,11 @@ impl<T: Candidate + ?Sized> Candidate for &T {
 pub(crate) fn resolve<'a>(candidate: &'a dyn Candidate, program: &Program) -> Result<Cow<'a, AffineSchedule>, Error> {
     let schedule = candidate.keys(program)?;
     schedule.validate(program).map(|()| schedule)
+}
+
+/// A substitution that moves the variables from `first` on by so many places, as for a second instance of a statement.
+pub(crate) fn moved_from(first: usize, by: usize) -> impl Fn(Var) -> Term + Copy {
+    move |var| Var::at(var.index() + if var.index() < first { 0 } else { by }).into()
 }
 
 /// A position of a key that is padded with zeros.

@@ -4,8 +4,8 @@
 //! on a *probe*, the same program with every instance writing one scalar: only the original order is legal for it.
 
 use crate::check::{Legality, Prepared};
-use crate::model::{AffineSchedule, Error, Program, Reference};
-use omega::{Formula, Op, Solver, Stop, System, Term, Var};
+use crate::model::{AffineSchedule, Error, Program, Reference, moved_from};
+use omega::{Formula, Op, Solver, Stop, System, Term};
 
 pub(super) struct Merit<'a> {
     probe: &'a Prepared,
@@ -56,8 +56,7 @@ fn live_loops(
     solver: &mut Solver,
 ) -> Result<[usize; 2], Stop> {
     let (statement, key, params) = (&program.statements()[at], schedule.key(at), program.params().len());
-    let other =
-        |var: Var| Term::from(Var::at(var.index() + if var.index() < params { 0 } else { statement.iters().len() }));
+    let other = moved_from(params, statement.iters().len());
     let both = [program.assumption().clone(), statement.domain().clone(), statement.domain().substitute(other)];
     let (mut system, mut counts) = (System::from(&Formula::all(both)), [0, 0]);
     for (position, term) in key.iter().enumerate().take(schedule.time.as_ref().map_or(key.len(), |time| time.end)) {
