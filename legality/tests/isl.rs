@@ -192,3 +192,23 @@ fn a_schedule_is_only_for_the_instances_that_it_was_read_for() {
     assert!(schedule.keys(&narrow.assuming("n > 4").unwrap()).is_ok());
     assert!(schedule.keys(&program("[n] -> { S[i] : i < n }")).is_err());
 }
+
+#[test]
+fn a_stated_time_has_the_keys_of_the_same_time_as_a_constraint() {
+    const VALUES: &str =
+        "i; 7; n - 2j; (j); -i mod 3; 2i mod 3; floor(i/2 + j/3); i - (i) mod 8; min(i, n) + floor((j + 1)/4); i/2";
+    let (program, values) = (rows(), Vec::from_iter(VALUES.split("; ")));
+    let keys = |map: String| {
+        let schedule = IslSchedule::parse(&format!("[n] -> {{ T[k] -> [k, n]; S[i, j] -> {map} }}"), &program);
+        schedule
+            .map(|it| it.keys(&program).unwrap().into_owned())
+            .map_err(|error| error.to_string().contains("never runs"))
+    };
+    for (a, b) in values.iter().flat_map(|a| values.iter().map(move |b| (a, b))) {
+        for condition in ["", ": i < n", ": j > 0", ": i >= 0 or j = 1"] {
+            let stated = keys(format!("[{a}, {b}] {condition}"));
+            assert_eq!(stated.is_ok(), condition != ": j > 0" && ![*a, *b].contains(&"i/2"), "{a}, {b} {condition}");
+            assert_eq!(stated, keys(format!("[a = {a}, b = {b}] {condition}")), "{a}, {b} {condition}");
+        }
+    }
+}

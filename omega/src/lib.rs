@@ -40,6 +40,9 @@ pub use int::Int;
 pub use int::lanes;
 pub use proof::{Certificate, Definition, Inference, Law, Literal, Proof, ProofError, ProofStep, Ray};
 #[cfg(feature = "text")]
+#[doc(hidden)]
+pub use read::explicit::Explicit;
+#[cfg(feature = "text")]
 pub use read::{isl::IslSet, notation::Names, notation::Scope, smtlib};
 pub use sets::{Optimum, Validity};
 #[cfg(feature = "text")]

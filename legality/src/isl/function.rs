@@ -198,7 +198,7 @@ fn inverse(a: Int, modulus: &Int) -> Int {
 }
 
 /// isl writes the start of a tile as `i - i mod 8`. As `8*floor(i / 8)` it is known for a tile.
-fn as_tile(term: Term) -> Term {
+pub(super) fn as_tile(term: Term) -> Term {
     if let [(op, factor)] = term.ops()
         && let Op::Mod(dividend, size) = &**op
         && let Ok(tile) = dividend.clone().floor_div(size)

@@ -51,7 +51,12 @@ impl IslProgram {
 
     /// The program that the texts describe. The original schedule must order each two instances that depend on each other.
     pub fn to_program(&self) -> Result<Program, Error> {
-        reading("Isl", |solver| {
+        self.to_program_with(&mut Solver::default())
+    }
+
+    /// As [`IslProgram::to_program`], under a solver's time limit and cancel flag. Those give [`Error::Stopped`].
+    pub fn to_program_with(&self, solver: &mut Solver) -> Result<Program, Error> {
+        reading("Isl", solver, |solver| {
             let context = self.context.as_deref().unwrap_or("{ : }");
             let (domain, context) = (parse("Isl.Domain", &self.domain)?, parse("Isl.Context", context)?);
             let (writes, reads) = (parse("Isl.Writes", &self.writes)?, parse("Isl.Reads", &self.reads)?);

@@ -5,10 +5,10 @@
 
 use super::function::{self, Piece, joined};
 use crate::model::{Error, Program, moved_from};
-use omega::{Formula, Limits, Relation, Solver, Stop, System, Term, Tuple, Var};
+use omega::{Explicit, Formula, Relation, Solver, Stop, System, Term, Tuple, Var};
 use rustc_hash::FxHashMap;
 
-/// Reading is outside a question's limits. Its steps are the same on every machine, since proofs name the rows that it leaves.
+/// Reading has steps of its own. They are the same on every machine, since proofs name the rows that it leaves.
 const READING_STEPS: u64 = 400_000_000;
 
 /// Why reading ended.
@@ -30,9 +30,14 @@ impl From<Stop> for Fault {
 }
 
 /// Runs a reader under one allowance of steps.
-pub(super) fn reading<T>(place: &str, read: impl FnOnce(&mut Solver) -> Result<T, Fault>) -> Result<T, Error> {
-    Solver::new(Limits::default().steps(READING_STEPS)).question(read).map_err(|fault| match fault {
+pub(super) fn reading<T>(
+    place: &str,
+    solver: &mut Solver,
+    read: impl FnOnce(&mut Solver) -> Result<T, Fault>,
+) -> Result<T, Error> {
+    solver.aside(READING_STEPS, read).map_err(|fault| match fault {
         Fault::Input(error) => error,
+        Fault::Stopped(stop @ (Stop::Time | Stop::Cancelled)) => Error::Stopped(stop),
         Fault::Stopped(stop) => Error::invalid(place, format!("its maps are too complex to read: {stop}")),
     })
 }
@@ -79,25 +84,34 @@ pub(super) fn parts<'a>(
     relation.parts().map(renumber).collect()
 }
 
-/// What a schedule says of each statement that it names: a condition, and the tuple of its outputs if it is a map.
-pub(super) type ByStatement = FxHashMap<usize, Vec<(Option<Tuple>, Formula)>>;
+/// What a set or a map says of a statement, in one space.
+pub(super) struct Entry {
+    /// A map's second tuple.
+    pub outputs: Option<Tuple>,
+    /// The outputs, if the text stated them. The condition then speaks only of the inputs.
+    values: Option<Vec<Term>>,
+    pub condition: Formula,
+}
+
+pub(super) type ByStatement = FxHashMap<usize, Vec<Entry>>;
 
 pub(super) struct Reader<'a> {
     pub program: &'a Program,
     /// The part of the input, for errors.
     pub place: &'a str,
     pub solver: &'a mut Solver,
-    statements: FxHashMap<Tuple, usize>,
+    /// By name and number of counters.
+    statements: FxHashMap<(&'a str, usize), usize>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(program: &'a Program, place: &'a str, solver: &'a mut Solver) -> Reader<'a> {
-        let statements = program.whole_statements().map(|(at, it)| (Tuple::new(it.name(), it.iters().len()), at));
+        let statements = program.whole_statements().map(|(at, it)| ((it.name(), it.iters().len()), at));
         Reader { program, place, solver, statements: statements.collect() }
     }
 
     pub fn statement(&self, tuple: &Tuple) -> Option<usize> {
-        self.statements.get(tuple).copied()
+        self.statements.get(&(tuple.name(), tuple.dimensions())).copied().filter(|_| tuple.inner().is_empty())
     }
 
     pub fn error(&self, cause: impl Into<String>) -> Fault {
@@ -111,6 +125,9 @@ impl<'a> Reader<'a> {
 
     /// Reads a union set, or with two `tuples` a union map. As in isl, what it says of other statements has no effect.
     pub fn by_statement(&self, text: &str, tuples: usize) -> Result<ByStatement, Fault> {
+        if let Some(found) = self.explicit(text, tuples) {
+            return Ok(found);
+        }
         let (relation, mut found) = (parse(self.place, text)?, ByStatement::default());
         for part in parts(self.place, &relation, self.program.params(), false)? {
             if part.tuples.len() != tuples {
@@ -119,10 +136,24 @@ impl<'a> Reader<'a> {
                 );
             }
             if let Some(statement) = self.statement(&part.tuples[0]) {
-                found.entry(statement).or_default().push((part.tuples.get(1).cloned(), part.condition));
+                let entry = Entry { outputs: part.tuples.get(1).cloned(), values: None, condition: part.condition };
+                found.entry(statement).or_default().push(entry);
             }
         }
         Ok(found)
+    }
+
+    /// The same, if the text has one explicit piece for each statement that it names.
+    pub fn explicit(&self, text: &str, tuples: usize) -> Option<ByStatement> {
+        let mut found = ByStatement::default();
+        for Explicit { name, inputs, outputs, condition } in Explicit::parse(text, self.program.params())? {
+            let statement = self.statements.get(&(name, inputs)).filter(|_| outputs.is_some() == (tuples == 2))?;
+            let (outputs, values) = outputs.map(|(name, values)| (Tuple::new(name, values.len()), values)).unzip();
+            if found.insert(*statement, vec![Entry { outputs, values, condition }]).is_some() {
+                return None;
+            }
+        }
+        Some(found)
     }
 
     /// Fails if some instance of the statement meets the condition. The cause gets it as `S[3] when n = 4`.
@@ -147,8 +178,14 @@ impl<'a> Reader<'a> {
     pub fn function(&mut self, statement: usize, map: &ByStatement, region: &Formula) -> Result<Vec<Term>, Fault> {
         let (inputs, mut solved) = (self.inputs(statement), Vec::<Piece>::new());
         let twice = |instance| format!("it runs {instance} more than once");
-        for (tuple, condition) in map.get(&statement).into_iter().flatten() {
-            let len = tuple.as_ref().map_or(0, Tuple::dimensions);
+        if let Some([Entry { values: Some(values), condition, .. }]) = map.get(&statement).map(Vec::as_slice) {
+            if *condition != true.into() {
+                self.forbid(statement, region.clone().and(!condition.clone()), never)?;
+            }
+            return Ok(values.iter().cloned().map(function::as_tile).collect());
+        }
+        for Entry { outputs, condition, .. } in map.get(&statement).into_iter().flatten() {
+            let len = outputs.as_ref().map_or(0, Tuple::dimensions);
             let pieces = function::pieces(condition, inputs..inputs + len, region, self.solver)?;
             if let Some(open) = pieces.open.first() {
                 let differ = Formula::any((inputs..inputs + len).map(|at| Var::at(at).differs_from(Var::at(at + len))));

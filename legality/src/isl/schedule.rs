@@ -7,7 +7,7 @@ use super::yaml;
 use crate::advise::{Keys, Remedy, mend};
 use crate::check::{Checker, Legality};
 use crate::model::{AffineSchedule, Candidate, Error, Program, Statement};
-use omega::{Formula, Solver, Stop};
+use omega::{Formula, Solver, Stop, Term};
 use std::borrow::{BorrowMut, Cow};
 use std::fmt;
 
@@ -25,9 +25,36 @@ impl IslSchedule {
     /// Reads a schedule for any program: a statement is the tuple with its name and its number of counters. It must run each
     /// instance exactly once.
     pub fn parse(text: &str, program: &Program) -> Result<IslSchedule, Error> {
-        program.validate()?;
-        let times = reading("Schedule", |solver| Times::read(text, &mut Reader::new(program, "Schedule", solver)))?;
+        IslSchedule::parse_with(text, program, &mut Solver::default())
+    }
+
+    /// As [`IslSchedule::parse`], under a solver's time limit and cancel flag. Those give [`Error::Stopped`].
+    pub fn parse_with(text: &str, program: &Program, solver: &mut Solver) -> Result<IslSchedule, Error> {
+        program.validate().and_then(|()| IslSchedule::read(text, program, solver))
+    }
+
+    fn read(text: &str, program: &Program, solver: &mut Solver) -> Result<IslSchedule, Error> {
+        let read = |solver: &mut Solver| Times::read(text, &mut Reader::new(program, "Schedule", solver));
+        let times = reading("Schedule", solver, read)?;
         Ok(IslSchedule { text: text.into(), program: program.clone(), keys: times.schedule(program), times })
+    }
+
+    /// The keys that give these times to the [whole](Program::whole) statements, in their order. Unlike
+    /// [`AffineSchedule::order`], it suits a program with parts.
+    pub fn keys_of_times(
+        program: &Program,
+        times: Vec<Vec<Term>>,
+        parallel: &[usize],
+    ) -> Result<AffineSchedule, Error> {
+        let (times, wholes) =
+            (Times { keys: times, unordered: parallel.into(), ..Times::default() }, program.whole_statements());
+        if times.keys.len() != wholes.count() {
+            return Err(Error::invalid("Schedule", "each statement needs one time"));
+        }
+        if let Some(position) = parallel.iter().find(|position| **position >= times.depth()) {
+            return Err(Error::invalid("Schedule.Parallel", format!("the times have no position {position}")));
+        }
+        Ok(times.schedule(program))
     }
 
     /// Whether it is a tree.
@@ -97,6 +124,12 @@ impl Candidate for IslSchedule {
 }
 
 impl<S: BorrowMut<Solver>> Checker<'_, S> {
+    /// As [`IslSchedule::parse_with`], for this checker's program and solver.
+    pub fn read_isl(&mut self, text: &str) -> Result<IslSchedule, Error> {
+        let search = self.search();
+        IslSchedule::read(text, &search.prepared.program, search.solver)
+    }
+
     /// As [`Checker::mend`], for a map or a tree. A tree's coincident members are its parallel loops; if no repair keeps them,
     /// one without them will do. The new tree has no marks, and claims no band to be permutable.
     pub fn mend_isl(&mut self, schedule: &IslSchedule) -> Result<Remedy<IslSchedule>, Error> {

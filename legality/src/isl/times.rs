@@ -36,7 +36,7 @@ impl Times {
         }
         let (map, program) = (reader.by_statement(text, 2)?, reader.program);
         let parts = program.whole_statements().filter_map(|(at, _)| map.get(&at)).flatten();
-        let mut spaces = parts.filter_map(|(tuple, _)| tuple.as_ref());
+        let mut spaces = parts.filter_map(|entry| entry.outputs.as_ref());
         if let Some((first, other)) = spaces.next().and_then(|first| Some((first, spaces.find(|it| *it != first)?))) {
             return Err(reader.error(format!(
                 "isl does not order times in `{first}` and `{other}`; give all times one name and one length"

@@ -4,7 +4,7 @@
 //! unordered. Filters may split a statement, so the walk carries *branches*: some instances, and their time so far.
 
 use super::function::{Piece, has_point, joined, within};
-use super::reader::{Fault, Reader, never, parse, parts};
+use super::reader::{Entry, Fault, Reader, never, parse, parts};
 use super::times::{Band, Times};
 use super::yaml::{Kind, Node};
 use omega::{Formula, Term, Var};
@@ -95,16 +95,14 @@ impl Walk<'_, '_> {
     }
 
     fn domain(&mut self, text: &str, branches: &[Branch]) -> Result<(), Fault> {
-        let (relation, program) = (parse(self.reader.place, text)?, self.reader.program);
+        let program = self.reader.program;
         let assumed = program.assumption().clone().and(self.times.context.clone());
         let mut stated = vec![Formula::from(false); branches.len()];
-        for part in parts(self.reader.place, &relation, program.params(), false)? {
-            let [tuple] = part.tuples else { return Err(self.reader.error("a domain is a set of instances")) };
-            match self.reader.statement(tuple) {
-                Some(statement) => stated[statement] = part.condition,
-                None if !has_point(&assumed.clone().and(part.condition), self.reader.solver)? => {}
-                None => return Err(self.reader.error(format!("the program has no statement `{tuple}`"))),
+        match self.reader.explicit(text, 1) {
+            Some(sets) => {
+                sets.into_iter().for_each(|(at, set)| stated[at] = Formula::any(set.into_iter().map(|it| it.condition)))
             }
+            None => self.general_domain(text, &assumed, &mut stated)?,
         }
         for (branch, stated) in branches.iter().zip(stated) {
             let own = program.statements()[branch.statement].domain().clone();
@@ -112,6 +110,19 @@ impl Walk<'_, '_> {
                 self.reader.forbid(branch.statement, self.region(branch).and(!stated.clone()), never)?;
                 let extra = |instance| format!("it runs {instance}, which the program does not");
                 self.reader.forbid(branch.statement, Formula::all([assumed.clone(), stated, !own]), extra)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn general_domain(&mut self, text: &str, assumed: &Formula, stated: &mut [Formula]) -> Result<(), Fault> {
+        let relation = parse(self.reader.place, text)?;
+        for part in parts(self.reader.place, &relation, self.reader.program.params(), false)? {
+            let [tuple] = part.tuples else { return Err(self.reader.error("a domain is a set of instances")) };
+            match self.reader.statement(tuple) {
+                Some(statement) => stated[statement] = part.condition,
+                None if !has_point(&assumed.clone().and(part.condition), self.reader.solver)? => {}
+                None => return Err(self.reader.error(format!("the program has no statement `{tuple}`"))),
             }
         }
         Ok(())
@@ -159,7 +170,7 @@ impl Walk<'_, '_> {
         branches.iter_mut().for_each(|branch| branch.time.resize(start, Term::ZERO));
         for member in &members {
             let map = self.reader.by_statement(member, 2)?;
-            if map.values().flatten().any(|(tuple, _)| tuple.as_ref().is_some_and(|it| it.dimensions() != 1)) {
+            if map.values().flatten().any(|entry| entry.outputs.as_ref().is_some_and(|it| it.dimensions() != 1)) {
                 return Err(self.reader.error("each member of a band has one value"));
             }
             for branch in &mut *branches {
@@ -204,7 +215,7 @@ impl Walk<'_, '_> {
             };
             let (set, mut share) = (self.reader.by_statement(text, 1)?, Vec::new());
             for (branch, taken) in branches.iter().zip(&mut taken) {
-                let Some([(_, condition)]) = set.get(&branch.statement).map(Vec::as_slice) else { continue };
+                let Some([Entry { condition, .. }]) = set.get(&branch.statement).map(Vec::as_slice) else { continue };
                 let region = self.region(branch);
                 let guard = within(condition.clone(), &region, self.reader.solver)?;
                 let again = Formula::all([region, guard.clone(), Formula::any(taken.iter().cloned())]);

@@ -28,6 +28,9 @@ pub enum Error {
         /// How many are allowed.
         limit: usize,
     },
+    /// Reading reached the caller's time limit, or was cancelled. The input may be good.
+    #[error("{0}")]
+    Stopped(omega::Stop),
 }
 
 impl Error {

@@ -58,6 +58,23 @@ impl Int {
         }
     }
 
+    /// The number with these bytes in two's complement, least significant first.
+    ///
+    /// ```
+    /// use omega::Int;
+    ///
+    /// assert_eq!(Int::from_le_bytes(&[0x00, 0xff]), -256);
+    /// assert_eq!(Int::from(128).to_le_bytes(), [0x80, 0x00]);
+    /// ```
+    pub fn from_le_bytes(bytes: &[u8]) -> Int {
+        Int::from_big(BigInt::from_signed_bytes_le(bytes))
+    }
+
+    /// The fewest bytes that [`Int::from_le_bytes`] reads as this number.
+    pub fn to_le_bytes(&self) -> Vec<u8> {
+        self.big().to_signed_bytes_le()
+    }
+
     /// Whether this is 0.
     #[inline]
     pub fn is_zero(&self) -> bool {

@@ -6,7 +6,7 @@
 //! name; a [`Relation`](crate::Relation) keeps the spaces apart.
 
 use super::notation::lexer::{Token, is_name};
-use super::notation::parser::{Bindings, Parser};
+use super::notation::{bindings::Bindings, parser::Parser};
 use crate::sets::{Space, Tuple};
 use crate::{Error, Formula, Int, Limits, Model, Names, Outcome, Solver, System, Term, Var};
 use indexmap::IndexMap;

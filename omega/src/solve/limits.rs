@@ -111,9 +111,13 @@ pub(crate) struct Meter {
 
 impl Meter {
     pub fn restart(&mut self) {
-        self.ration = if self.limits.cancel.is_some() { 0 } else { RATION.min(self.limits.steps) };
+        self.ration = if self.is_cancelled() { 0 } else { RATION.min(self.limits.steps) };
         self.reserve = self.limits.steps - self.ration;
         self.deadline = self.limits.time.and_then(|time| Instant::now().checked_add(time));
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.limits.cancel.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
     }
 
     /// Brings the deadline forward to this long from now, and returns the old one.
@@ -121,6 +125,12 @@ impl Meter {
         let sooner = self.deadline.into_iter().chain(Instant::now().checked_add(time)).min();
         self.reserve += std::mem::take(&mut self.ration);
         std::mem::replace(&mut self.deadline, sooner)
+    }
+
+    /// A meter with the same deadline and cancel flag, and these steps of its own.
+    pub fn aside(&self, steps: u64) -> Meter {
+        let limits = Limits { steps, cancel: self.limits.cancel.clone(), ..Limits::default() };
+        Meter { limits, ration: 0, reserve: steps, deadline: self.deadline }
     }
 
     #[inline]
@@ -147,7 +157,7 @@ impl Meter {
         let left = self.reserve.checked_sub(owed);
         self.reserve = left.unwrap_or(0);
         left.ok_or(Stop::Steps)?;
-        if self.limits.cancel.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+        if self.is_cancelled() {
             return Err(Stop::Cancelled);
         }
         if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {

@@ -45,6 +45,14 @@ impl Solver {
         solver
     }
 
+    /// Changes the limits, and keeps the scratch memory. Inside a [question](Solver::question) it starts a new allowance.
+    pub fn set_limits(&mut self, limits: Limits) {
+        self.meter().limits = limits;
+        if self.asking {
+            self.meter().restart();
+        }
+    }
+
     /// Chooses the steps that the solver may take.
     pub fn method(mut self, method: Method) -> Solver {
         self.rows.context.method = method;
@@ -196,6 +204,18 @@ impl Solver {
             let outer = solver.meter().hurry(time);
             let answer = work(solver);
             solver.meter().deadline = outer;
+            answer
+        })
+    }
+
+    /// Runs `work` with steps of its own, and the default method and memory, so that its result is the same under any
+    /// limits. Only the time limit and the cancel flag still end it. Readers use this, since proofs name the rows that they leave.
+    pub fn aside<T>(&mut self, steps: u64, work: impl FnOnce(&mut Solver) -> T) -> T {
+        self.question(|solver| {
+            let own = solver.meter().aside(steps);
+            let outer = (std::mem::replace(solver.meter(), own), std::mem::take(&mut solver.rows.context.method));
+            let answer = work(solver);
+            (*solver.meter(), solver.rows.context.method) = outer;
             answer
         })
     }

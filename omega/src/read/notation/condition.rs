@@ -32,11 +32,12 @@ impl Parser<'_, '_> {
         matches!(self.lexer.token, Token::Sign("/" | "//")).then(|| self.lexer.error(self.lexer.start, message))
     }
 
-    /// The loosest rule. It has `a => b`, and isl adds `condition ? a : b`.
+    /// The loosest rule. It has `a => b`, and in systems and isl sets `condition ? a : b`.
     pub fn choice(&mut self) -> Parsed {
         let outer = self.declared();
         let first = self.joined("or", |parser| parser.joined("and", Self::negation))?;
-        if !matches!((self.lexer.token, &self.isl), (Token::Sign("implies"), _) | (Token::Sign("?"), Some(_))) {
+        let is_choice = self.lexer.token == Token::Sign("?") && (self.isl.is_some() || self.scope.takes_quantifiers());
+        if !is_choice && self.lexer.token != Token::Sign("implies") {
             return self.stray_division().map_or(Ok(first), Err);
         }
         let condition = self.closed(self.as_condition(first)?, outer)?;

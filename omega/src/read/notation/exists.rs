@@ -4,7 +4,7 @@
 //! it is projected out, which leaves `i mod 4 = 0`. If that takes too long it is bound by a quantifier, as it always is
 //! outside isl files.
 
-use super::parser::{Bindings, Parser};
+use super::{bindings::Bindings, parser::Parser};
 use crate::{Error, Formula, Limits, Solver, System, Var};
 
 /// Binding variables copies a formula. Up to this size it counts in full, and a larger one is mostly shared parts.

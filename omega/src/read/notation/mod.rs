@@ -1,8 +1,9 @@
 //! Reads the notation that isl and the Omega calculator made usual: `0 <= 2i + 1 < floor(N / 4)`.
 //!
 //! There is one grammar. A [`Scope`] says what its names mean, and whether it may go beyond affine
-//! arithmetic. The reader of isl sets adds tuples to it, fractions, and `?:`.
+//! arithmetic. The reader of isl sets adds tuples and fractions to it.
 
+pub(super) mod bindings;
 mod condition;
 mod exists;
 pub(super) mod lexer;

@@ -17,7 +17,7 @@ pub trait Scope {
         false
     }
 
-    /// Whether a condition may have `exists` and `forall`.
+    /// Whether a condition may have `exists` and `forall`, and a term `?:`.
     fn takes_quantifiers(&self) -> bool {
         false
     }

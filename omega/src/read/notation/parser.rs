@@ -4,10 +4,10 @@
 //! a [`Value`] and its caller says which it wants. isl allows fractions inside a term, as in
 //! `floor(i/2 + j/3)`, so a term carries a denominator. Outside isl files it is always 1.
 
+use super::bindings::Bindings;
 use super::lexer::{Lexer, Token};
 use super::names::Scope;
 use crate::{Error, Formula, Int, Term};
-use std::collections::HashMap;
 
 /// How deep brackets and prefixes may nest in a text.
 pub(crate) const MAX_NESTING: usize = 200;
@@ -23,43 +23,6 @@ pub(crate) enum Value {
 impl From<Term> for Value {
     fn from(term: Term) -> Value {
         Value::Fraction(term, Int::ONE)
-    }
-}
-
-/// The names of an isl set, which its tuples and `exists` declare.
-#[derive(Default)]
-pub(crate) struct Bindings<'a> {
-    /// The names in the order in which they were bound.
-    order: Vec<&'a str>,
-    /// Each name's meanings. The last hides the others.
-    meanings: HashMap<&'a str, Vec<Term>>,
-    /// How many variables there are so far.
-    pub declared: usize,
-    /// The steps that are left for projecting quantifiers out.
-    pub steps: u64,
-}
-
-impl<'a> Bindings<'a> {
-    pub fn with_steps(steps: u64) -> Bindings<'a> {
-        Bindings { steps, ..Bindings::default() }
-    }
-
-    pub fn bind(&mut self, name: &'a str, meaning: Term) {
-        self.order.push(name);
-        self.meanings.entry(name).or_default().push(meaning);
-    }
-
-    pub fn find(&self, name: &str) -> Option<&Term> {
-        self.meanings.get(name)?.last()
-    }
-
-    pub fn depth(&self) -> usize {
-        self.order.len()
-    }
-
-    /// Unbinds all but the first `depth` names.
-    pub fn forget(&mut self, depth: usize) {
-        self.order.drain(depth..).for_each(|name| _ = self.meanings.get_mut(name).and_then(Vec::pop));
     }
 }
 
@@ -416,9 +379,10 @@ impl<'a, 's> Parser<'a, 's> {
                 let result = self.nested(false, |parser| parser.call(name, start))?;
                 return self.expect(")").map(|()| result);
             }
-            (_, Some(bindings)) => bindings.find(name).cloned().ok_or_else(|| {
-                super::Names::unknown("name", name, bindings.order.iter().copied().filter(|name| !name.is_empty()))
-            }),
+            (_, Some(bindings)) => bindings
+                .find(name)
+                .cloned()
+                .ok_or_else(|| super::Names::unknown("name", name, bindings.names().filter(|name| !name.is_empty()))),
             (Token::Sign("["), None) => {
                 let subscripts = self.subscripts()?;
                 self.scope.lookup(name, subscripts)
