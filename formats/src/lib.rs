@@ -17,7 +17,8 @@
 //! # Ok::<(), formats::Error>(())
 //! ```
 //!
-//! [`Options`] stand for the command's flags. To get at a problem's own types instead, see [`load`].
+//! [`Options`] stand for the command's flags. To get at a problem's own types instead, see [`load`]. The bindings
+//! use a [`Request`], which names any command and its flags in text, and a [`PreparedProblem`], for many schedules.
 
 #[cfg(feature = "c")]
 pub mod c;
@@ -28,8 +29,10 @@ mod json;
 pub mod load;
 mod options;
 mod picture;
+mod prepared;
 mod problem;
 mod report;
+mod request;
 mod result;
 mod stats;
 mod verify;
@@ -40,7 +43,10 @@ pub use command::{
 };
 pub use error::Error;
 pub use options::{Basis, Format, Notation, Options};
+pub use prepared::{PreparedProblem, Proposal, Ruling};
+pub use problem::rows::Rows;
 pub use report::{Report, Status, escaped};
+pub use request::Request;
 pub use verify::verify;
 pub use worker::Worker;
 pub use {::legality, ::omega, ::race};

@@ -67,6 +67,8 @@ pub struct Options {
     pub format: Option<Format>,
     /// Whether diagnostics have a terminal's colours.
     pub colour: bool,
+    /// Beside the JSON for a source file, puts its diagnostics in [the notes](crate::Report::notes).
+    pub diagnostics: bool,
     /// Adds the time that each problem took.
     pub stats: bool,
     /// Adds proofs to an unsat answer or a legal verdict.
@@ -101,6 +103,7 @@ impl Default for Options {
             method: Method::default(),
             format: None,
             colour: false,
+            diagnostics: false,
             stats: false,
             proof: false,
             assume: Vec::new(),
@@ -119,10 +122,15 @@ impl Default for Options {
 impl Options {
     /// A solver with these limits and this method.
     pub fn solver(&self) -> Solver {
+        Solver::new(self.limits()).method(self.method)
+    }
+
+    /// The limits alone, for [`Solver::set_limits`].
+    pub fn limits(&self) -> Limits {
         let limits =
             Limits::default().steps(self.max_steps.unwrap_or(u64::MAX)).memory(self.max_memory.saturating_mul(1 << 20));
         let limits = self.timeout.into_iter().fold(limits, Limits::time);
-        Solver::new(self.cancel.iter().cloned().fold(limits, Limits::cancel)).method(self.method)
+        self.cancel.iter().cloned().fold(limits, Limits::cancel)
     }
 
     /// Why a problem is undecided, and which flag would help.

@@ -85,6 +85,9 @@ impl Checked {
                 ..Entry::of(construct, &mut sources, options)
             };
             report.json(&FileResult { file: name, results: constructs.iter().map(entry).collect(), stats })?;
+            for (it, allowed) in own.filter(|_| options.diagnostics) {
+                report.notes += &diagnostic::construct(it, allowed, &mut sources, options);
+            }
         } else {
             if constructs.is_empty() && is_named {
                 report.line(format_args!("{name}: found no OpenMP constructs to check"));

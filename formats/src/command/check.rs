@@ -9,11 +9,11 @@ use crate::problem::loops::{Problem, in_list};
 use crate::problem::schedule::{Plan, PlanFile, ScheduleFile};
 use crate::report::{Report, Status};
 use crate::result::verdict::{ClaimFile, METHOD, RefutationFile, VerdictFile, VerdictList, WitnessFile};
-use crate::stats::timed;
+use crate::stats::{Stats, timed};
 use crate::worker::Worker;
 use anyhow::{Result, ensure};
 use legality::isl::Property;
-use legality::{Candidate, Checker, Program, Remedy, Verdict, Witness};
+use legality::{Candidate, Certified, Checker, Prepared, Program, Remedy, Verdict, Witness};
 use omega::{Formula, Solver, Stop};
 
 /// Everything that was asked about one schedule.
@@ -35,76 +35,118 @@ struct Finding {
 
 /// Whether each schedule of a nest or a program keeps every dependence.
 pub fn check(problem: &str, worker: &mut Worker) -> Result<Report, Error> {
-    let mut report = Report::default();
-    refusing(|| answer(problem, worker, &mut report)).map(|()| report)
+    let Worker { options, solver, .. } = worker;
+    refusing(|| {
+        let problem = Problem::with_schedule(problem)?.assuming(&options.assume)?;
+        let plans = Vec::from_iter(problem.plans.iter().map(|plan| (plan, None)));
+        Inquiry { problem: &problem, plans, is_list: problem.is_list }.answer(None, options, solver)
+    })
 }
 
-fn answer(text: &str, worker: &mut Worker, report: &mut Report) -> Result<()> {
-    let Worker { options, solver, .. } = worker;
-    let problem = Problem::with_schedule(text)?.assuming(&options.assume)?;
-    let (found, stats) = timed(options, solver, |solver| {
-        solver.question(|solver| {
-            let prepared = problem.program()?.prepare_with(solver)?;
-            let mut checker = prepared.checker_with(&mut *solver);
-            let plans = problem.plans.iter().enumerate();
-            let findings = plans.map(|(at, plan)| {
-                in_list(examine(options, &mut checker, prepared.program(), plan), problem.is_list, at)
-            });
-            let mut findings = findings.collect::<Result<Vec<_>>>()?;
-            for (finding, plan) in findings.iter_mut().zip(&problem.plans) {
-                if finding.verdict.is_known_legal() && !problem.reductions.is_empty() {
-                    match claims::relied_on(&problem, &prepared, plan, solver)? {
-                        Ok(names) => finding.reductions = Some(names),
-                        // A legal verdict must say what it rests on.
-                        Err(stop) => (finding.verdict, finding.proofs) = (Verdict::Unknown(stop), None),
-                    }
+/// A verdict, with the product that left it open if one did.
+pub type Decision = (Verdict, Option<String>);
+
+pub fn decide(checker: &mut Checker<&mut Solver>, plan: &Plan) -> Result<Decision> {
+    let verdict = if let Plan::Unread(stop) = plan { Verdict::Unknown(*stop) } else { checker.check(plan)? };
+    Ok((verdict, checker.open_product().map(String::from)))
+}
+
+/// Some schedules of a problem, each with its verdict if that is known already.
+pub struct Inquiry<'a> {
+    pub problem: &'a Problem,
+    pub plans: Vec<(&'a Plan, Option<&'a Decision>)>,
+    pub is_list: bool,
+}
+
+impl Inquiry<'_> {
+    pub fn answer(&self, prepared: Option<&Prepared>, options: &Options, solver: &mut Solver) -> Result<Report> {
+        let (found, stats) = timed(options, solver, |solver| {
+            solver.question(|solver| match prepared {
+                Some(prepared) => self.findings(prepared, options, solver),
+                None => self.findings(&self.problem.program()?.prepare_with(solver)?, options, solver),
+            })
+        });
+        let ((findings, program), mut report) = (found?, Report::default());
+        if options.svg {
+            self.draw(&findings, &program, solver, &mut report)?;
+        }
+        self.write(findings, &program, stats, options, &mut report).map(|()| report)
+    }
+
+    fn findings(&self, prepared: &Prepared, options: &Options, solver: &mut Solver) -> Result<(Vec<Finding>, Program)> {
+        let mut checker = prepared.checker_with(&mut *solver);
+        let findings = self.plans.iter().enumerate().map(|(at, (plan, known))| {
+            in_list(examine(options, &mut checker, prepared.program(), plan, *known), self.is_list, at)
+        });
+        let mut findings = findings.collect::<Result<Vec<_>>>()?;
+        for (finding, (plan, _)) in findings.iter_mut().zip(&self.plans) {
+            if finding.verdict.is_known_legal() && !self.problem.reductions.is_empty() {
+                match claims::relied_on(self.problem, prepared, plan, solver)? {
+                    Ok(names) => finding.reductions = Some(names),
+                    // A legal verdict must say what it rests on.
+                    Err(stop) => (finding.verdict, finding.proofs) = (Verdict::Unknown(stop), None),
                 }
             }
-            anyhow::Ok((findings, prepared.program().clone()))
-        })
-    });
-    let (findings, program) = found?;
-    if options.svg {
-        let schedules = problem.plans.iter().map(|plan| plan.keys(&program)).collect::<Result<Vec<_>, _>>()?;
-        let decided =
-            findings.iter().zip(&schedules).filter(|(finding, _)| !matches!(finding.verdict, Verdict::Unknown(_)));
-        let subjects = decided.map(|(finding, schedule)| Subject {
-            program: &program,
-            schedule,
-            witness: finding.verdict.witness(),
-        });
+        }
+        Ok((findings, prepared.program().clone()))
+    }
+
+    fn draw(&self, findings: &[Finding], program: &Program, solver: &mut Solver, report: &mut Report) -> Result<()> {
+        let decided = findings.iter().zip(&self.plans).filter(|(it, _)| !matches!(it.verdict, Verdict::Unknown(_)));
+        let keyed = decided.map(|(finding, (plan, _))| Ok((plan.keys(program)?, finding.verdict.witness())));
+        let keyed = keyed.collect::<Result<Vec<_>>>()?;
+        let subjects = keyed.iter().map(|(schedule, witness)| Subject { program, schedule, witness: *witness });
         picture::add(&subjects.collect::<Vec<_>>(), solver, report);
+        Ok(())
     }
-    let mut results = Vec::new();
-    for (at, (mut finding, plan)) in findings.into_iter().zip(&problem.plans).enumerate() {
-        let result = finding.file(options, &program, plan, problem.subject.is_nest());
-        report.raise(Status::of(result.legal));
+
+    fn write(
+        &self,
+        findings: Vec<Finding>,
+        program: &Program,
+        stats: Option<Stats>,
+        options: &Options,
+        report: &mut Report,
+    ) -> Result<()> {
+        let (mut results, name) = (Vec::new(), self.problem.name.clone());
+        for (at, (mut finding, (plan, _))) in findings.into_iter().zip(&self.plans).enumerate() {
+            let result = finding.file(options, program, plan, self.problem.subject.is_nest());
+            report.raise(Status::of(result.legal));
+            if options.wants_text() {
+                let place = if self.is_list { format!("schedule {at}: ") } else { String::new() };
+                finding.explain(&(Name::prefix(&name) + &place), &result, report)?;
+            }
+            results.push(result);
+        }
         if options.wants_text() {
-            let place = if problem.is_list { format!("schedule {at}: ") } else { String::new() };
-            finding.explain(&(Name::prefix(&problem.name) + &place), &result, report)?;
+            stats.iter().for_each(|stats| report.line(stats));
+            return Ok(());
         }
-        results.push(result);
-    }
-    if options.wants_text() {
-        if let Some(stats) = &stats {
-            report.line(stats);
+        match results.pop_if(|_| !self.is_list) {
+            Some(result) => report.json(&VerdictFile { name, stats, ..result }),
+            None => report.json(&VerdictList { _version: None, name, results, stats }),
         }
-        return Ok(());
-    }
-    match results.pop_if(|_| !problem.is_list) {
-        Some(result) => report.json(&VerdictFile { name: problem.name, stats, ..result }),
-        None => report.json(&VerdictList { _version: None, name: problem.name, results, stats }),
     }
 }
 
-fn examine(options: &Options, checker: &mut Checker<&mut Solver>, program: &Program, plan: &Plan) -> Result<Finding> {
-    let (verdict, certificate) = if options.proof {
-        checker.prove(plan).map(|it| (it.verdict, it.certificate))?
-    } else {
-        (checker.check(plan)?, None)
+fn examine(
+    options: &Options,
+    checker: &mut Checker<&mut Solver>,
+    program: &Program,
+    plan: &Plan,
+    known: Option<&Decision>,
+) -> Result<Finding> {
+    let is_read = !matches!(plan, Plan::Unread(_));
+    let ((verdict, open), certificate) = match known {
+        _ if options.proof && is_read && known.is_none_or(|(verdict, _)| verdict.is_known_legal()) => {
+            let Certified { verdict, certificate, .. } = checker.prove(plan)?;
+            ((verdict, checker.open_product().map(String::from)), certificate)
+        }
+        Some(known) => (known.clone(), None),
+        None => (decide(checker, plan)?, None),
     };
     let proofs = certificate.map(|proofs| proofs.iter().map(RefutationFile::of).collect()).transpose()?;
-    let open = checker.open_product().map(|product| {
+    let open = open.map(|product| {
         format!("no witness with exact products was found, and none was ruled out: `{product}` stays open")
     });
     let mut finding = Finding {
@@ -121,7 +163,7 @@ fn examine(options: &Options, checker: &mut Checker<&mut Solver>, program: &Prog
     };
     let mut notes = Vec::new();
     let mut missing = |what: &str, stop: Stop| notes.push(format!("no {what}: {}", options.reason(stop)));
-    if options.brute {
+    if options.brute && is_read {
         let sizes = options.sizes(program)?;
         let is_outside = matches!(plan, Plan::Isl(tree) if tree.context().evaluate(&sizes) == Some(false));
         ensure!(!is_outside, "--param: these values lie outside the tree's context");
@@ -172,6 +214,7 @@ fn suggest(checker: &mut Checker<&mut Solver>, plan: &Plan) -> Result<Remedy<Pla
         Plan::Keys(keys) => checker.mend(keys)?.map(Plan::Keys),
         Plan::Steps(steps) => checker.mend_steps(steps)?.map(Plan::Steps),
         Plan::Isl(schedule) => checker.mend_isl(schedule)?.map(|repaired| Plan::Isl(repaired.into())),
+        Plan::Unread(stop) => Remedy::Unknown(*stop),
     })
 }
 

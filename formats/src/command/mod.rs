@@ -1,6 +1,6 @@
 //! The commands. Each reads one problem, asks a library, and reports.
 
-mod check;
+pub(crate) mod check;
 pub(crate) mod claims;
 mod compare;
 pub(crate) mod deps;

@@ -5,6 +5,7 @@ use crate::json::{self, Name, Text, Version, Word, any_case};
 use anyhow::{Context, Result, bail, ensure};
 use legality::isl::IslProgram;
 use legality::{Access, Nest, Program};
+use omega::Solver;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -139,11 +140,16 @@ pub enum Subject {
 
 impl Problem {
     pub fn parse(text: &str) -> Result<Problem> {
+        Problem::parse_with(text, &mut Solver::default())
+    }
+
+    /// Reads what is in isl's terms under the solver's time limit.
+    pub fn parse_with(text: &str, solver: &mut Solver) -> Result<Problem> {
         let file: LoopsFile = json::parse(text)?;
         let subject = match (file.nest, file.program, file.isl) {
             (Some(nest), None, None) => Subject::Nest(nest.read()?),
             (None, Some(program), None) => Subject::Program(program.read()?),
-            (None, None, Some(isl)) => Subject::Program(isl.read()?),
+            (None, None, Some(isl)) => Subject::Program(isl.read(solver)?),
             _ => bail!("a problem needs either `Nest` or `Program` or `Isl`"),
         };
         ensure!(file.reductions.is_empty() || !subject.is_nest(), "`Reductions` names statements, and a nest has none");
@@ -153,8 +159,9 @@ impl Problem {
             (one, many) => many.unwrap_or(Vec::from_iter(one)),
         };
         let parsed = is_list.then(Default::default);
-        let read =
-            |(at, plan): (usize, PlanFile)| in_list(plan.read(|| subject.program(), parsed.as_ref()), is_list, at);
+        let read = |(at, plan): (usize, PlanFile)| {
+            in_list(plan.read(|| subject.program(), parsed.as_ref(), solver), is_list, at)
+        };
         Ok(Problem {
             name: file.name,
             plans: plans.into_iter().enumerate().map(read).collect::<Result<_>>()?,
@@ -183,7 +190,12 @@ impl Problem {
         let mut plans = self.plans.iter().enumerate().map(write).collect::<Result<Vec<_>>>()?;
         let (schedule, mut file) = (plans.pop_if(|_| !self.is_list), LoopsFile::in_isl(self.name, &program)?);
         // A statement may have got another name, and has kept its place.
-        let renamed = file.isl.as_ref().filter(|_| !self.reductions.is_empty()).map(IslFile::read).transpose()?;
+        let renamed = file
+            .isl
+            .as_ref()
+            .filter(|_| !self.reductions.is_empty())
+            .map(|isl| isl.read(&mut Solver::default()))
+            .transpose()?;
         for (name, renamed) in self.reductions.iter().zip(renamed.iter().cycle()) {
             file.reductions.push(renamed.statements()[program.find(name)?].name().into());
         }
@@ -257,10 +269,10 @@ impl LoopsFile {
 }
 
 impl IslFile {
-    fn read(&self) -> Result<Program> {
+    fn read(&self, solver: &mut Solver) -> Result<Program> {
         let mut program = IslProgram::new(&self.domain, &self.original).reads(&self.reads).writes(&self.writes);
         program.context = self.context.clone();
-        Ok(program.to_program()?)
+        Ok(program.to_program_with(solver)?)
     }
 }
 

@@ -5,7 +5,7 @@ use crate::json::{Pairs, Text, Word, any_case};
 use anyhow::{Result, bail};
 use legality::isl::IslSchedule;
 use legality::{AffineSchedule, Candidate, Notation, Program, Schedule, Steps};
-use omega::{Scope, Term};
+use omega::{Scope, Solver, Stop, Term};
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::de::{self, value::MapAccessDeserializer, value::SeqAccessDeserializer};
@@ -28,9 +28,10 @@ impl PlanFile {
         self,
         program: impl FnOnce() -> Result<Program, legality::Error>,
         parsed: Option<&Parsed>,
+        solver: &mut Solver,
     ) -> Result<Plan> {
         match self {
-            PlanFile::Isl(text) => Ok(Plan::Isl(IslSchedule::parse(&text, &program()?)?.into())),
+            PlanFile::Isl(text) => Plan::of_isl(IslSchedule::parse_with(&text, &program()?, solver)),
             PlanFile::Own(file) => file.read(program, parsed),
         }
     }
@@ -44,6 +45,7 @@ impl PlanFile {
             }
             Plan::Keys(keys) => ScheduleFile::of_keys(keys, program),
             Plan::Steps(steps) => ScheduleFile { steps: Some(step::write(steps)), ..none },
+            Plan::Unread(_) => none,
         })
     }
 
@@ -90,6 +92,18 @@ pub enum Plan {
     Keys(AffineSchedule),
     Steps(Steps),
     Isl(Box<IslSchedule>),
+    /// A limit was reached while it was read.
+    Unread(Stop),
+}
+
+impl Plan {
+    pub fn of_isl(read: Result<IslSchedule, legality::Error>) -> Result<Plan> {
+        match read {
+            Ok(schedule) => Ok(Plan::Isl(schedule.into())),
+            Err(legality::Error::Stopped(stop)) => Ok(Plan::Unread(stop)),
+            Err(error) => Err(error.into()),
+        }
+    }
 }
 
 impl Candidate for Plan {
@@ -99,6 +113,7 @@ impl Candidate for Plan {
             Plan::Keys(schedule) => schedule.keys(program),
             Plan::Steps(steps) => steps.keys(program),
             Plan::Isl(schedule) => schedule.keys(program),
+            Plan::Unread(stop) => Err(legality::Error::Stopped(*stop)),
         }
     }
 }
@@ -126,7 +141,11 @@ impl Notation<Term> for KeyTerm<'_> {
 }
 
 impl ScheduleFile {
-    fn read(self, program: impl FnOnce() -> Result<Program, legality::Error>, parsed: Option<&Parsed>) -> Result<Plan> {
+    pub fn read(
+        self,
+        program: impl FnOnce() -> Result<Program, legality::Error>,
+        parsed: Option<&Parsed>,
+    ) -> Result<Plan> {
         match self {
             ScheduleFile { sizes: Some(sizes), perm: Some(perm), order: None, parallel: None, steps: None } => {
                 Ok(Plan::Tiling(Schedule::new(Word::values(&sizes), Word::values(&perm))))

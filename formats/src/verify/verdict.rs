@@ -215,7 +215,9 @@ impl<'a> Case<'a> {
     }
 
     fn read(&self, schedule: PlanFile) -> Result<Plan, Fault> {
-        schedule.read(|| Ok(self.program().clone()), None).map_err(|error| refuted(format!("{error:#}")))
+        schedule
+            .read(|| Ok(self.program().clone()), None, &mut omega::Solver::default())
+            .map_err(|error| refuted(format!("{error:#}")))
     }
 
     fn has_keys(&mut self, stated: PlanFile) -> Claim {
