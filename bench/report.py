@@ -9,7 +9,7 @@ import projection
 import scripts
 import versus
 
-SECTIONS = ("peers", "steps", "projection", "scripts", "race", "growth", "command")
+SECTIONS = ("peers", "steps", "projection", "scripts", "race", "growth", "command", "bindings")
 
 
 def main() -> None:
@@ -37,6 +37,8 @@ def main() -> None:
                 growth.report(options.cli)
             case "command":
                 command.report(options.cli)
+            case "bindings":
+                pass  # bench/run has run these, in the environment that holds the package.
 
 
 if __name__ == "__main__":

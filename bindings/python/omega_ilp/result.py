@@ -1,0 +1,39 @@
+"""What the results of all commands share."""
+
+import copy
+from collections.abc import Callable
+from typing import Any
+
+from ._calls import Json
+
+
+class Result:
+    """A command's result. `result["Key"]` is a key of its JSON, and `str(result)` is the command's text."""
+
+    def __init__(self, data: Json, text: str | Callable[[], str]) -> None:
+        self._data = data
+        self._text = text
+
+    def __getitem__(self, key: str) -> Any:
+        return self._data[key]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._data
+
+    def to_dict(self) -> Json:
+        """The JSON that the command prints, as a dictionary of your own."""
+        return copy.deepcopy(self._data)
+
+    @property
+    def reason(self) -> str | None:
+        """Why the answer is undecided, or something that was asked for is missing."""
+        reason: str | None = self._data.get("Reason")
+        return reason
+
+    def __str__(self) -> str:
+        if not isinstance(self._text, str):
+            self._text = self._text()
+        return self._text.rstrip("\n")
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {', '.join(self._data)}>"
