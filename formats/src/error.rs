@@ -14,6 +14,22 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+impl Error {
+    /// The limit that was reached while the input was read. Then the input may be good.
+    pub fn stop(&self) -> Option<omega::Stop> {
+        self.0.chain().find_map(|cause| match cause.downcast_ref()? {
+            legality::Error::Stopped(stop) => Some(*stop),
+            _ => None,
+        })
+    }
+}
+
+impl From<legality::Error> for Error {
+    fn from(error: legality::Error) -> Error {
+        Error(error.into())
+    }
+}
+
 /// Runs the body of a public function. Inside the crate, errors gather their places as `anyhow` contexts.
 pub(crate) fn refusing<T>(work: impl FnOnce() -> anyhow::Result<T>) -> Result<T, Error> {
     work().map_err(Error)

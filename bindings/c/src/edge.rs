@@ -5,8 +5,8 @@
 //! - A helper refuses a pointer that is null or misaligned, and a length that no object can have. For the rest it relies on the
 //!   header's rule that a pointer is valid for its stated length, and unchanged by others, during the call.
 //! - No reference outlives the call. What is kept is copied, and a verdict holds its own count on its program.
-//! - Outputs are written through raw pointers, so they may be uninitialised. A model is written after the rows have been read,
-//!   and a result replaces the old one after the inputs have been read, so an output may overlap an input.
+//! - Outputs are written through raw pointers, so they may be uninitialised. They are written only while no input is borrowed.
+//!   A result replaces the old one after the inputs have been read, so it may be the next call's input.
 //! - Handles are only ever shared references. A solver's state is behind a lock, and a program never changes.
 //! - A handle is a `Box` that only its `_free` function takes back.
 //! - `Solver::call` catches panics, and the functions outside it do nothing that can panic.
@@ -14,7 +14,7 @@
 #![expect(clippy::missing_safety_doc, reason = "the header states one rule for all pointers")]
 
 use crate::program::Program;
-use crate::solver::{STACK_FOR_ROWS, STACK_FOR_TERMS, Solver, State, free};
+use crate::solver::{NO_STACK, STACK_FOR_ROWS, STACK_FOR_TERMS, Solver, State, free};
 use crate::types::{Failure, Legality, Outcome, Rows, Status};
 use formats::{Proposal, legality::isl::IslProgram};
 use std::ffi::{CStr, c_char, c_int};
@@ -41,10 +41,10 @@ pub unsafe extern "C" fn omega_solver_free(solver: *mut Solver) {
 /// Sets the time, the work and the memory for each later call. 0 means no limit. Steps count alike on every machine.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn omega_set_limits(solver: *mut Solver, seconds: f64, steps: u64, mebibytes: usize) -> Status {
-    unsafe { call(solver, 0, |state| state.limit(seconds, steps, mebibytes)) }
+    unsafe { call(solver, NO_STACK, |state| state.limit(seconds, steps, mebibytes)) }
 }
 
-/// Leaves the call that is under way undecided, or else the next call. Any thread may call this at any time.
+/// Leaves the call that is under way undecided, or else the next one that asks something. Any thread may call this at any time.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn omega_cancel(solver: *const Solver) {
     _ = unsafe { reference("solver", solver) }.map(Solver::cancel);
@@ -231,8 +231,8 @@ unsafe fn check(
     legality: *mut Legality,
     proposal: impl FnOnce(&Program) -> Result<Proposal, Failure>,
 ) -> Status {
-    let work = |state: &mut State| state.check(proposal, unsafe { reference("program", program) });
-    unsafe { answer(solver, ("legality", legality, Legality::Undecided), work) }
+    let program = unsafe { store("legality", legality, Legality::Undecided).and(reference("program", program)) };
+    unsafe { call(solver, STACK_FOR_TERMS, |state| store("legality", legality, state.check(proposal, program)?)) }
 }
 
 /// A call with one output, which gets a value that claims nothing if the call fails.

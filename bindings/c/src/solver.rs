@@ -12,6 +12,8 @@ use std::sync::{Arc, Mutex};
 /// The stack that a call may need: terms nest a thousand deep. Rows alone need little.
 pub(crate) const STACK_FOR_TERMS: usize = 2 << 20;
 pub(crate) const STACK_FOR_ROWS: usize = 256 << 10;
+/// A call that asks nothing, and so does not use up a cancellation.
+pub(crate) const NO_STACK: usize = 0;
 const NEW_STACK: usize = 8 << 20;
 
 /// Limits and scratch memory. Use it from one thread at a time; only `omega_cancel` may be called meanwhile.
@@ -56,7 +58,9 @@ impl Solver {
         // The caller may have passed the old message as an argument.
         let _old = state.message.take();
         let done = stacker::maybe_grow(stack, NEW_STACK, || catch_unwind(AssertUnwindSafe(|| work(&mut state))));
-        self.cancel.store(false, Ordering::Relaxed);
+        if stack > NO_STACK {
+            self.cancel.store(false, Ordering::Relaxed);
+        }
         let Failure { status, message } = match done {
             Ok(Ok(())) => return Status::Ok,
             Ok(Err(failure)) => failure,
@@ -97,7 +101,7 @@ impl State {
 
     #[inline]
     pub fn solve(&mut self, vars: usize, eq: &[i64], ge: &[i64]) -> Result<(Outcome, Option<omega::Model>), Failure> {
-        Ok(match self.solver.solve_dense(vars, eq, ge).map_err(Failure::input)? {
+        Ok(match self.solver.solve_dense(vars, eq, ge).map_err(|error| Failure::argument(error.to_string()))? {
             omega::Outcome::Sat(model) => (Outcome::Sat, Some(model)),
             omega::Outcome::Unsat => (Outcome::Unsat, None),
             omega::Outcome::Unknown(stop) => {
@@ -108,7 +112,7 @@ impl State {
     }
 
     pub fn read_isl(&mut self, texts: &IslProgram) -> Result<Program, Failure> {
-        let program = texts.to_program_with(&mut self.solver).map_err(Failure::input)?;
+        let program = texts.to_program_with(&mut self.solver).map_err(|error| Failure::input(error.into()))?;
         PreparedProblem::new(program, &mut self.solver).map(Program::new).map_err(Failure::input)
     }
 

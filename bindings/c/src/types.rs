@@ -16,6 +16,8 @@ pub enum Status {
     Busy = 4,
     /// A bug in Omega. The solver is still usable.
     Internal = 5,
+    /// The time limit was reached, or the call was cancelled, while a program was read.
+    Stopped = 6,
 }
 
 /// Whether a system has an integer point.
@@ -75,7 +77,7 @@ impl Failure {
         Failure { status: Status::BadArgument, message }
     }
 
-    pub fn input(error: impl ToString) -> Failure {
-        Failure { status: Status::BadInput, message: error.to_string() }
+    pub fn input(error: formats::Error) -> Failure {
+        Failure { status: error.stop().map_or(Status::BadInput, |_| Status::Stopped), message: error.to_string() }
     }
 }

@@ -98,6 +98,8 @@ static void schedules_in_each_form(void) {
     CHECK(!strcmp(omega_program_param(program, 0), "n") && !omega_program_param(program, 1));
 
     CHECK(omega_check_isl(solver, program, "{ S[y, x] -> [y, -x] }", &legality) == OMEGA_OK && legality == OMEGA_LEGAL);
+    CHECK(omega_check_isl(solver, program, "{ }", NULL) == OMEGA_BAD_ARGUMENT);
+    CHECK(omega_report(solver, NULL, &result) == OMEGA_BAD_ARGUMENT);
     CHECK(omega_check_isl(solver, program, "{ S[y, x] -> [z] ", &legality) == OMEGA_BAD_INPUT);
     SAYS("column");
     CHECK(legality == OMEGA_UNDECIDED && omega_report(solver, NULL, &result) == OMEGA_BAD_ARGUMENT);
@@ -157,7 +159,11 @@ static void limits_and_cancelling(void) {
     CHECK(omega_set_limits(solver, 0, 3, 0) == OMEGA_OK);
     CHECK(omega_solve(solver, 2, NULL, 0, PUGH, 4, &outcome, NULL) == OMEGA_OK && outcome == OMEGA_UNKNOWN);
     SAYS("step limit");
+    omega_cancel(solver);
     CHECK(omega_set_limits(solver, 0, 0, 0) == OMEGA_OK);
+    omega_program *program;
+    CHECK(omega_program_from_isl(solver, "{ S[i] : 0 <= i < 9 }", "{ }", "{ }", "{ S[i] -> [i] : i >= 0 }", NULL, &program) ==
+          OMEGA_STOPPED);
 
     pthread_t thread;
     const char *result;

@@ -12,7 +12,7 @@ use crate::result::verdict::{ClaimFile, METHOD, RefutationFile, VerdictFile, Ver
 use crate::stats::{Stats, timed};
 use crate::worker::Worker;
 use anyhow::{Result, ensure};
-use legality::isl::Property;
+use legality::isl::{IslSchedule, Property};
 use legality::{Candidate, Certified, Checker, Prepared, Program, Remedy, Verdict, Witness};
 use omega::{Formula, Solver, Stop};
 
@@ -196,7 +196,7 @@ fn examine(
         finding.conditions = checker.conditions(plan)?.map_err(|stop| missing("conditions", stop)).ok();
     }
     if options.find_legal && is_illegal {
-        match suggest(checker, plan)? {
+        match suggest(checker, program, plan)? {
             Remedy::Found(plan) => finding.suggestion = Some(plan),
             Remedy::GiveUp(obstruction) => notes.push(format!("no suggestion: {obstruction}")),
             Remedy::Unknown(stop) => missing("suggestion", stop),
@@ -206,7 +206,7 @@ fn examine(
 }
 
 /// A legal schedule in the form of the given one.
-fn suggest(checker: &mut Checker<&mut Solver>, plan: &Plan) -> Result<Remedy<Plan>> {
+fn suggest(checker: &mut Checker<&mut Solver>, program: &Program, plan: &Plan) -> Result<Remedy<Plan>> {
     Ok(match plan {
         Plan::Tiling(schedule) => {
             checker.nearest_legal(schedule)?.map(Plan::Tiling).map_or_else(Remedy::Unknown, Remedy::Found)
@@ -214,6 +214,10 @@ fn suggest(checker: &mut Checker<&mut Solver>, plan: &Plan) -> Result<Remedy<Pla
         Plan::Keys(keys) => checker.mend(keys)?.map(Plan::Keys),
         Plan::Steps(steps) => checker.mend_steps(steps)?.map(Plan::Steps),
         Plan::Isl(schedule) => checker.mend_isl(schedule)?.map(|repaired| Plan::Isl(repaired.into())),
+        Plan::Times(it) => {
+            let schedule = IslSchedule::of_times(program, it.times.clone(), &it.parallel)?;
+            suggest(checker, program, &Plan::Isl(schedule.into()))?
+        }
         Plan::Unread(stop) => Remedy::Unknown(*stop),
     })
 }

@@ -3,10 +3,10 @@
 //! For `S[t, i]`, the rows `[1, 0]` and `[2, 1]` are the time `(t, 2t + i)`. The tile sizes 8 and 8 put
 //! `floor(t / 8)` and `floor((2t + i) / 8)` before it.
 
-use super::schedule::Plan;
+use super::schedule::{Plan, Times};
 use anyhow::{Context, Result, bail, ensure};
 use legality::isl::IslSchedule;
-use legality::{AffineSchedule, Program, Statement};
+use legality::{Program, Statement};
 use omega::{Int, Term, Var};
 
 /// A matrix for each statement. Instances with equal times may run in any order.
@@ -37,12 +37,8 @@ impl Rows {
                 .with_context(|| format!("Schedule: statement `{}`", statement.name()))
         });
         let times = times.collect::<Result<Vec<_>>>()?;
-        if needed < program.statements().len() {
-            return Ok(Plan::Keys(IslSchedule::keys_of_times(program, times, &self.parallel)?));
-        }
-        let mut named = program.statements().iter().zip(times);
-        let keys = named.try_fold(AffineSchedule::new(program), |keys, (it, time)| keys.order(it.name(), time))?;
-        Ok(Plan::Keys(keys.parallel(self.parallel.iter().copied())))
+        let keys = IslSchedule::keys_of_times(program, times.clone(), &self.parallel)?;
+        Ok(Plan::Times(Box::new(Times { times, parallel: self.parallel.clone(), keys })))
     }
 
     fn time(&self, matrix: &[Vec<Int>], counters: usize, params: usize) -> Result<Vec<Term>> {

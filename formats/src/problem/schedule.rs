@@ -45,6 +45,7 @@ impl PlanFile {
             }
             Plan::Keys(keys) => ScheduleFile::of_keys(keys, program),
             Plan::Steps(steps) => ScheduleFile { steps: Some(step::write(steps)), ..none },
+            Plan::Times(it) => ScheduleFile::of_keys(&it.keys, program),
             Plan::Unread(_) => none,
         })
     }
@@ -92,8 +93,17 @@ pub enum Plan {
     Keys(AffineSchedule),
     Steps(Steps),
     Isl(Box<IslSchedule>),
+    Times(Box<Times>),
     /// A limit was reached while it was read.
     Unread(Stop),
+}
+
+/// A time for each statement, which means what it would in isl. It has no text.
+#[derive(Clone, Debug)]
+pub struct Times {
+    pub times: Vec<Vec<Term>>,
+    pub parallel: Vec<usize>,
+    pub keys: AffineSchedule,
 }
 
 impl Plan {
@@ -113,6 +123,7 @@ impl Candidate for Plan {
             Plan::Keys(schedule) => schedule.keys(program),
             Plan::Steps(steps) => steps.keys(program),
             Plan::Isl(schedule) => schedule.keys(program),
+            Plan::Times(it) => it.keys.keys(program),
             Plan::Unread(stop) => Err(legality::Error::Stopped(*stop)),
         }
     }

@@ -39,8 +39,8 @@ impl IslSchedule {
         Ok(IslSchedule { text: text.into(), program: program.clone(), keys: times.schedule(program), times })
     }
 
-    /// The keys that give these times to the [whole](Program::whole) statements, in their order. Unlike
-    /// [`AffineSchedule::order`], it suits a program with parts.
+    /// The keys that give these times to the [whole](Program::whole) statements, in their order. Unlike equal keys,
+    /// equal times leave two statements unordered.
     pub fn keys_of_times(
         program: &Program,
         times: Vec<Vec<Term>>,
@@ -55,6 +55,18 @@ impl IslSchedule {
             return Err(Error::invalid("Schedule.Parallel", format!("the times have no position {position}")));
         }
         Ok(times.schedule(program))
+    }
+
+    /// The same times as a map, or as a tree whose coincident members are the parallel positions.
+    pub fn of_times(program: &Program, mut times: Vec<Vec<Term>>, parallel: &[usize]) -> Result<IslSchedule, Error> {
+        IslSchedule::keys_of_times(program, times.clone(), parallel)?;
+        let depth = times.iter().map(Vec::len).max().unwrap_or(0);
+        times.iter_mut().for_each(|time| time.resize(depth, Term::ZERO));
+        let (keys, writer) = (Keys::new(&times, &vec![parallel.into(); times.len()]), Writer::with_own_names(program));
+        IslSchedule::parse(
+            &if parallel.is_empty() { writer.map(&keys) } else { writer.tree(&keys, &true.into()) }?,
+            program,
+        )
     }
 
     /// Whether it is a tree.

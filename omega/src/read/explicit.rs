@@ -46,6 +46,10 @@ impl<'a> Parser<'a, '_> {
         let mut piece = Explicit { name, inputs: next.start - params, outputs: None, condition: true.into() };
         if self.takes("->") {
             let (name, mut values) = (self.opening()?, Vec::new());
+            // There the general reader takes a bracket for a nested tuple, and not for a rounded quotient.
+            if self.lexer.token == Token::Sign("[") {
+                return None;
+            }
             self.list(|parser| {
                 let (value, below) = parser.nested(false, |parser| parser.fraction(Self::sum)).ok()?;
                 (below == 1 && !value.has_quantifier()).then(|| values.push(value))

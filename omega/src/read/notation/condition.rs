@@ -36,7 +36,7 @@ impl Parser<'_, '_> {
     pub fn choice(&mut self) -> Parsed {
         let outer = self.declared();
         let first = self.joined("or", |parser| parser.joined("and", Self::negation))?;
-        let is_choice = self.lexer.token == Token::Sign("?") && (self.isl.is_some() || self.scope.takes_quantifiers());
+        let is_choice = self.lexer.token == Token::Sign("?") && (self.isl.is_some() || self.scope.takes_choices());
         if !is_choice && self.lexer.token != Token::Sign("implies") {
             return self.stray_division().map_or(Ok(first), Err);
         }

@@ -17,9 +17,14 @@ pub trait Scope {
         false
     }
 
-    /// Whether a condition may have `exists` and `forall`, and a term `?:`.
+    /// Whether a condition may have `exists` and `forall`.
     fn takes_quantifiers(&self) -> bool {
         false
+    }
+
+    /// Whether a term may be `condition ? a : b`.
+    fn takes_choices(&self) -> bool {
+        self.takes_quantifiers()
     }
 
     /// The product of two terms, neither of them constant.

@@ -13,10 +13,20 @@ impl Relation {
         Relation::of(&first.params, first.parts.into_iter().chain(second.parts))
     }
 
-    /// The points of both.
+    /// The points of both. As in isl, a set of parameters alone restricts the parameters of the other.
     pub fn intersection(&self, other: &Relation) -> Relation {
-        let [first, second] = self.aligned(other);
-        first.map(|space, part| Some((space.to_vec(), part.and(second.parts.get(space)?.condition.clone()))))
+        let [mut first, mut second] = self.aligned(other);
+        if first.on_params().is_some() {
+            std::mem::swap(&mut first, &mut second);
+        }
+        let condition =
+            |space: &[Tuple]| second.on_params().or_else(|| Some(second.parts.get(space)?.condition.clone()));
+        first.map(|space, part| Some((space.to_vec(), part.and(condition(space)?))))
+    }
+
+    /// The condition of a set that has no tuples.
+    fn on_params(&self) -> Option<Formula> {
+        self.parts.get(&[][..]).filter(|_| self.parts.len() == 1).map(|part| part.condition.clone())
     }
 
     /// The points that are not in the other.
@@ -54,12 +64,15 @@ impl Relation {
         Relation::of(&first.params, pairs)
     }
 
-    /// The pairs `x -> y` whose `x` is in the set.
+    /// The pairs `x -> y` whose `x` is in the set, or whose parameters are in a set of those.
     pub fn restrict_domain(&self, set: &Relation) -> Relation {
         let [first, second] = self.aligned(set);
         first.map(|space, part| {
             let [_, _] = space else { return None };
-            Some((space.to_vec(), part.and(second.parts.get(&space[..1])?.condition.clone())))
+            Some((
+                space.to_vec(),
+                part.and(second.on_params().or_else(|| Some(second.parts.get(&space[..1])?.condition.clone()))?),
+            ))
         })
     }
 
