@@ -1,5 +1,6 @@
 //! The command line.
 
+use crate::kernel::Race;
 use clap::{Parser, Subcommand, ValueEnum};
 use formats::omega::{self, Int};
 use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
@@ -13,7 +14,7 @@ use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 Examples:
   omega-cli check kernel.c
   omega-cli check problem.json --format text --find-legal
-  omega-cli race launch.json --format text
+  omega-cli race kernel.ttir --grid 8 --arg n=1000
   omega-cli solve systems.jsonl --proof > results.jsonl
   omega-cli verify systems.jsonl results.jsonl
 
@@ -45,8 +46,10 @@ pub enum Command {
     #[command(after_help = "Example:\n  omega-cli solve system.json --proof")]
     Solve(Solve),
     /// Can two accesses of a GPU kernel race?
-    #[command(after_help = "Example:\n  omega-cli race launch.json --format text")]
-    Race(Files),
+    #[command(
+        after_help = "Examples:\n  omega-cli race kernel.ttir --grid 8,4 --arg n=1000 --init locks=0\n  omega-cli race launch.json --format text"
+    )]
+    Race(Race),
     /// Eliminate variables exactly, and print the rest as an isl set
     #[command(after_help = "Example:\n  omega-cli project system.json --onto x,y")]
     Project(Project),
@@ -315,6 +318,7 @@ pub enum Input {
     Isl,
     #[value(aliases = ["h", "i"])]
     C,
+    Ttir,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -323,7 +327,7 @@ pub enum Format {
     Json,
     /// For people to read
     Text,
-    /// For `check` on C files
+    /// For `check` on C files, and `race` on Triton's IR
     Sarif,
 }
 

@@ -5,12 +5,13 @@ use crate::args::{
 };
 use crate::batch::{self, Task};
 use crate::input::{self, Source};
+use crate::kernel::{Kernel, Race};
 use crate::output::{self, print, send};
 use crate::project;
 use anyhow::{Context, Result, bail, ensure};
 use clap::{CommandFactory, ValueEnum};
 use formats::omega::smtlib::Channel;
-use formats::{Comparison, Dialogue, Error, Notation, Operand, Report, Status, Worker, c};
+use formats::{Comparison, Dialogue, Error, Notation, Operand, Report, Status, Worker, c, triton};
 use std::io::BufRead;
 use std::{fs::File, path::Path, path::PathBuf};
 
@@ -38,9 +39,7 @@ pub fn run(command: Command) -> Result<Status> {
                 _ => on_sets(path, options, settings, formats::solve),
             }
         }),
-        Command::Race(files) => {
-            each(&files, &mut |path, _| on_json(path, &files.options, files.options.settings(), formats::race))
-        }
+        Command::Race(args) => race(&args),
         Command::Disjuncts(files) => {
             each(&files, &mut |path, _| on_json(path, &files.options, files.options.settings(), formats::disjuncts))
         }
@@ -120,6 +119,29 @@ fn check_c(path: &Path, flags: &c::Flags, log: Option<&mut c::Sarif>, worker: &m
     report.inspect_err(|error| log.fail(&format!("{}: {error:#}", input::name(path))))
 }
 
+fn race(Race { files, kernel }: &Race) -> Result<Status> {
+    let mut settings = files.options.settings();
+    settings.colour = output::has_colour();
+    let mut log = (files.options.format == Some(Format::Sarif)).then(triton::Sarif::default);
+    let is_ir = |path: &PathBuf| input::kind(path, &files.options) == Input::Ttir;
+    ensure!(log.is_none() || files.paths.iter().all(is_ir), "--format sarif suits only C files and Triton's IR");
+    let status = each_in_any_format(files, &mut |path, kind| {
+        if kind != Input::Ttir {
+            ensure!(
+                *kernel == Kernel::default(),
+                "a launch in JSON has its own grid and arguments; these flags suit Triton's IR"
+            );
+            return on_json(path, &files.options, settings.clone(), formats::race);
+        }
+        let report = kernel.run(path, log.as_mut(), &mut Worker::new(settings.clone()));
+        let report = report
+            .inspect_err(|error| log.iter_mut().for_each(|log| log.fail(&format!("{}: {error:#}", input::name(path)))));
+        Ok(print(&report?)?)
+    })?;
+    log.map(|log| say(&log.finish())).transpose()?;
+    Ok(status)
+}
+
 fn assuming(args: &Programs) -> formats::Options {
     let mut settings = args.files.options.settings();
     settings.assume = args.c.assume.clone();
@@ -155,13 +177,22 @@ fn on_sets(
     settings: formats::Options,
     work: impl Fn(&str, Notation, &mut Worker) -> Result<Report, Error> + Send + Sync + 'static,
 ) -> Result<Status> {
-    let notation = input::notation(input::kind(path, options));
+    let notation = match input::kind(path, options) {
+        Input::Ttir => return Err(unread(Input::Ttir)),
+        kind => input::notation(kind),
+    };
     batch::run(path, None, options, Task::new(settings, move |job, worker| Ok(work(job.problem, notation, worker)?)))
 }
 
 fn unread(kind: Input) -> anyhow::Error {
-    let (name, reader) =
-        (kind.to_possible_value().unwrap_or_default(), if kind == Input::C { "check" } else { "solve" });
+    let (name, reader) = (
+        kind.to_possible_value().unwrap_or_default(),
+        match kind {
+            Input::C => "check",
+            Input::Ttir => "race",
+            _ => "solve",
+        },
+    );
     anyhow::anyhow!("this command does not read {} files; `omega-cli {reader}` does", name.get_name())
 }
 
@@ -196,8 +227,8 @@ fn compare(args: &Compare, question: Comparison) -> Result<Status> {
 fn verify(args: &Verify) -> Result<Status> {
     let kind = input::kind(&args.file, &args.options);
     ensure!(
-        kind != Input::C,
-        "`verify` reads problems in JSON, SMT-LIB or isl's notation; `extract` makes JSON from C"
+        kind != Input::C && kind != Input::Ttir,
+        "`verify` reads problems in JSON, SMT-LIB or isl's notation; `extract` makes JSON from C, and `race --emit-launch` from Triton's IR"
     );
     let mut settings = args.options.settings();
     (settings.assume, settings.params) = (args.assume.clone(), args.params.clone());
@@ -211,7 +242,10 @@ fn verify(args: &Verify) -> Result<Status> {
 type EachFile<'a> = &'a mut dyn FnMut(&Path, Input) -> Result<Status>;
 
 fn each(files: &Files, run: EachFile) -> Result<Status> {
-    ensure!(files.options.format != Some(Format::Sarif), "--format sarif suits only `check` on C files");
+    ensure!(
+        files.options.format != Some(Format::Sarif),
+        "--format sarif suits only `check` on C files and `race` on Triton's IR"
+    );
     each_in_any_format(files, run)
 }
 

@@ -31,7 +31,7 @@ pub fn name(path: &Path) -> String {
 /// The notation of the systems in a file.
 pub fn notation(kind: Input) -> Notation {
     match kind {
-        Input::Json | Input::Jsonl | Input::C => Notation::Json,
+        Input::Json | Input::Jsonl | Input::C | Input::Ttir => Notation::Json,
         Input::Smt2 => Notation::Smt2,
         Input::Isl => Notation::Isl,
     }

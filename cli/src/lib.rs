@@ -6,6 +6,7 @@ mod args;
 mod batch;
 mod command;
 mod input;
+mod kernel;
 mod output;
 mod project;
 

@@ -34,7 +34,11 @@ mod problem;
 mod report;
 mod request;
 mod result;
+#[cfg(any(feature = "c", feature = "triton"))]
+mod sarif;
 mod stats;
+#[cfg(feature = "triton")]
+pub mod triton;
 mod verify;
 mod worker;
 

@@ -98,6 +98,10 @@ impl Report {
         Report { status, ..Report::default() }
     }
 
+    pub(crate) fn with_text(self, text: String) -> Report {
+        Report { text, ..self }
+    }
+
     pub(crate) fn json(&mut self, value: &impl Serialize) -> anyhow::Result<()> {
         let line = serde_json::to_string(value)?;
         if self.text.is_empty() {

@@ -5,7 +5,7 @@
 //! values are given, everything starts again at those.
 
 use crate::decide::{Asker, Precheck};
-use crate::encode::{Event, Fences, Question, Subject};
+use crate::encode::{Class, Event, Fences, Question, Subject};
 use crate::model::{Action, Doubt, Error, Launch, Op};
 use crate::report::{self, Limit, Point, Race, Report, Verdict};
 use omega::{Int, Solver, Var};
@@ -169,7 +169,7 @@ impl<'a> Check<'a> {
             query_time: self.query_time,
             table_facts: self.table_facts,
         };
-        asker.classes = (0..launch.ops.len()).map(|op| asker.classify(op)).collect();
+        asker.classes = asker.classify().into();
         asker
     }
 
@@ -178,6 +178,10 @@ impl<'a> Check<'a> {
         let writes_in_loop = launch.ops.iter().any(|op| op.action != Action::Load && !op.loops.is_empty());
         let limits = [
             (writes_in_loop, Limit::Iterations),
+            (
+                asker.classes.iter().any(|it| matches!(it, Class::Counted(it) if it.most.is_none())),
+                Limit::NoCounterWrap,
+            ),
             (fixed.is_some(), Limit::Launch),
             (self.only_pairs.is_some(), Limit::OnlyPairs),
         ];

@@ -20,17 +20,23 @@
 //! Two or three symbolic instances are encoded as a formula for [`omega`], and a point of it is a race.
 //! [`Check`] has the options. Nothing is global, so launches can be checked on many threads.
 
-// Each stage uses only those before it: `model`, `encode`, `decide`, `report`. `check` runs them all.
+// Each stage uses only those before it: `model`, `encode`, `decide`, `report`. `check` runs them all, and the
+// front end `triton` uses only what is public.
 mod check;
 mod decide;
 mod encode;
 mod model;
 mod report;
+#[cfg(feature = "triton")]
+pub mod triton;
 
 pub use check::Check;
-pub use model::{Action, Builder, Doubt, Error, Init, Launch, Op, Scope, Semantics, Tensor, TensorId};
+pub use model::{
+    Action, Builder, Doubt, Error, Init, Launch, Listing, Op, OpListing, Scope, Semantics, Tensor, TensorId,
+    TensorListing,
+};
 pub use omega;
-pub use report::{Kind, Limit, Point, Race, Report, Verdict};
+pub use report::{Flaw, Kind, Limit, Point, Race, Report, Verdict};
 
 /// Checks a launch with the default options.
 pub fn check(launch: &Launch) -> Report {

@@ -12,7 +12,7 @@ from typing import Any
 
 import sympy
 
-from ._native import Formula, Term
+from ._native import Formula, Term, Variables
 from .errors import InputError
 from .terms import all_of, any_of, maximum, minimum, select, sum_of
 
@@ -36,8 +36,8 @@ FACTS: dict[str, Callable[[Term], Formula]] = {
 
 
 class Converter:
-    def __init__(self, variable: Callable[[str], Term], symbols: dict[str, tuple[object, Formula]]) -> None:
-        self._variable = variable
+    def __init__(self, variables: Variables, symbols: dict[str, tuple[object, Formula]]) -> None:
+        self._variables = variables
         self._symbols = symbols
         self._known: dict[Any, Fraction] = {}
 
@@ -134,10 +134,14 @@ class Converter:
             raise InputError(f"the symbol `{name}` is no integer")
         if node.is_prime or node.is_composite:
             raise InputError(f"the symbol `{name}` is assumed to be prime or composite, which cannot be stated")
-        variable = self._variable(name)
+        is_new, variable = self._variables.find(name) is None, self._variables.get(name)
         if name not in self._symbols:
             stated = ((fact(variable), getattr(node, f"is_{word}")) for word, fact in FACTS.items())
-            self._symbols[name] = node, all_of(fact if holds else ~fact for fact, holds in stated if holds is not None)
+            facts = [fact if holds else ~fact for fact, holds in stated if holds is not None]
+            # What a new variable assumes cannot contradict anything that was said before.
+            if facts and not is_new:
+                raise InputError(f"the symbol `{name}` has assumptions, but the solver already has such a variable")
+            self._symbols[name] = node, all_of(facts)
         if self._symbols[name][0] != node:
             raise InputError(f"two symbols with different assumptions are called `{name}`")
         return variable

@@ -1,7 +1,9 @@
 """Programs, and the check of their schedules."""
 
 import os
+import sys
 from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal
@@ -150,13 +152,18 @@ class Program:
         if isinstance(schedule, str):
             return schedule
         if isinstance(schedule, Rows):
-            return self._matrices(schedule.rows), _frozen(schedule.tiles), _frozen(schedule.parallel)
+            parallel = _frozen(schedule.parallel)
+            if parallel and any(isinstance(it, bool) for it in parallel):
+                raise InputError("Schedule: `parallel` lists positions, not Booleans")
+            return self._matrices(schedule.rows), _frozen(schedule.tiles), parallel
         if isinstance(schedule, Mapping) and self._statements.keys().isdisjoint(schedule):
             return (_native.to_json(schedule),)
         if isinstance(schedule, list | tuple | Mapping) or hasattr(schedule, "tolist"):
             return self._matrices(schedule), (), ()
         if schedule is None:
             raise InputError("Schedule: it is None")
+        if type(schedule).__name__ == "MultiUnionPwAff":
+            return str(sys.modules["islpy"].UnionMap.from_multi_union_pw_aff(schedule))
         return str(schedule)
 
     def _matrices(self, rows: Any) -> Sequence[Matrix]:
@@ -203,6 +210,8 @@ class Program:
 
 
 def _frozen(numbers: Any) -> tuple[int, ...]:
+    if isinstance(numbers, Mapping | AbstractSet | str):
+        raise InputError(f"Schedule: expected rows of integers, not a {type(numbers).__name__}")
     try:
         return tuple(numbers)
     except TypeError as error:

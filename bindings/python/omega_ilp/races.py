@@ -22,10 +22,13 @@ class Race:
     definite: bool
     """False if it rests on a value that the model leaves free."""
     explanation: str
+    lines: tuple[int, int] | None = None
+    """For a Triton kernel, the lines of the two in its source."""
 
     @staticmethod
     def _of(data: Json) -> "Race":
-        return Race(*(data[key] for key in ("First", "Second", "Kind", "Tensor", "Byte", "Definite", "Explanation")))
+        values = [data[key] for key in ("First", "Second", "Kind", "Tensor", "Byte", "Definite", "Explanation")]
+        return Race(*[*values, (data["FirstLine"], data["SecondLine"]) if "FirstLine" in data else None])
 
 
 class RaceReport(Result):

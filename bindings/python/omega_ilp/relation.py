@@ -100,7 +100,7 @@ class Relation:
         return self._with(self._points.apply("deltas"))
 
     def lexmin(self) -> "Relation":
-        """The least point of a set, or the least end for each start of a map."""
+        """The least point of a set, or the least end for each start of a map. Where none is least, it has none."""
         return self._with(self._points.apply("lexmin"))
 
     def lexmax(self) -> "Relation":
@@ -145,7 +145,7 @@ class Relation:
         return not self.is_empty()
 
     def to_islpy(self) -> Any:
-        """The same as an `islpy.UnionMap` or `islpy.UnionSet`. One with no spaces at all becomes a map."""
+        """The same as an `islpy.UnionMap` or `islpy.UnionSet`. One that was read from `{ }` becomes a map."""
         islpy = importlib.import_module("islpy")
         return (islpy.UnionMap if self._points.tuples() in (2, None) else islpy.UnionSet)(str(self))
 

@@ -1,10 +1,11 @@
 """What the results of all commands share."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, KeysView
 from typing import Any
 
 from ._calls import Json
+from .errors import decided
 
 
 class Result:
@@ -19,6 +20,13 @@ class Result:
 
     def __contains__(self, key: object) -> bool:
         return key in self._data
+
+    def keys(self) -> KeysView[str]:
+        return self._data.keys()
+
+    def __bool__(self) -> bool:
+        """A result that is no yes or no is true, unless a limit left it undecided."""
+        return decided(None if self.reason else True, self.reason)
 
     def to_dict(self) -> Json:
         """The JSON that the command prints, as a dictionary of your own."""

@@ -3,7 +3,7 @@
 import builtins
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, overload
 
 from . import _native, commands
@@ -40,7 +40,7 @@ class Model(Mapping[str, int]):
         return "Model(" + ", ".join(f"{name}={self._variables.term(value)}" for name, value in self.items()) + ")"
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Answer:
     """Whether constraints have an integer point. It is true if sat, and false if unsat."""
 
@@ -50,9 +50,9 @@ class Answer:
     """The best value of the objective. It is `None` if a sat answer's objective is unbounded."""
     reason: str | None = None
     """Why the status is "unknown", or a proof is missing."""
-    problem: Json | None = field(default=None, compare=False)
+    problem: Json | None = None
     """With `proof=True`, the question as `omega-cli solve` takes it."""
-    proof: Solution | None = field(default=None, compare=False)
+    proof: Solution | None = None
     """With `proof=True`, the result with its certificate. `omega-cli verify` checks it against `problem`."""
 
     @property
@@ -67,6 +67,13 @@ class Answer:
         if self.proof is None:
             raise InputError("this answer has no proof; ask with `proof=True`")
         return commands.verify(self.problem, self.proof, **flags)
+
+    def __eq__(self, other: object) -> bool:
+        """As in Z3, `solver.check() == "unsat"` asks for the status."""
+        return self.status == other if isinstance(other, str) else self is other
+
+    def __hash__(self) -> int:
+        return hash(self.status)
 
     def __bool__(self) -> bool:
         return decided(None if self.status == "unknown" else self.status == "sat", self.reason)
@@ -129,7 +136,7 @@ class Solver:
         """
         from ._sympy import Converter
 
-        return Converter(self.int, self._symbols).convert(expression)
+        return Converter(self._variables, self._symbols).convert(expression)
 
     def add(self, *conditions: object) -> None:
         """Adds constraints, or lists of them. If one is refused, none is added."""
@@ -167,11 +174,11 @@ class Solver:
     @contextmanager
     def scope(self) -> Iterator[None]:
         """Constraints that are added inside the `with` block end with it."""
-        self.push()
+        marks, count = len(self._marks), len(self._constraints)
         try:
             yield
         finally:
-            self.pop()
+            del self._marks[marks:], self._constraints[count:]
 
     def check(self, *assumptions: object, proof: bool = False) -> Answer:
         """Whether the constraints have a point at which the assumptions hold too.
@@ -186,6 +193,8 @@ class Solver:
 
     def proves(self, claim: object) -> bool | Undecided:
         """Whether the claim holds wherever the constraints do. `check(~claim)` gives a counterexample, or a proof."""
+        if isinstance(claim, bool):
+            raise TypeError("the claim is already a bool; with SymPy, write `Eq(a, b)` and `Ne(a, b)`")
         answer = self.check(~self.formula(claim))
         return Undecided(str(answer.reason)) if answer.status == "unknown" else answer.status == "unsat"
 
@@ -237,6 +246,12 @@ class Solver:
         model = None if found.model is None else Model(self._variables, self._variables.at([*found.model.values()]))
         optimum = None if found.optimum == "unbounded" else found.optimum
         return Answer(found.status, model, optimum, found.reason, problem, found)
+
+    def __copy__(self) -> "Solver":
+        """A solver with the same variables, and constraints of its own."""
+        other = Solver()
+        vars(other).update(vars(self), _constraints=[*self._constraints], _marks=[*self._marks])
+        return other
 
     def __repr__(self) -> str:
         return f"<Solver: {len(self._variables.names())} variables, {len(self.constraints)} constraints>"

@@ -123,7 +123,8 @@ class Verdict(Result):
         return str(self._more("conditions", "Conditions"))
 
     def repair(self) -> str | Json | None:
-        """A legal schedule near this illegal one, which `Program.check` takes. isl's text is repaired as isl's text.
+        """A legal schedule near this illegal one, which `Program.check` takes. A dictionary of the JSON format is repaired
+        as one. isl's text and rows are repaired as isl's text, in which parallel positions are coincident members.
 
         It is `None` if this one is not illegal, or if the search finds none; `explain(find_legal=True)` says why.
         """

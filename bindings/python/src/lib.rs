@@ -5,6 +5,7 @@
 
 mod formula;
 mod json;
+mod kernel;
 mod number;
 mod program;
 mod relation;
@@ -23,6 +24,10 @@ fn refusal(error: impl ToString) -> PyErr {
     InputError::new_err(error.to_string())
 }
 
+fn failure(error: formats::Error) -> PyErr {
+    if error.stop().is_some() { UndecidedError::new_err(error.to_string()) } else { refusal(error) }
+}
+
 /// Runs a command, and gives its result and its notes.
 #[pyfunction]
 fn command(
@@ -36,7 +41,7 @@ fn command(
     let texts = Vec::from_iter(texts.iter().map(String::as_str));
     let is_long = is_long || texts.iter().any(|text| text.len() > run::LONG_TEXT);
     let report = limits.run(py, is_long, |options, _| Request::new(flags, options.clone())?.run(name, &texts))?;
-    report.map(|report| (report.text().into(), report.notes().into())).map_err(refusal)
+    report.map(|report| (report.text().into(), report.notes().into())).map_err(failure)
 }
 
 /// Runs `omega-cli`, and gives its exit status.
@@ -52,6 +57,7 @@ mod native {
         command,
         formula::{Formula, join},
         json::to_json,
+        kernel::Kernel,
         main,
         number::parse_int,
         program::{Program, Ruling},

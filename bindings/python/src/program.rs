@@ -1,7 +1,7 @@
 //! Prepared programs, and their rulings on schedules.
 
 use crate::run::{Deep, LONG_TEXT, Limits};
-use crate::{InputError, number, refusal};
+use crate::{InputError, failure, number, refusal};
 use formats::omega::Int;
 use formats::{PreparedProblem, Proposal, Request};
 use pyo3::prelude::*;
@@ -63,7 +63,7 @@ impl Program {
     #[new]
     fn new(py: Python, text: &str, assume: Vec<String>, limits: Limits) -> PyResult<Program> {
         let read = |_: &_, solver: &mut _| PreparedProblem::parse(text, &assume, solver).map(Deep::new);
-        limits.run(py, text.len() > LONG_TEXT, read)?.map(Program).map_err(refusal)
+        limits.run(py, text.len() > LONG_TEXT, read)?.map(Program).map_err(failure)
     }
 
     fn params(&self) -> &[String] {

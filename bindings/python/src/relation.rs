@@ -8,12 +8,28 @@ use pyo3::prelude::*;
 #[pyclass(frozen, module = "omega_ilp._native")]
 pub struct Relation(Deep<omega::Relation>);
 
+/// An operation asks no solver, so no limit would stop it. These bound what it may build.
+const MAX_SIZE: usize = 1 << 20;
+const MAX_ORDERED_DIMENSIONS: usize = 256;
+
 /// A point's tuples as text, its parameters, and its dimensions.
 type Sample<'py> = (String, Vec<(String, Bound<'py, PyAny>)>, Vec<(String, Bound<'py, PyAny>)>);
 
 impl Relation {
     fn of(make: impl FnOnce() -> omega::Relation) -> Relation {
         Relation(Deep::new(deep(make)))
+    }
+
+    /// Refuses an operation that copies the relation this many times, if the result would be vast.
+    fn admit(&self, copies: usize, is_ordered: bool) -> PyResult<()> {
+        let size = self.0.parts().map(|(_, names, condition)| condition.size().saturating_add(names.len()));
+        if size.fold(0, usize::saturating_add).saturating_mul(copies) > MAX_SIZE {
+            return Err(refusal("the relation has grown too large; use `simplified()` between operations"));
+        }
+        match self.0.parts().any(|(_, names, _)| is_ordered && names.len() > MAX_ORDERED_DIMENSIONS) {
+            true => Err(refusal(format!("an order compares at most {MAX_ORDERED_DIMENSIONS} dimensions"))),
+            false => Ok(()),
+        }
     }
 
     fn ask<T: Send>(
@@ -46,6 +62,12 @@ impl Relation {
     #[pyo3(signature = (name, other = None))]
     fn apply(&self, name: &str, other: Option<&Relation>) -> PyResult<Relation> {
         use omega::Relation as R;
+        let is_ordered = ["precedes", "lexmin", "lexmax"].contains(&name);
+        let copies = |it: Option<&Relation>| {
+            it.filter(|_| ["then", "precedes"].contains(&name)).map_or(1, |it| it.0.parts().count())
+        };
+        self.admit(copies(other), is_ordered)?;
+        other.map(|other| other.admit(copies(Some(self)), is_ordered)).transpose()?;
         let unary = |operation: fn(&R) -> R| Ok(Relation::of(|| operation(&self.0)));
         let binary = |operation: fn(&R, &R) -> R| {
             let other = other.ok_or_else(|| refusal(format!("`{name}` needs two relations")))?;

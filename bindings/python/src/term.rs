@@ -79,6 +79,15 @@ fn exponent(term: &omega::Term) -> PyResult<u16> {
     value.ok_or_else(|| refusal(format!("an exponent or a shift must be a constant from 0 to {}", u16::MAX)))
 }
 
+fn exponent_for(base: &omega::Term, term: &omega::Term) -> PyResult<u16> {
+    let (exponent, bytes) = (exponent(term)?, base.as_constant().map_or(0, |it| it.to_le_bytes().len() - 1));
+    if bytes * usize::from(exponent) > usize::from(u16::MAX) / 8 {
+        Err(refusal("the power is too large"))
+    } else {
+        Ok(exponent)
+    }
+}
+
 impl Term {
     /// `NotImplemented` lets the other operand try, as an array may.
     fn with(
@@ -152,13 +161,18 @@ impl Term {
         Ok((self.__floordiv__(other)?, self.__mod__(other)?))
     }
 
+    fn __rdivmod__(&self, other: &Bound<PyAny>) -> PyResult<(Py<PyAny>, Py<PyAny>)> {
+        operand(other, &mut self.owner.clone())?;
+        Ok((self.__rfloordiv__(other)?, self.__rmod__(other)?))
+    }
+
     fn __truediv__(&self, _other: &Bound<PyAny>) -> PyResult<Py<PyAny>> {
         Err(PyTypeError::new_err("terms are integers; divide with `//`"))
     }
 
     fn __pow__(&self, other: &Bound<PyAny>, modulus: Option<&Bound<PyAny>>) -> PyResult<Py<PyAny>> {
         match modulus {
-            None => self.with(other, |a, b| Ok(power(a, exponent(b)?))),
+            None => self.with(other, |a, b| Ok(power(a, exponent_for(a, b)?))),
             Some(_) => Ok(other.py().NotImplemented()),
         }
     }
@@ -186,9 +200,6 @@ impl Term {
     // `x == 1.5` must not quietly be `False`, which `Solver.add` would take for a contradiction.
     fn __richcmp__(&self, other: &Bound<PyAny>, op: CompareOp) -> PyResult<Py<PyAny>> {
         let (py, mut owner) = (other.py(), self.owner.clone());
-        if other.is_none() {
-            return Ok(py.NotImplemented());
-        }
         let formula = on([&self.term, &*operand(other, &mut owner)?], |a, b| match op {
             CompareOp::Lt => a.less_than(b),
             CompareOp::Le => a.at_most(b),

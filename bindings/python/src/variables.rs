@@ -15,6 +15,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// The most parts that are written out. A term that doubles sixty times has too many.
 const MAX_WRITTEN: usize = 1 << 20;
+const MAX_SHOWN: usize = 1 << 12;
 
 #[derive(Default)]
 struct Table {
@@ -64,7 +65,7 @@ impl Owner {
 
     pub fn show(&self, size: usize, write: impl FnOnce(&[String]) -> String) -> String {
         match &self.0 {
-            _ if size > MAX_WRITTEN => "<too large to write out>".into(),
+            _ if size > MAX_SHOWN => "<too large to write out>".into(),
             Some(table) => deep(|| write(&lock(table).names)),
             None => deep(|| write(&[])),
         }

@@ -48,6 +48,7 @@ def test_each_form_of_schedule(stencil):
         {"Steps": [{"Interchange": ["y", "x"]}]},
         {"Order": {"S": ["x", "y"]}},
         islpy.Map("{ S[y, x] -> [x, y] }"),
+        islpy.MultiUnionPwAff("[{ S[y, x] -> [(x)] }, { S[y, x] -> [(y)] }]"),
     ]
     for verdict in stencil.check_many(swaps):
         src, dst = verdict.witness.src, verdict.witness.dst
@@ -139,3 +140,25 @@ def test_c_files(root, tmp_path):
     )
     (program,) = omega.Program.from_c(path)
     assert program.check([[1]]) and not program.check([[-1]])
+
+
+@pytest.mark.parametrize(
+    "domain", ["{ S[i] : 0 <= i < 9; T[i] : 0 <= i < 9 }", "{ T[i] : 0 <= i < 9; S[i] : 0 <= i < 9 }"]
+)
+@pytest.mark.parametrize("guard", ["", ": i > 2"])
+def test_rows_leave_equal_times_unordered_as_isl_does(domain, guard):
+    original = "{ S[i] -> [0, i]; T[i] -> [1, i] }"
+    program = omega.Program.from_isl(domain, f"{{ T[i] -> A[i] {guard} }}", "{ S[i] -> A[i] }", original)
+    for shift in (-1, 0, 1):
+        verdict = program.check({"S": [[1, 0]], "T": [[1, shift]]})
+        assert verdict.legal is program.check(f"{{ S[i] -> [i]; T[i] -> [i + {shift}] }}").legal is (shift > 0)
+        assert verdict.legal or program.check(verdict.repair())
+    parallel = program.check(omega.Rows({"S": [[1]], "T": [[1, 1]]}, parallel=[0]))
+    assert not parallel and program.check(parallel.repair()).coincident_holds
+
+
+def test_a_set_of_parameters_restricts_them():
+    sizes = "[n] -> { : n > 5 }"
+    assert omega.Relation("[n] -> { S[i] : i < n }") & sizes == "[n] -> { S[i] : i < n and n > 5 }"
+    assert omega.Relation(sizes) & "{ S[0] }" == "[n] -> { S[0] : n > 5 }"
+    assert omega.Relation("{ S[i] -> A[i] }").restrict_domain(sizes) == "[n] -> { S[i] -> A[i] : n > 5 }"

@@ -1,5 +1,6 @@
 """Nothing that Python can pass ends the interpreter. What might is run in a process of its own."""
 
+import functools
 import subprocess
 import sys
 import textwrap
@@ -76,6 +77,11 @@ def test_absurd_values_raise(stencil):
         lambda: omega.Solver(timeout=float("nan")),
         lambda: omega.solve({"Vars": cycle}),
         lambda: omega.Relation("{ [" * 10**5),
+        lambda: (solver.term(3) ** 65535) ** 65535,
+        lambda: functools.reduce(lambda it, _: it | it, range(40), omega.Relation("{ [i] : 0 < i < 9 }")),
+        lambda: omega.Relation("{ [i] -> [" + "i, " * 5000 + "i] }").lexmin(),
+        lambda: stencil.check([{1: 1, 0: 0}]),
+        lambda: stencil.check(omega.Rows([[1, 0], [0, 1]], parallel=[True])),
         lambda: stencil.check(cycle),
         lambda: stencil.check(omega.Rows([[1, 0]], tiles=[0])),
         lambda: stencil.check(omega.Rows([[1, 0]], parallel=[-1])),

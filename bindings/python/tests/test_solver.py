@@ -59,7 +59,8 @@ def test_scopes_cores_and_projections():
     solver.add(x < y)
     with pytest.raises(KeyError), solver.scope():
         solver.add(False)
-        assert solver.check().status == "unsat"
+        solver.push()
+        assert solver.check() == "unsat"
         raise KeyError
     assert solver.core(y <= 4, x != 0, x >= 4) == [y <= 4, x >= 4]
     assert solver.core(x > 0) is None
@@ -142,6 +143,11 @@ def test_sympy_assumptions_are_kept_and_the_rest_is_named():
         term = solver.term(n / 2)
     assert solver.proves(term >= 1) is True
     x = sympy.Symbol("x", integer=True)
+    solver.int("own")
+    with pytest.raises(omega.InputError, match="already has"):
+        solver.proves(sympy.Symbol("own", positive=True) > 7)
+    with pytest.raises(TypeError, match="Eq"):
+        solver.proves(x != n)
     for source in (x / 2, sympy.sqrt(x), x + 0.5, 1 / x > 0, sympy.Symbol("n"), sympy.Symbol("r", integer=False)):
         with pytest.raises(omega.InputError):
             solver.from_sympy(source)

@@ -5,29 +5,16 @@ use super::sources::Sources;
 use super::suppression::Suppression;
 use super::{edit, entry};
 use crate::options::Options;
+use crate::sarif::{Log, artifact, message, place};
 use legality::c::{Construct, Fix, Location, Rule};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
-
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 /// The name under which a log lists the rules of [`Rule`].
 const TAXONOMY: &str = "OpenMP rules";
 
 /// One SARIF 2.1.0 log, for any number of files.
 #[derive(Debug, Default)]
-pub struct Sarif {
-    results: Vec<Value>,
-    failures: Vec<Value>,
-}
-
-fn artifact(file: &str) -> Value {
-    json!({"uri": format!("{}{}", if file.starts_with('/') { "file://" } else { "" }, utf8_percent_encode(file, ESCAPED))})
-}
-
-fn place(file: &str, line: usize) -> Value {
-    json!({"artifactLocation": artifact(file), "region": {"startLine": line.max(1)}})
-}
+pub struct Sarif(Log);
 
 /// A region with no columns is whole lines, without the last one's line break.
 fn fix(fix: &Fix, sources: &mut Sources) -> Option<Value> {
@@ -36,11 +23,6 @@ fn fix(fix: &Fix, sources: &mut Sources) -> Option<Value> {
     let replacement = json!({"deletedRegion": {"startLine": lines.start(), "endLine": lines.end()}, "insertedContent": {"text": text}});
     let change = json!({"artifactLocation": artifact(&sources.name(location)), "replacements": [replacement]});
     Some(json!({"description": message(&fix.hint), "artifactChanges": [change]}))
-}
-
-/// In a SARIF message, brackets would start a link and braces a placeholder.
-fn message(text: &str) -> Value {
-    json!({"text": text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")})
 }
 
 fn result(
@@ -100,36 +82,27 @@ impl Sarif {
                 .iter()
                 .fold(format!("{}: {}: {deeds}", fault.rule, fault.message), |text, when| format!("{text}; {when}"));
             let related = accesses.into_iter().map(|(access, _, deed)| (&access.location, deed)).collect();
-            self.results.push(result(construct, (Some(fault.rule), allowed), text, related, sources));
+            self.0.results.push(result(construct, (Some(fault.rule), allowed), text, related, sources));
         }
         if let obstacles @ [first, ..] = entry::obstacles(construct) {
             let text = format!("undecided: {}", entry::reason(first, options));
             let related = obstacles.iter().map(|it| (&it.excerpt.location, entry::cause(it, options))).collect();
-            self.results.push(result(construct, (None, allowed), text, related, sources));
+            self.0.results.push(result(construct, (None, allowed), text, related, sources));
         }
     }
 
     /// Notes a file that could not be checked.
     pub fn fail(&mut self, text: &str) {
-        self.failures.push(json!({"level": "error", "message": message(text)}));
+        self.0.fail(text);
     }
 
     /// The log, as a line of JSON.
     pub fn finish(self) -> String {
-        let rules = json!([
-            {"id": "illegal-directive", "shortDescription": {"text": "An OpenMP construct can race, or change what the program computes."}},
-            {"id": "undecided-directive", "shortDescription": {"text": "It is not known whether an OpenMP construct is legal."}},
-        ]);
-        let log = json!({
-            "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-            "version": "2.1.0",
-            "runs": [{
-                "tool": {"driver": {"name": "omega-cli", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
-                "taxonomies": [{"name": TAXONOMY, "taxa": Vec::from_iter(Rule::ALL.iter().map(|it| json!({"id": it.name()})))}],
-                "invocations": [{"executionSuccessful": self.failures.is_empty(), "toolExecutionNotifications": self.failures}],
-                "results": self.results,
-            }],
-        });
-        format!("{log}\n")
+        let rules = [
+            ["illegal-directive", "An OpenMP construct can race, or change what the program computes."],
+            ["undecided-directive", "It is not known whether an OpenMP construct is legal."],
+        ];
+        let taxa = Vec::from_iter(Rule::ALL.iter().map(|it| json!({"id": it.name()})));
+        self.0.finish(&rules, json!([{"name": TAXONOMY, "taxa": taxa}]))
     }
 }

@@ -67,7 +67,7 @@ struct TensorFile {
 #[serde(remote = "Self", rename_all = "PascalCase", deny_unknown_fields)]
 #[schemars(!remote, rename = "Op")]
 struct OpFile {
-    /// `load`, `store`, `fence`, `await`, `add`, `max`, `min`, `xchg`, `and`, `or`, `xor` or `cas`.
+    /// `load`, `store`, `fence`, `await`, `add`, `max`, `min`, `xchg`, `and`, `or`, `xor`, `cas`, `atomic_load` or `atomic_store`.
     op: String,
     name: Option<String>,
     /// `tensor[term]`.
@@ -84,35 +84,52 @@ struct OpFile {
     result: Option<String>,
     #[serde(default)]
     after: Vec<String>,
+    /// Earlier operations, each with the lanes of it that a lane of this one waits for.
+    #[serde(default)]
+    #[schemars(!default, with = "Option<Vec<ConsumedFile>>")]
+    consumes: Vec<ConsumedFile>,
     /// `relaxed`, `acquire`, `release` or `acq_rel`.
     sem: Option<String>,
     /// `cta`, `gpu` or `sys`.
     scope: Option<String>,
-    /// How an await reads: `add`, `cas` or `load`.
+    /// How an await reads: `add`, `cas`, `xchg` or `load`.
     poll: Option<String>,
     until: Option<Text>,
 }
-any_case!(strict LaunchFile, TensorFile, OpFile);
 
-const ACTIONS: [(&str, Action); 10] = [
+#[derive(Deserialize, JsonSchema, PartialEq)]
+#[serde(remote = "Self", rename_all = "PascalCase", deny_unknown_fields)]
+#[schemars(!remote, rename = "Consumed")]
+struct ConsumedFile {
+    op: String,
+    /// A term for each lane that is tied. The other lanes are waited for at all their values.
+    #[serde(default)]
+    #[schemars(!default, with = "Option<Pairs<Text>>")]
+    lanes: Pairs<Text>,
+}
+any_case!(strict LaunchFile, TensorFile, OpFile, ConsumedFile);
+
+/// An await can poll with the first four.
+pub const ACTIONS: [(&str, Action); 10] = [
     ("load", Action::Load),
     ("add", Action::Add),
     ("cas", Action::CompareExchange),
+    ("xchg", Action::Exchange),
     ("store", Action::Store),
     ("max", Action::Max),
     ("min", Action::Min),
-    ("xchg", Action::Exchange),
     ("and", Action::And),
     ("or", Action::Or),
     ("xor", Action::Xor),
 ];
-const SEMANTICS: [(&str, Semantics); 4] = [
+pub const ATOMIC_ACCESSES: [(&str, Action); 2] = [("atomic_load", Action::Load), ("atomic_store", Action::Store)];
+pub const SEMANTICS: [(&str, Semantics); 4] = [
     ("relaxed", Semantics::Relaxed),
     ("acquire", Semantics::Acquire),
     ("release", Semantics::Release),
     ("acq_rel", Semantics::AcquireRelease),
 ];
-const SCOPES: [(&str, Scope); 3] = [("cta", Scope::Cta), ("gpu", Scope::Gpu), ("sys", Scope::Sys)];
+pub const SCOPES: [(&str, Scope); 3] = [("cta", Scope::Cta), ("gpu", Scope::Gpu), ("sys", Scope::Sys)];
 
 fn choose<T: Copy>(kind: &str, word: &str, known: &[(&str, T)], others: &[&str]) -> Result<T> {
     let found = known.iter().find(|(name, _)| name.eq_ignore_ascii_case(word));
@@ -235,14 +252,15 @@ impl OpFile {
         }
         let is_await = self.op.eq_ignore_ascii_case("await");
         let action = match is_await {
-            true => choose("poll", self.poll.as_deref().unwrap_or("add"), &ACTIONS[..3], &[])?,
-            false => choose("operation", &self.op, &ACTIONS, &["fence", "await"])?,
+            true => choose("poll", self.poll.as_deref().unwrap_or("add"), &ACTIONS[..4], &[])?,
+            false => choose("operation", &self.op, &[&ACTIONS[..], &ATOMIC_ACCESSES].concat(), &["fence", "await"])?,
         };
+        let is_marked = ATOMIC_ACCESSES.iter().any(|(word, _)| word.eq_ignore_ascii_case(&self.op));
         ensure!(
             is_await == self.until.is_some() && (is_await || self.poll.is_none()),
             "an await needs `Until`, and only an await has `Until` or `Poll`"
         );
-        let is_plain = !is_await && matches!(action, Action::Load | Action::Store);
+        let is_plain = !is_await && !is_marked && matches!(action, Action::Load | Action::Store);
         ensure!(!is_plain || (self.sem.is_none() && self.scope.is_none()), "only an atomic has `Sem` or `Scope`");
         let (tensor, index) =
             builder.element(self.at.as_ref().context("it needs `At`")?).map_err(|cause| anyhow!("At: {cause}"))?;
@@ -262,6 +280,15 @@ impl OpFile {
             .offset(self.offset.map_or(0, |offset| offset.0))
             .semantics(choose("semantics", self.sem.as_deref().unwrap_or("acq_rel"), &SEMANTICS, &[])?)
             .scope(choose("scope", self.scope.as_deref().unwrap_or("gpu"), &SCOPES, &[])?);
+        if is_marked || is_await && self.sem.is_some() {
+            op = op.atomic();
+        }
+        for ConsumedFile { op: earlier, lanes } in &self.consumes {
+            let (names, texts): (Vec<_>, Vec<_>) = lanes.0.iter().cloned().unzip();
+            let terms =
+                texts.iter().map(|text| builder.term(&text.0)).collect::<Result<Vec<_>, _>>().context("Consumes")?;
+            op = op.consumes(earlier, listed("lane", &names, &declared.lanes)?.into_iter().zip(terms));
+        }
         if let Some(width) = self.width {
             op = op.width(width.0);
         }

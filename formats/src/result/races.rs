@@ -28,11 +28,18 @@ pub struct RacesFile {
     /// The pairs that were left open.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub undecided: Vec<[String; 2]>,
-    /// What narrows the verdict: `TwoInstances`, `ThreeInstances`, `Iterations`, `Launch` or `OnlyPairs`.
+    /// What narrows the verdict: `TwoInstances`, `ThreeInstances`, `Iterations`, `Launch`, `OnlyPairs`, `NoCounterWrap`,
+    /// `NoOffsetWrap` or `SameLayout`.
     #[schemars(required)]
     pub limits: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// For a Triton kernel, all that is not understood, each with its line.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub obstacles: Vec<String>,
+    /// For a Triton kernel, where an offset can wrap, and what was given and not used.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stats: Option<Stats>,
 }
@@ -58,6 +65,15 @@ pub struct RaceFile {
     pub definite: Option<bool>,
     #[serde(default)]
     pub explanation: String,
+    /// For a Triton kernel, where the two accesses are in its source.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_line: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub second_file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub second_line: Option<usize>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -119,6 +135,8 @@ impl RacesFile {
             undecided,
             limits,
             reason,
+            obstacles: Vec::new(),
+            notes: Vec::new(),
             stats: None,
         }
     }
@@ -148,6 +166,10 @@ impl RaceFile {
             verified: Some(true),
             definite: Some(race.is_definite),
             explanation: race.explanation.clone(),
+            first_file: None,
+            first_line: None,
+            second_file: None,
+            second_line: None,
         }
     }
 

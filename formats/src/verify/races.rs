@@ -8,13 +8,27 @@ use omega::Solver;
 use race::Launch;
 
 /// The words of `Limits`.
-const LIMITS: [&str; 5] = ["TwoInstances", "ThreeInstances", "Iterations", "Launch", "OnlyPairs"];
+const LIMITS: [&str; 8] = [
+    "TwoInstances",
+    "ThreeInstances",
+    "Iterations",
+    "Launch",
+    "OnlyPairs",
+    "NoCounterWrap",
+    "NoOffsetWrap",
+    "SameLayout",
+];
 
 pub fn races(file: &LaunchFile, result: &str, solver: &mut Solver, audit: &mut Audit) -> Result<()> {
     let launch = file.builder()?.build()?;
-    let RacesFile { _version, name, race, feasible, races, undecided, limits, reason, stats } = audit.read(result)?;
+    let RacesFile { _version, name, race, feasible, races, undecided, limits, reason, obstacles, notes, stats } =
+        audit.read(result)?;
     audit.heading(name, reason.is_some(), stats.is_some());
     audit.remark("Explanation", races.iter().flatten().any(|race| !race.explanation.is_empty()));
+    let has_lines = races.iter().flatten().any(|race| race.first_line.is_some());
+    ["FirstFile", "FirstLine", "SecondFile", "SecondLine"].into_iter().for_each(|key| audit.remark(key, has_lines));
+    audit.remark("Obstacles", !obstacles.is_empty());
+    audit.remark("Notes", !notes.is_empty());
     let limits = limits.unwrap_or_default();
     let verdict = if race == Some(true) { "the launch can race" } else { "the launch is race-free" };
     audit.summary = match &limits[..] {
@@ -87,6 +101,8 @@ fn matches(stated: &RaceFile, found: &RaceFile, is_same: bool) -> Claim {
     require(stated.tensor == found.tensor, format!("a `Tensor` should be `{}`", found.tensor))?;
     match stated.definite {
         Some(_) if stated.definite == found.definite => Ok(()),
+        // The reader of Triton's IR has doubts that its launch does not show.
+        Some(false) if stated.first_line.is_some() => Ok(()),
         Some(_) if is_same => Err(refuted("a `Definite` is wrong")),
         Some(true) => Err(Fault::Open("the second check found only a race that is not definite".into())),
         Some(false) | None => Ok(()),

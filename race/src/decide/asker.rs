@@ -1,7 +1,7 @@
 //! The questions: can two operations race across instances, or within one, and is there any execution?
 
 use crate::encode::{Class, Encoding, Event, Fences, Question, Subject, Tables, Variant, require_execution, variants};
-use crate::model::{Action, Doubt};
+use crate::model::{Action, Builder, Doubt, Launch};
 use omega::{Formula, Int, Model, Solver, Stop, Var};
 use std::rc::Rc;
 use std::time::Duration;
@@ -52,7 +52,7 @@ impl<'l> Asker<'_, 'l> {
         }
         match is_within {
             false => true,
-            true if x == y => first.action == Action::Store && !first.lanes.is_empty(),
+            true if x == y => !first.is_atomic() && first.action == Action::Store && !first.lanes.is_empty(),
             true => !fences.between(launch, x, y),
         }
     }
@@ -133,5 +133,19 @@ impl<'l> Asker<'_, 'l> {
                 true.into()
             }
         })
+    }
+}
+
+impl Builder {
+    /// Whether a condition holds in some instance, under the assumptions and the grid so far. Iterators and results
+    /// may have any value. A front end asks this before it adds any operation, to choose a simpler model.
+    pub fn may_hold(&self, condition: &Formula, solver: &mut Solver) -> Result<bool, Doubt> {
+        let is_own = |launch: &&Launch| condition.var_count() <= launch.symbols.len() && launch.has_valid_frame();
+        let launch =
+            self.draft().filter(is_own).ok_or_else(|| Doubt::Unsupported("the launch has a mistake".into()))?;
+        let mut encoding = Encoding::new(Subject { launch, fixed: None }, Tables { facts: true, entries: true });
+        let condition = encoding.formula(0, condition);
+        encoding.system.require(condition);
+        solver.question(|solver| Ok(encoding.decide(solver)?.is_some()))
     }
 }

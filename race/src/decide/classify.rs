@@ -6,18 +6,34 @@
 use super::asker::Asker;
 use crate::encode::{Class, Encoding, Event};
 use crate::model::{Action, Doubt, Launch};
-use omega::{Formula, Int, Term};
+use omega::Formula;
 
 impl Asker<'_, '_> {
-    pub fn classify(&mut self, op: usize) -> Class {
-        if !self.subject.launch.ops[op].is_tracked() {
-            return Class::Untracked;
+    /// The class of each operation.
+    pub fn classify(&mut self) -> Vec<Class> {
+        let ops = &self.subject.launch.ops;
+        let mut classes = Vec::from_iter(ops.iter().map(|op| (!op.is_tracked()).then_some(Class::Untracked)));
+        let mut whys = vec![String::new(); ops.len()];
+        for op in 0..ops.len() {
+            match classes[op].is_none().then(|| self.counter(op)) {
+                Some(Ok(members)) => members.into_iter().for_each(|(op, it)| classes[op] = Some(Class::Counted(it))),
+                Some(Err(why)) => whys[op] = why,
+                None => {}
+            }
         }
-        match self.counted(op) {
-            Ok(counted) => counted,
-            Err(why) if self.is_open(op) => Class::Open(why),
-            Err(why) => Class::Closed(why),
+        for op in 0..ops.len() {
+            if classes[op].is_none() && !self.is_open(op) {
+                classes[op] = Some(Class::Closed(whys[op].clone()));
+            }
         }
+        for op in (0..ops.len()).filter(|op| !ops[*op].loops.is_empty() && ops[*op].has_known_write()) {
+            if classes[op].is_none() && self.subject.launch.tensor(op).init.is_some() {
+                let group = self.group(op);
+                let found = self.lock(&group).or_else(|| self.signal(&group, &whys));
+                group.into_iter().zip(found.into_iter().flatten()).for_each(|(op, class)| classes[op] = Some(class));
+            }
+        }
+        classes.into_iter().zip(whys).map(|(class, why)| class.unwrap_or(Class::Open(why))).collect()
     }
 
     fn writers(launch: &Launch, op: usize) -> impl Iterator<Item = usize> {
@@ -26,52 +42,49 @@ impl Asker<'_, '_> {
         })
     }
 
-    fn counted(&mut self, op: usize) -> Result<Class, String> {
-        let (launch, event) = (self.subject.launch, Event { view: 0, op });
-        let require = |holds: bool, why: &str| if holds { Ok(()) } else { Err(why.to_owned()) };
-        require(launch.ops[op].action == Action::Add, "it is not an `add`")?;
-        let mut plain = self.encoding();
-        let index = plain
-            .index(event)
-            .as_constant()
-            .cloned()
-            .filter(|_| launch.is_whole(op))
-            .ok_or("its address is not one constant element")?;
-        let start = launch.tensor(op).initial(&index).ok_or("its element has no `Init`")?.clone();
-        let value = launch.ops[op].value.as_ref().map(|value| plain.term(0, value));
-        let step = value
-            .and_then(|value| value.as_constant().cloned())
-            .filter(|step| *step > 0)
-            .ok_or("its `Value` is not a positive constant")?;
-        require(!self.may(|it| !it.active(event)), "it may not be active in every instance")?;
-        require(plain.instances().is_some(), "more than one extent of the grid is not constant")?;
-        let end = |it: &Encoding| it.instances().unwrap_or_default() * &step + &start;
-        let limit = (1..launch.width(op).min(64)).fold(Int::from(128), |limit, _| limit * 256);
-        require(!self.may(|it| end(it).at_least(limit)), "the counter may wrap around")?;
-        for other in Self::writers(launch, op).filter(|other| *other != op).map(|op| Event { view: 0, op }) {
-            let interferes = self.may(|it| {
-                Formula::all([
-                    it.active(other),
-                    it.overlap(event, other),
-                    it.read(event).within(Term::from(&start)..=end(it) - &step),
-                ])
-            });
-            require(!interferes, &format!("`{}` may write the counter too", launch.ops[other.op].name))?;
+    /// Whether events of the two, in any instances and iterations, may share a byte while the condition holds.
+    pub(super) fn may_meet(
+        &mut self,
+        ops: [usize; 2],
+        condition: impl FnOnce(&mut Encoding, [Event; 2]) -> Formula,
+    ) -> bool {
+        let launch = self.subject.launch;
+        let [a, b] = ops.map(|op| launch.ops[op].index.as_constant().filter(|_| launch.is_whole(op)));
+        if a.is_some() && b.is_some() && a != b {
+            return false;
         }
-        Ok(Class::Counted { start, step })
+        self.solver.spend(1).is_err()
+            || self.may(|it| {
+                let events @ [a, b] = [Event { view: 0, op: ops[0] }, Event { view: it.any_instance(), op: ops[1] }];
+                Formula::all([it.active(a), it.active(b), it.overlap(a, b), condition(it, events)])
+            })
+    }
+
+    /// The atomics and stores that may share a byte with a tracked atomic, or with a tracked one of those, in order.
+    pub(super) fn group(&mut self, seed: usize) -> Vec<usize> {
+        let ops = &self.subject.launch.ops;
+        let matters = |op: &usize| ops[*op].is_tracked() || ops[*op].action != Action::Load;
+        let mut rest = Vec::from_iter(
+            (0..ops.len()).filter(|op| *op != seed && ops[*op].tensor == ops[seed].tensor).filter(matters),
+        );
+        let (mut group, mut next) = (vec![seed], 0);
+        while let Some(&member) = group.get(next) {
+            group.extend(
+                rest.extract_if(.., |op| ops[member].is_tracked() && self.may_meet([member, *op], |_, _| true.into())),
+            );
+            next += 1;
+        }
+        group.sort_unstable();
+        group
     }
 
     fn is_open(&mut self, op: usize) -> bool {
-        let (launch, event) = (self.subject.launch, Event { view: 0, op });
+        let launch = self.subject.launch;
         let is_disturbed_by = |other: usize| {
-            let is_harmless = launch.ops[other].is_modelled() && launch.is_whole(other);
-            !is_harmless
-                && self.may(|it| {
-                    let other = Event { view: it.any_instance(), op: other };
-                    let is_followed =
-                        if launch.ops[other.op].is_modelled() { it.same_place(event, other) } else { false.into() };
-                    Formula::all([it.active(event), it.active(other), it.overlap(event, other), !is_followed])
-                })
+            let swaps = launch.ops[other].until.is_some() && launch.ops[other].action == Action::Exchange;
+            let is_modelled = launch.ops[other].is_modelled() && (!swaps || self.fails_harmlessly(other));
+            !(is_modelled && launch.is_whole(other))
+                && self.may_meet([op, other], |it, [a, b]| if is_modelled { !it.same_place(a, b) } else { true.into() })
         };
         launch.tensor(op).init.is_none() || !launch.is_whole(op) || Self::writers(launch, op).any(is_disturbed_by)
     }
@@ -90,8 +103,9 @@ impl Asker<'_, '_> {
             launch.ops.iter().flat_map(|op| launch.sources(op.index.variables()).map(move |source| (op, source)));
         uses.find_map(|(op, source)| {
             let why = match &self.classes[source] {
-                Class::Open(why) | Class::Closed(why) => why,
-                Class::Untracked if launch.ops[source].is_atomic() => "it has lanes or loops",
+                Class::Open(why) | Class::Closed(why) | Class::Signal(why) => why,
+                Class::Lock(_) | Class::Unlock => "it is not an `add`",
+                Class::Untracked if launch.ops[source].is_atomic() => "it has lanes",
                 _ => return None,
             };
             Some(Doubt::Unsupported(format!(

@@ -2,6 +2,8 @@
 
 mod asker;
 mod classify;
+mod counters;
+mod disciplines;
 mod precheck;
 mod search;
 

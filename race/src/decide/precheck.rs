@@ -7,7 +7,7 @@
 use super::asker::Asker;
 use crate::encode::{Encoding, Question, Tables};
 use crate::model::{Launch, Scope};
-use omega::Int;
+use omega::{Int, Term, Var};
 use rustc_hash::FxHashMap;
 
 /// With more operations than this, answers are worth keeping.
@@ -20,6 +20,7 @@ struct Key {
     gap: Int,
     is_within: bool,
     needs_other_lanes: bool,
+    consumed: Vec<Vec<(Var, Term)>>,
 }
 
 pub(crate) struct Precheck {
@@ -57,6 +58,7 @@ impl Precheck {
             gap: b - a,
             is_within: question.is_within,
             needs_other_lanes: question.needs_other_lanes(asker.subject.launch),
+            consumed: question.consumed(asker.subject.launch).map(Vec::from).collect(),
         };
         *self.answers.entry(key).or_insert_with(|| {
             let mut encoding = Encoding::new(asker.subject, Tables { facts: asker.table_facts, entries: false });

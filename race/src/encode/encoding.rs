@@ -300,6 +300,17 @@ impl<'l> Encoding<'l> {
         self.index(event) * self.launch.tensor(event.op).elem_size + self.launch.ops[event.op].offset
     }
 
+    /// The value at launch of an event's element.
+    pub fn initial(&mut self, event: Event) -> Term {
+        let index = self.index(event);
+        self.lookup(self.launch.ops[event.op].tensor, index)
+    }
+
+    /// What tells one event of an operation without lanes from another: its instance, and its iteration.
+    pub fn coordinates(&mut self, Event { view, op }: Event) -> Vec<Term> {
+        (0..3).map(Var::at).chain(self.launch.ops[op].loops.iter().copied()).map(|var| self.symbol(view, var)).collect()
+    }
+
     /// Whether the lookups that these variables are made of are in range.
     fn lookups_in_range(&mut self, view: usize, vars: impl IntoIterator<Item = Var>) -> Formula {
         let launch = self.launch;
@@ -341,7 +352,7 @@ impl<'l> Encoding<'l> {
         let op = &self.launch.ops[event.op];
         let value = op.value.as_ref().map(|value| self.term(event.view, value)).unwrap_or_default();
         match op.action {
-            Action::Exchange | Action::CompareExchange => value,
+            Action::Store | Action::Exchange | Action::CompareExchange => value,
             Action::Max => value.max(self.read(event)),
             Action::Min => value.min(self.read(event)),
             _ => self.read(event).into(),
@@ -382,8 +393,7 @@ impl<'l> Encoding<'l> {
         while let Some(event @ Event { view, op }) = self.pending.pop() {
             let value = self.read(event);
             if self.launch.reads_init(op) {
-                let (active, index) = (self.active(event), self.index(event));
-                let initial = self.lookup(self.launch.ops[op].tensor, index);
+                let (active, initial) = (self.active(event), self.initial(event));
                 self.system.require(active.implies(value.equals(initial)));
             }
             if let Some(copy) = self.views[view].twin_of {

@@ -4,10 +4,10 @@
 //! copy 0 does `xchg(flag, 1)` and copy 1 awaits `flag = 1`, the await *reads from* the last write before it
 //! in that order. It can end only if that write is the `xchg`, and then the two synchronise.
 
-use super::class::Class;
+use super::class::{Class, Counted};
 use super::encoding::{Encoding, Event};
 use super::order::{Fences, MAX_TRIPLES, Order, Relation, too_many_atomics};
-use crate::model::Doubt;
+use crate::model::{Action, Doubt, Op};
 use omega::{Formula, Solver, Term, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -35,8 +35,8 @@ pub(crate) fn require_execution(
     let ends = encoding.awaits_end();
     encoding.system.require(ends);
     // No release sequence reaches an open event, so a tensor with only those has nothing to order.
-    let is_followed = |op: &usize| matches!(classes[*op], Class::Counted { .. } | Class::Closed(_));
-    let tensors: FxHashSet<_> = (0..classes.len()).filter(is_followed).map(|op| launch.ops[op].tensor).collect();
+    let tensors: FxHashSet<_> =
+        (0..classes.len()).filter(|op| classes[*op].is_followed()).map(|op| launch.ops[op].tensor).collect();
     let ops = (0..classes.len()).filter(|op| launch.ops[*op].is_tracked() && tensors.contains(&launch.ops[*op].tensor));
     let events: Vec<Event> =
         encoding.copies().into_iter().flat_map(|view| ops.clone().map(move |op| Event { view, op })).collect();
@@ -60,7 +60,7 @@ pub(crate) fn require_execution(
         Execution { encoding, classes, events, times, together, reads_from: Relation::new(count, |_, _| false.into()) };
     for reader in 0..count {
         solver.spend(100 * count)?;
-        execution.read(reader);
+        execution.read(reader, fences);
     }
     execution.forbid_thin_air();
     let order = Order::new(execution.encoding, execution.events.clone(), &execution.reads_from, fences, solver)?;
@@ -68,65 +68,118 @@ pub(crate) fn require_execution(
     Ok(order)
 }
 
-impl Execution<'_, '_> {
+impl<'l> Execution<'_, 'l> {
     /// Ties go by position, so the order is total.
     fn precedes(&self, a: usize, b: usize) -> Formula {
         if a < b { self.times[a].at_most(self.times[b]) } else { self.times[a].less_than(self.times[b]) }
     }
 
-    fn read(&mut self, reader: usize) {
-        let (event, launch) = (self.events[reader], self.encoding.launch);
-        match &self.classes[event.op] {
-            Class::Counted { start, step } => {
-                // The time of a counted event is its rank.
-                let (rank, count, value) =
-                    (self.times[reader], self.encoding.instances().unwrap_or_default(), self.encoding.read(event));
-                self.encoding.system.require(Formula::all([
-                    rank.at_least(0),
-                    rank.less_than(count),
-                    value.equals(rank * step + start),
-                ]));
-                for other in
-                    (0..self.events.len()).filter(|other| self.events[*other].op == event.op && *other != reader)
-                {
-                    let both = self.together.get(other, reader);
-                    self.encoding.system.require(both.clone().implies(rank.differs_from(self.times[other])));
-                    self.reads_from.set(other, reader, both.and(self.precedes(other, reader)));
-                }
+    fn op(&self, event: usize) -> &'l Op {
+        &self.encoding.launch.ops[self.events[event].op]
+    }
+
+    /// The other events that may be at this one's place.
+    fn rivals(&self, event: usize) -> Vec<usize> {
+        (0..self.events.len()).filter(|other| self.together.may_relate(*other, event)).collect()
+    }
+
+    /// Whether both are active at one place, and in this order.
+    fn leads(&self, a: usize, b: usize) -> Formula {
+        self.together.get(a, b).and(self.precedes(a, b))
+    }
+
+    fn read(&mut self, reader: usize, fences: &mut Fences) {
+        match &self.classes[self.events[reader].op] {
+            // A store reads nothing, and so it ends a release sequence.
+            _ if self.op(reader).action == Action::Store => {}
+            Class::Counted(counted) => self.read_counter(reader, counted),
+            Class::Closed(_) => self.read_last_write(reader),
+            Class::Signal(_) => self.read_signal(reader),
+            Class::Lock(_) => self.take_lock(reader, fences),
+            Class::Unlock | Class::Open(_) | Class::Untracked => {}
+        }
+    }
+
+    /// All that changes a counter is an add, so a release sequence leads from each one to every later event. That step stands
+    /// for the adds between, whichever instances made them.
+    fn read_counter(&mut self, reader: usize, Counted { unit, share, most, .. }: &Counted) {
+        let (event, rank) = (self.events[reader], self.encoding.system.fresh());
+        let (value, initial) = (self.encoding.read(event), self.encoding.initial(event));
+        let is_bounded = most.as_ref().map(|most| (rank + share).at_most(self.encoding.term(0, most)));
+        let facts = [rank.at_least(0), value.equals(rank * unit + initial), is_bounded.unwrap_or_default()];
+        let active = self.encoding.active(event);
+        self.encoding.system.require(active.implies(Formula::all(facts)));
+        for other in self.rivals(reader) {
+            let Class::Counted(Counted { share, .. }) = &self.classes[self.events[other].op] else { continue };
+            let (leads, ahead) = (self.leads(other, reader), value - self.encoding.read(self.events[other]));
+            self.encoding.system.require(leads.clone().implies((ahead * unit.signum()).at_least(share * unit.abs())));
+            if self.op(other).action != Action::Load {
+                self.reads_from.set(other, reader, leads);
             }
-            Class::Closed(_) => {
-                let mut earlier = Vec::new();
-                for writer in (0..self.events.len()).filter(|writer| launch.ops[self.events[*writer].op].is_modelled())
-                {
-                    let together = self.together.get(writer, reader);
-                    if together != false.into() {
-                        earlier.push((
-                            writer,
-                            Formula::all([
-                                together,
-                                self.encoding.writes(self.events[writer]),
-                                self.precedes(writer, reader),
-                            ]),
-                        ));
+        }
+    }
+
+    fn read_last_write(&mut self, reader: usize) {
+        let (event, mut earlier) = (self.events[reader], Vec::new());
+        for writer in self.rivals(reader) {
+            if self.op(writer).is_modelled() {
+                earlier.push((writer, self.leads(writer, reader).and(self.encoding.writes(self.events[writer]))));
+            }
+        }
+        let value = self.encoding.read(event);
+        for (writer, is_earlier) in &earlier {
+            let others = earlier.iter().filter(|(other, _)| other != writer);
+            let is_last =
+                Formula::all(others.map(|(other, also)| also.clone().implies(self.precedes(*other, *writer))));
+            self.reads_from.set(*writer, reader, is_earlier.clone().and(is_last));
+            // `witness` finds the writers among the events that have read a value.
+            self.encoding.read(self.events[*writer]);
+            let written = self.encoding.written(self.events[*writer]);
+            self.encoding.system.require(self.reads_from.get(*writer, reader).implies(value.equals(written)));
+        }
+        let (active, initial) = (self.encoding.active(event), self.encoding.initial(event));
+        let is_first = active.and(!Formula::any(earlier.into_iter().map(|(_, is_earlier)| is_earlier)));
+        self.encoding.system.require(is_first.implies(value.equals(initial)));
+    }
+
+    /// If a copy has the one write to this place, the reader sees that or the value at launch. If none has, it sees anything.
+    fn read_signal(&mut self, reader: usize) {
+        let event = self.events[reader];
+        let (value, initial) = (self.encoding.read(event), self.encoding.initial(event));
+        if self.op(reader).changes() {
+            let active = self.encoding.active(event);
+            return self.encoding.system.require(active.implies(value.equals(initial)));
+        }
+        for writer in self.rivals(reader) {
+            if self.op(writer).changes() {
+                let written = self.encoding.written(self.events[writer]);
+                let seen = Term::select(self.precedes(writer, reader), written, &initial);
+                self.encoding.system.require(self.together.get(writer, reader).implies(value.equals(seen)));
+                self.reads_from.set(writer, reader, self.leads(writer, reader));
+            }
+        }
+    }
+
+    /// Whoever took the lock before has given it back. The holders between pass that release on.
+    fn take_lock(&mut self, taker: usize, fences: &mut Fences) {
+        let (event, launch, rivals) = (self.events[taker], self.encoding.launch, self.rivals(taker));
+        let (active, takes) = (self.encoding.active(event), self.encoding.writes(event));
+        self.encoding.system.require(active.implies(takes));
+        for &holder in &rivals {
+            let Event { view, op: lock } = self.events[holder];
+            let Class::Lock(unlocks) = &self.classes[lock] else { continue };
+            let mut is_free = Vec::new();
+            for &unlock in &rivals {
+                let Event { view: own, op } = self.events[unlock];
+                if own == view && unlocks.contains(&op) {
+                    is_free.push(self.leads(unlock, taker));
+                    // After a store there is no release sequence, so each holder must order its own two steps.
+                    if launch.ops[op].action != Action::Store || fences.between(launch, lock, op) {
+                        self.reads_from.set(unlock, taker, self.leads(unlock, taker));
                     }
                 }
-                let value = self.encoding.read(event);
-                for (writer, is_earlier) in &earlier {
-                    let others = earlier.iter().filter(|(other, _)| other != writer);
-                    let is_last =
-                        Formula::all(others.map(|(other, also)| also.clone().implies(self.precedes(*other, *writer))));
-                    self.reads_from.set(*writer, reader, is_earlier.clone().and(is_last));
-                    // `witness` finds the writers among the events that have read a value.
-                    self.encoding.read(self.events[*writer]);
-                    let written = self.encoding.written(self.events[*writer]);
-                    self.encoding.system.require(self.reads_from.get(*writer, reader).implies(value.equals(written)));
-                }
-                let (active, index) = (self.encoding.active(event), self.encoding.index(event));
-                let initial = self.encoding.lookup(launch.ops[event.op].tensor, index);
-                let is_first = active.and(!Formula::any(earlier.into_iter().map(|(_, is_earlier)| is_earlier)));
-                self.encoding.system.require(is_first.implies(value.equals(initial)));
             }
-            Class::Open(_) | Class::Untracked => {}
+            self.encoding.system.require(self.leads(holder, taker).implies(Formula::any(is_free)));
         }
     }
 

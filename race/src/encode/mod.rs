@@ -7,7 +7,7 @@ mod lookup;
 mod order;
 mod question;
 
-pub(crate) use class::Class;
+pub(crate) use class::{Class, Counted};
 pub(crate) use encoding::{Encoding, Event, Subject};
 pub(crate) use execution::require_execution;
 pub(crate) use lookup::{Lookup, Tables};

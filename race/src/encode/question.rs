@@ -6,7 +6,7 @@
 use super::encoding::{Encoding, Event};
 use super::order::{Fences, Order};
 use crate::model::{Action, Launch};
-use omega::Formula;
+use omega::{Formula, Term, Var};
 
 /// Two operations, the earlier first, in two instances or in one.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +22,12 @@ impl Question {
         self.is_within && (x == y || launch.ops[y].after.contains(&launch.ops[x].name))
     }
 
+    /// The lanes of the first operation that the second waits for.
+    pub fn consumed(self, launch: &Launch) -> impl Iterator<Item = &[(Var, Term)]> {
+        let [x, y] = self.ops.map(|op| &launch.ops[op]);
+        y.consumed.iter().filter(move |it| self.is_within && it.op == x.name).map(|it| &it.lanes[..])
+    }
+
     /// The two events, and that they are active and share a byte with no exemption.
     pub fn conflict(self, encoding: &mut Encoding) -> ([Event; 2], Formula) {
         let Question { ops: [x, y], is_within } = self;
@@ -34,6 +40,10 @@ impl Question {
         }
         if self.needs_other_lanes(encoding.launch) {
             parts.push(!encoding.same_lanes(y, [0, view]));
+        }
+        for lanes in self.consumed(encoding.launch) {
+            let ties = lanes.iter().map(|(lane, term)| encoding.symbol(0, *lane).equals(encoding.term(view, term)));
+            parts.push(!Formula::all(ties));
         }
         ([a, b], Formula::all(parts))
     }
@@ -62,7 +72,7 @@ pub(crate) fn variants(
     for &a in &firsts {
         for &b in &seconds {
             let writes = [a, b].map(|(event, has_failed)| match has_failed {
-                true => (ops[event.op].action == Action::Add).into(),
+                true => matches!(ops[event.op].action, Action::Add | Action::Exchange).into(),
                 false => encoding.writes(event),
             });
             let mut holds = Formula::any(writes.clone());

@@ -4,6 +4,7 @@ mod builder;
 mod doubt;
 mod error;
 mod launch;
+mod listing;
 mod op;
 mod summary;
 mod tensor;
@@ -13,6 +14,7 @@ pub use builder::Builder;
 pub use doubt::Doubt;
 pub use error::Error;
 pub use launch::Launch;
+pub use listing::{Listing, OpListing, TensorListing};
 pub use op::{Action, Op, Scope, Semantics};
 pub use tensor::{Init, Tensor, TensorId};
 

@@ -3,7 +3,7 @@
 use super::tensor::TensorId;
 use omega::{Formula, Term, Var};
 
-/// What an operation does to memory. All but the first two are atomic.
+/// What an operation does to memory. All but the first two are atomic, and those [can be](Op::atomic).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Action {
@@ -77,6 +77,15 @@ pub struct Op {
     pub(crate) semantics: Semantics,
     pub(crate) scope: Scope,
     pub(crate) until: Option<Formula>,
+    pub(crate) consumed: Vec<Consumed>,
+    is_marked_atomic: bool,
+}
+
+/// The lanes of an earlier operation that a lane of this one waits for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Consumed {
+    pub op: String,
+    pub lanes: Vec<(Var, Term)>,
 }
 
 impl Op {
@@ -99,6 +108,8 @@ impl Op {
             semantics: Semantics::default(),
             scope: Scope::default(),
             until: None,
+            consumed: Vec::new(),
+            is_marked_atomic: false,
         }
     }
 
@@ -157,6 +168,20 @@ impl Op {
         Op { after: names.into_iter().map(Into::into).collect(), ..self }
     }
 
+    /// Says that each lane waits for some lanes of an earlier operation: those at which the listed lanes equal these terms,
+    /// whatever the others are. A store that needs the sum of its row lists only the row. Unlike [`Op::after`], this orders
+    /// only the two operations, and only within an instance.
+    pub fn consumes(mut self, name: impl Into<String>, lanes: impl IntoIterator<Item = (Var, Term)>) -> Op {
+        self.consumed.push(Consumed { op: name.into(), lanes: lanes.into_iter().collect() });
+        self
+    }
+
+    /// Makes a load or a store atomic. Such a load never releases, and such a store never acquires. A load that
+    /// [polls](Op::until) is also atomic if it has other semantics than the default.
+    pub fn atomic(self) -> Op {
+        Op { is_marked_atomic: true, ..self }
+    }
+
     /// How an atomic orders other accesses.
     pub fn semantics(self, semantics: Semantics) -> Op {
         Op { semantics, ..self }
@@ -167,36 +192,54 @@ impl Op {
         Op { scope, ..self }
     }
 
-    /// Makes a load, an add of 0 or a compare-and-exchange an *await*: it is repeated until this holds.
+    /// Makes a load, an add of 0, an exchange or a compare-and-exchange an *await*: it is repeated until this holds.
     pub fn until(self, exit: Formula) -> Op {
         Op { until: Some(exit), ..self }
     }
 
     pub(crate) fn is_atomic(&self) -> bool {
         !matches!(self.action, Action::Load | Action::Store)
+            || self.is_marked_atomic
+            || self.until.is_some() && self.semantics != Semantics::default()
     }
 
-    /// Whether it is an atomic that each instance makes at most once, so that its value can be followed.
+    /// Whether it is an atomic that a copy makes at most once, so that its value can be followed.
     pub(crate) fn is_tracked(&self) -> bool {
-        self.is_atomic() && self.lanes.is_empty() && self.loops.is_empty()
+        self.is_atomic() && self.lanes.is_empty()
+    }
+
+    /// Whether it may leave another value than it found.
+    pub(crate) fn changes(&self) -> bool {
+        match self.action {
+            Action::Load => false,
+            Action::Add | Action::Or | Action::Xor => self.value != Some(Term::ZERO),
+            Action::CompareExchange => self.value != self.compare,
+            _ => true,
+        }
     }
 
     /// Whether what it writes follows from its operand and what it read, with no fear of wrapping.
-    pub(crate) fn is_modelled(&self) -> bool {
+    pub(crate) fn has_known_write(&self) -> bool {
         self.is_tracked()
-            && self.value.as_ref().is_some_and(|value| match self.action {
-                Action::Exchange | Action::CompareExchange | Action::Max | Action::Min => true,
-                Action::Add | Action::Or | Action::Xor => *value == Term::ZERO,
-                _ => false,
-            })
+            && self.value.is_some()
+            && match self.action {
+                Action::Store | Action::Exchange | Action::CompareExchange | Action::Max | Action::Min => true,
+                Action::Load => false,
+                _ => !self.changes(),
+            }
+    }
+
+    /// Whether the copies show all that their instances write by it. A copy has only one iteration of a loop.
+    pub(crate) fn is_modelled(&self) -> bool {
+        self.has_known_write() && (self.loops.is_empty() || !self.changes())
     }
 
     pub(crate) fn acquires(&self) -> bool {
-        matches!(self.semantics, Semantics::Acquire | Semantics::AcquireRelease)
+        self.action != Action::Store && matches!(self.semantics, Semantics::Acquire | Semantics::AcquireRelease)
     }
 
     pub(crate) fn releases(&self) -> bool {
-        matches!(self.semantics, Semantics::Release | Semantics::AcquireRelease)
+        self.action != Action::Load && matches!(self.semantics, Semantics::Release | Semantics::AcquireRelease)
     }
 
     /// Whether it is atomic with the other when they are in different instances.

@@ -1,8 +1,8 @@
 //! Checks that the parts of a launch fit together: above all, that each term uses only what it can see.
 
 use super::error::Error;
-use super::launch::{Launch, Meaning};
-use super::op::{Action, Op, Scope, Semantics};
+use super::launch::{Launch, Meaning, Symbol};
+use super::op::{Action, Consumed, Op, Scope, Semantics};
 use omega::{Formula, Term, Var};
 use rustc_hash::FxHashSet;
 
@@ -36,6 +36,15 @@ impl Launch {
         (0..self.ops.len()).try_for_each(|at| {
             self.validate_op(at).map_err(|cause| Error::new(format!("operation `{}`", self.ops[at].name), cause))
         })
+    }
+
+    /// Whether a launch that is still being built can be encoded: all that it refers to exists.
+    pub(crate) fn has_valid_frame(&self) -> bool {
+        let lengths = self.tensors.iter().filter_map(|tensor| tensor.length.as_ref());
+        let sizes = self.grid.iter().chain(lengths).flat_map(Term::variables).chain(self.assumption.variables());
+        let exists =
+            |symbol: &Symbol| !matches!(&symbol.meaning, Meaning::Lookup(table, _) if table.0 >= self.tensors.len());
+        self.ops.is_empty() && self.only_params(sizes.collect()).is_ok() && self.symbols.iter().all(exists)
     }
 
     fn validate_symbols(&self) -> Result<(), Error> {
@@ -101,9 +110,21 @@ impl Launch {
         let has_defaults = op.semantics == Semantics::default() && op.scope == Scope::default();
         require(has_defaults || op.is_atomic() || op.until.is_some(), || "only an atomic has `Sem` or `Scope`".into())?;
         if op.until.is_some() {
-            require(lanes.is_empty() && loops.is_empty(), || "an await has no `Lanes` or `Loops`".into())?;
-            let polls = is_cas || *action == Action::Load || (*action == Action::Add && op.value == Some(Term::ZERO));
-            require(polls, || "an await polls with a load, an add of 0 or a `cas`".into())?;
+            require(lanes.is_empty(), || "an await has no `Lanes`".into())?;
+            let polls = match action {
+                Action::Add => op.value == Some(Term::ZERO),
+                Action::Exchange => op.value.is_some(),
+                _ => is_cas || *action == Action::Load,
+            };
+            require(polls, || "an await polls with a load, an add of 0, a `cas`, or an `xchg` with a `Value`".into())?;
+        }
+        for Consumed { op: name, lanes: tied } in &op.consumed {
+            let earlier = self.find(name).map_err(|cause| format!("`Consumes`: {cause}"))?;
+            require(earlier < at, || format!("`Consumes` names `{name}`, which does not come before it"))?;
+            require(tied.iter().all(|(lane, _)| self.ops[earlier].lanes.contains(lane)), || {
+                format!("`Consumes` names a lane that `{name}` does not have")
+            })?;
+            self.visible(tied.iter().flat_map(|(_, term)| term.variables()).collect(), at, op, lanes)?;
         }
         for name in &op.after {
             let earlier = self.find(name).map_err(|cause| format!("`After`: {cause}"))?;

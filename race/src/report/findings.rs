@@ -27,6 +27,12 @@ pub enum Limit {
     Launch,
     /// It is only for the pairs given to [`Check::only_pairs`](crate::Check::only_pairs).
     OnlyPairs,
+    /// A loop with no known bound adds to a counter, which is taken not to wrap around.
+    NoCounterWrap,
+    /// For some sizes or data, a front end's arithmetic would wrap around. The verdict is for the others.
+    NoOffsetWrap,
+    /// A front end was told that one thread handles the same lane of any two tiles of one shape.
+    SameLayout,
 }
 
 impl fmt::Display for Limit {
@@ -36,6 +42,9 @@ impl fmt::Display for Limit {
             Limit::Iterations => f.write_str("instances that keep their own iterations in order"),
             Limit::Launch => f.write_str("the parameters' values at this launch"),
             Limit::OnlyPairs => f.write_str("the listed pairs of operations"),
+            Limit::NoCounterWrap => f.write_str("runs in which no counter wraps around"),
+            Limit::NoOffsetWrap => f.write_str("sizes and data at which no offset wraps around"),
+            Limit::SameLayout => f.write_str("code in which tiles of one shape have one layout"),
         }
     }
 }
@@ -85,6 +94,42 @@ pub struct Race {
     pub is_definite: bool,
     /// A few sentences: who touches what, and what would have ordered them.
     pub explanation: String,
+    /// What seems to be wrong, for a front end to put in its own words.
+    pub flaw: Flaw,
+}
+
+/// What two racing accesses lack. It is a guess from the shape of the kernel. Each text is an operation's name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Flaw {
+    /// Two lanes of one store have the same address.
+    LanesCollide,
+    /// No fence stands between these two.
+    NoFence([String; 2]),
+    /// This atomic has the scope `cta`.
+    NarrowScope(String),
+    /// Two atomics differ in address or width.
+    Torn,
+    /// This access is plain, and the other is atomic.
+    NotAtomic(String),
+    /// An element is updated by a plain load and store.
+    PlainUpdate,
+    /// The address does not depend on the instance.
+    SameElement,
+    /// The instances store to ranges that overlap.
+    Overlap,
+    /// One instance reads what another writes, and nothing tries to order them.
+    NoHandover,
+    /// This await polls with a plain load.
+    PlainPoll(String),
+    /// This atomic does not release.
+    NoRelease(String),
+    /// This atomic does not acquire.
+    NoAcquire(String),
+    /// What this atomic reads cannot be traced to a write.
+    Untraced(String),
+    /// This atomic lets its instance go on before it has read what the other wrote.
+    TooEarly(String),
 }
 
 /// The outcome of a check.
@@ -102,4 +147,17 @@ pub struct Report {
     pub undecided: Vec<([String; 2], Doubt)>,
     /// What narrows the verdict.
     pub limits: Vec<Limit>,
+}
+
+impl Report {
+    /// The report on a launch that was not examined.
+    pub fn undecided(doubt: Doubt) -> Report {
+        Report {
+            verdict: Verdict::Unknown(doubt),
+            is_feasible: None,
+            races: Vec::new(),
+            undecided: Vec::new(),
+            limits: Vec::new(),
+        }
+    }
 }

@@ -3,36 +3,44 @@
 //! "When N = 129, instance 0 writes z[127] in `put` at i = 127, and instance 1 writes it in `put` at i = 0."
 //! That much is the witness. The remedy that follows is a guess from the shape of the kernel.
 
-use super::findings::{Kind, Point, Race};
+use super::findings::{Flaw, Kind, Point, Race};
 use crate::encode::{Class, Fences, Question};
 use crate::model::{Action, Launch, Op, Scope};
 use omega::{Int, Var};
 
-/// What the two accesses lack.
-pub(crate) fn remedy(launch: &Launch, classes: &[Class], question: Question, fences: &mut Fences) -> String {
+/// What the two accesses lack, and the same in words.
+type Remedy = (Flaw, String);
+
+pub(crate) fn remedy(launch: &Launch, classes: &[Class], question: Question, fences: &mut Fences) -> Remedy {
     let [x, y] = question.ops;
     let (first, second) = (&launch.ops[x], &launch.ops[y]);
     let (a, b) = (&first.name, &second.name);
+    let no_fence = Flaw::NoFence([a.clone(), b.clone()]);
     if question.is_within && x == y {
-        format!("Two lanes of the store `{a}` collide. Give each lane an element of its own, or mask all but one.")
+        let words =
+            format!("Two lanes of the store `{a}` collide. Give each lane an element of its own, or mask all but one.");
+        (Flaw::LanesCollide, words)
     } else if question.is_within && second.after.contains(a) {
-        format!("No fence stands between `{a}` and `{b}`, and `After` orders only equal lanes.")
+        (no_fence, format!("No fence stands between `{a}` and `{b}`, and `After` orders only equal lanes."))
     } else if question.is_within {
-        format!("No fence stands between `{a}` and `{b}`. A fence there would order them.")
+        (no_fence, format!("No fence stands between `{a}` and `{b}`. A fence there would order them."))
     } else if first.is_atomic() && second.is_atomic() && !first.includes(second) {
-        "Both are atomic, but the scope `cta` does not reach another instance. The scope `gpu` would.".into()
+        let words = "Both are atomic, but the scope `cta` does not reach another instance. The scope `gpu` would.";
+        (Flaw::NarrowScope(if first.scope == Scope::Cta { a } else { b }.clone()), words.into())
     } else if first.is_atomic() && second.is_atomic() {
-        "Both are atomic, but they differ in address or width, so one can tear the other.".into()
+        (Flaw::Torn, "Both are atomic, but they differ in address or width, so one can tear the other.".into())
     } else {
         weak_link(launch, classes, [x, y], fences).unwrap_or_else(|| unordered(launch, first, second))
     }
 }
 
 /// The remedy where no atomics try to order two instances.
-fn unordered(launch: &Launch, first: &Op, second: &Op) -> String {
+fn unordered(launch: &Launch, first: &Op, second: &Op) -> Remedy {
     if first.is_atomic() || second.is_atomic() {
         let (plain, atomic) = if first.is_atomic() { (second, first) } else { (first, second) };
-        return format!("`{}` is atomic, but `{}` is not. They would not race if both were.", atomic.name, plain.name);
+        let words =
+            format!("`{}` is atomic, but `{}` is not. They would not race if both were.", atomic.name, plain.name);
+        return (Flaw::NotAtomic(plain.name.clone()), words);
     }
     let is_tiled = |op: &Op| launch.parts(op.index.variables()).first().is_some_and(|part| *part < Var::at(3));
     let both_store = first.action == second.action;
@@ -40,23 +48,28 @@ fn unordered(launch: &Launch, first: &Op, second: &Op) -> String {
     let is_update = second.action == Action::Store
         && first.index == second.index
         && launch.ops.iter().take_while(|op| op.name != second.name).any(is_read_first);
-    let remedy = match (is_tiled(first) || is_tiled(second), both_store) {
+    let (flaw, words) = match (is_tiled(first) || is_tiled(second), both_store) {
         (false, _) if is_update => {
-            "The element is updated by a plain load and store. An atomic would make that one step."
+            (Flaw::PlainUpdate, "The element is updated by a plain load and store. An atomic would make that one step.")
         }
-        (false, true) => "Give each instance an element of its own, or let only one of them store.",
-        (true, true) => "The instances' ranges overlap. Make them disjoint, by the address or by the mask.",
-        (_, false) => {
+        (false, true) => {
+            (Flaw::SameElement, "Give each instance an element of its own, or let only one of them store.")
+        }
+        (true, true) => {
+            (Flaw::Overlap, "The instances' ranges overlap. Make them disjoint, by the address or by the mask.")
+        }
+        (_, false) => (
+            Flaw::NoHandover,
             "Nothing makes one instance wait for the other. Keep their ranges disjoint, or hand the data over \
-             by a release and an acquire."
-        }
+             by a release and an acquire.",
+        ),
     };
-    remedy.into()
+    (flaw, words.into())
 }
 
 /// A flaw in the atomics that seem meant to order two operations: one listed after either, one before the other.
-fn weak_link(launch: &Launch, classes: &[Class], [x, y]: [usize; 2], fences: &mut Fences) -> Option<String> {
-    let is_signal = |op: &Op| op.is_tracked() && !(op.until.is_some() && op.action == Action::Add);
+fn weak_link(launch: &Launch, classes: &[Class], [x, y]: [usize; 2], fences: &mut Fences) -> Option<Remedy> {
+    let is_signal = |op: &Op| op.is_tracked() && op.action != Action::Load && (op.until.is_none() || op.changes());
     let is_receiver = |op: &Op| op.until.is_some() || (op.is_tracked() && op.result.is_some());
     let ops = &launch.ops;
     let link = |from: usize, to: usize| {
@@ -69,32 +82,38 @@ fn weak_link(launch: &Launch, classes: &[Class], [x, y]: [usize; 2], fences: &mu
     let (from, to, signal, receiver) = link(x, y).or_else(|| link(y, x))?;
     let name = |op: usize| &ops[op].name;
     let subject = |op: usize| if signal == receiver { "it".into() } else { format!("`{}`", name(op)) };
-    let flaw = match () {
-        () if !ops[receiver].is_atomic() => {
-            format!("`{}` polls with a plain load, which acquires nothing", name(receiver))
+    let no_fence = |x: usize, y: usize| {
+        (
+            Flaw::NoFence([x, y].map(|op| name(op).clone())),
+            format!("no fence stands between `{}` and `{}`", name(x), name(y)),
+        )
+    };
+    let (sending, receiving) = (name(signal).clone(), name(receiver).clone());
+    let (flaw, words) = match () {
+        () if !ops[receiver].is_atomic() => (
+            Flaw::PlainPoll(receiving),
+            format!("`{}` polls with a plain load, which acquires nothing", name(receiver)),
+        ),
+        () if !ops[signal].releases() => (Flaw::NoRelease(sending), format!("{} does not release", subject(signal))),
+        () if !ops[receiver].acquires() => {
+            (Flaw::NoAcquire(receiving), format!("{} does not acquire", subject(receiver)))
         }
-        () if !ops[signal].releases() => format!("{} does not release", subject(signal)),
-        () if !ops[receiver].acquires() => format!("{} does not acquire", subject(receiver)),
         () if let Some(op) = [signal, receiver].into_iter().find(|op| ops[*op].scope == Scope::Cta) => {
-            format!("{} has the scope `cta`", subject(op))
+            (Flaw::NarrowScope(name(op).clone()), format!("{} has the scope `cta`", subject(op)))
         }
-        () if !fences.between(launch, from, signal) => {
-            format!("no fence stands between `{}` and `{}`", name(from), name(signal))
-        }
-        () if !fences.between(launch, receiver, to) => {
-            format!("no fence stands between `{}` and `{}`", name(receiver), name(to))
-        }
+        () if !fences.between(launch, from, signal) => no_fence(from, signal),
+        () if !fences.between(launch, receiver, to) => no_fence(receiver, to),
         () if matches!(classes[receiver], Class::Open(_)) => {
-            format!("what `{}` reads cannot be traced to a write", name(receiver))
+            (Flaw::Untraced(receiving), format!("what `{}` reads cannot be traced to a write", name(receiver)))
         }
-        () => "in this run the one does not read what the other wrote".into(),
+        () => (Flaw::TooEarly(receiving), "in this run the one does not read what the other wrote".into()),
     };
     let link = if signal == receiver {
         format!("`{}`", name(signal))
     } else {
         format!("`{}` and `{}`", name(signal), name(receiver))
     };
-    Some(format!("{link} could have ordered them, but {flaw}."))
+    Some((flaw, format!("{link} could have ordered them, but {words}.")))
 }
 
 fn list(values: &[(String, Int)]) -> String {
@@ -113,7 +132,7 @@ pub(crate) struct Facts {
 pub(crate) fn tell(
     launch: &Launch,
     ops: [usize; 2],
-    remedy: &str,
+    (flaw, remedy): Remedy,
     Facts { params, points, byte, writes, is_definite }: Facts,
 ) -> Race {
     let tensor = launch.tensor(ops[0]);
@@ -142,5 +161,5 @@ pub(crate) fn tell(
         [true, false] => Kind::ReadAfterWrite,
         [false, _] => Kind::WriteAfterRead,
     };
-    Race { points, params, kind, tensor: tensor.name.clone(), byte, is_definite, explanation }
+    Race { points, params, kind, tensor: tensor.name.clone(), byte, is_definite, explanation, flaw }
 }

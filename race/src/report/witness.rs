@@ -54,9 +54,11 @@ impl Witness<'_, '_> {
     /// Where an event is, with the results that it uses and those of the atomics that its instance made.
     pub fn point(&self, Event { view, op }: Event) -> Point {
         let ops = &self.encoding.launch.ops;
+        let loops = &ops[op].loops;
         let mut sources = self.encoding.launch.feeders(op);
         sources.extend((0..ops.len()).filter(|op| {
             (ops[*op].is_tracked() || ops[*op].until.is_some())
+                && ops[*op].loops.iter().all(|it| loops.contains(it))
                 && self.encoding.known_active(Event { view, op: *op }).is_some_and(|active| self.holds(active))
         }));
         Point {
@@ -100,9 +102,10 @@ impl Witness<'_, '_> {
 
     fn reads_free(&mut self, event: Event, reads: &[(Event, Var)], free: &Free) -> bool {
         let launch = self.encoding.launch;
-        let is_known = match self.classes[event.op] {
-            Class::Counted { .. } | Class::Closed(_) => true,
-            Class::Open(_) => false,
+        let is_known = match &self.classes[event.op] {
+            Class::Counted(counted) => counted.is_exact,
+            Class::Closed(_) | Class::Lock(_) => true,
+            Class::Open(_) | Class::Signal(_) | Class::Unlock => false,
             Class::Untracked => launch.reads_init(event.op),
         };
         if !is_known || free.truth(&self.encoding.active(event)) != Some(true) {

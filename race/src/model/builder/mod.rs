@@ -280,6 +280,11 @@ impl Builder {
         self.make(Meaning::Lookup(table, index.into()))
     }
 
+    /// The launch so far, unless a mistake has been made.
+    pub(crate) fn draft(&self) -> Option<&Launch> {
+        self.error.is_none().then_some(&self.launch)
+    }
+
     /// The launch, if its parts fit together.
     pub fn build(mut self) -> Result<Launch, Error> {
         self.error.take().map_or(Ok(()), Err)?;

@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 const MAX_EXPANSION: usize = 2_000_000;
 
 impl Builder {
-    /// Reads a term. Besides the usual notation, it may have products, any divisors, and lookups `T[e]`.
+    /// Reads a term. Besides the usual notation, it may have products, any divisors, `c ? a : b`, and lookups `T[e]`.
     pub fn term(&mut self, text: &str) -> Result<Term, omega::Error> {
         Term::parse(text, Reader(self))
     }
@@ -86,6 +86,10 @@ impl Scope for &mut Scanner {
         Ok(self.part())
     }
 
+    fn takes_choices(&self) -> bool {
+        true
+    }
+
     fn product(&mut self, _: Term, _: Term) -> Result<Term, String> {
         Ok(self.part())
     }
@@ -115,6 +119,10 @@ impl Scope for Reader<'_> {
             return Err(format!("the names stand for more than {MAX_EXPANSION} summands in all, which is the limit"));
         }
         Ok(term.clone())
+    }
+
+    fn takes_choices(&self) -> bool {
+        true
     }
 
     fn product(&mut self, left: Term, right: Term) -> Result<Term, String> {

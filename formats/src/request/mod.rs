@@ -3,16 +3,18 @@
 //! `omega-cli project set.isl --onto x,y` is the command `project` with `{"Input": "isl", "Onto": ["x", "y"]}`.
 
 #[cfg(feature = "c")]
-use crate::c;
+mod c;
+mod flags;
+#[cfg(feature = "triton")]
+mod triton;
+
 use crate::error::{Error, refusing};
-use crate::json::{self, Number, Pairs, any_case};
+use crate::json;
 use crate::options::{Basis, Format, Notation, Options};
 use crate::{Comparison, Operand, Report, Worker};
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use flags::{Flags, Relations, Steps, Style};
 use omega::{Method, Names};
-use serde::Deserialize;
-#[cfg(feature = "c")]
-use std::path::PathBuf;
 
 /// Each command, and how many texts it reads.
 const COMMANDS: [(&str, usize); 11] = [
@@ -28,85 +30,6 @@ const COMMANDS: [(&str, usize); 11] = [
     ("verify", 2),
     ("disjuncts", 1),
 ];
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(remote = "Self", rename_all = "PascalCase", default, deny_unknown_fields)]
-struct Flags {
-    input: Language,
-    format: Style,
-    to: Option<Language>,
-    onto: Vec<String>,
-    relations: Option<Relations>,
-    method: Option<Steps>,
-    assume: Vec<String>,
-    params: Pairs<Number>,
-    proof: bool,
-    brute: bool,
-    find_legal: bool,
-    conditions: bool,
-    all: bool,
-    reassociate: bool,
-    diagnostics: bool,
-    stats: bool,
-    #[cfg(feature = "c")]
-    file: Option<PathBuf>,
-    #[cfg(feature = "c")]
-    define: Vec<String>,
-    #[cfg(feature = "c")]
-    undefine: Vec<String>,
-    #[cfg(feature = "c")]
-    include: Vec<PathBuf>,
-    #[cfg(feature = "c")]
-    compile_commands: Option<PathBuf>,
-}
-any_case!(strict Flags);
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Language {
-    #[default]
-    Json,
-    Isl,
-    Smt2,
-    #[cfg(feature = "c")]
-    C,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Style {
-    #[default]
-    Json,
-    Text,
-    Svg,
-    Sarif,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Relations {
-    Memory,
-    Value,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Steps {
-    Guarded,
-    Pure,
-}
-
-impl Language {
-    fn notation(self) -> Result<Notation> {
-        match self {
-            Language::Json => Ok(Notation::Json),
-            Language::Isl => Ok(Notation::Isl),
-            Language::Smt2 => Ok(Notation::Smt2),
-            #[cfg(feature = "c")]
-            Language::C => bail!("expected `json`, `isl` or `smt2`, not `c`"),
-        }
-    }
-}
 
 /// A command's flags. The result is JSON unless `Format` says `text`, `svg` or `sarif`.
 ///
@@ -149,7 +72,7 @@ impl Request {
         Ok(Request { flags, worker: Worker::new(options) })
     }
 
-    /// Runs a command on the texts of its files. A C file that `File` names is read from there if no text is given.
+    /// Runs a command on the texts of its files. A source file that `File` names is read from there if no text is given.
     pub fn run(&mut self, command: &str, texts: &[&str]) -> Result<Report, Error> {
         let report = refusing(|| self.dispatch(command, texts))?;
         self.styled(report)
@@ -166,10 +89,11 @@ impl Request {
     }
 
     fn styled(&self, mut report: Report) -> Result<Report, Error> {
-        if self.flags.format == Style::Svg {
-            report.text = refusing(|| report.svg.take().context("only a decided verdict of `check` has a picture"))?;
+        if self.flags.format != Style::Svg {
+            return Ok(report);
         }
-        Ok(report)
+        let picture = refusing(|| report.svg.take().context("only a decided verdict of `check` has a picture"))?;
+        Ok(report.with_text(picture))
     }
 
     fn refuse_sarif(&self) -> Result<()> {
@@ -181,8 +105,15 @@ impl Request {
         let unknown = || anyhow!(Names::unknown("command", command, COMMANDS.map(|(name, _)| name)));
         let (_, needed) = COMMANDS.into_iter().find(|(name, _)| *name == command).ok_or_else(unknown)?;
         let texts = texts.iter().map(|text| crate::file::text(text.as_bytes())).collect::<Result<Vec<_>, _>>()?;
+        #[cfg(feature = "triton")]
+        if self.flags.input == flags::Language::Ttir {
+            return self.on_ttir(command, &texts);
+        }
+        let Flags { grid, args, init, aliases, .. } = &self.flags;
+        let is_plain = grid.is_empty() && args.0.is_empty() && init.0.is_empty() && aliases.is_empty();
+        ensure!(is_plain, "`Grid`, `Args`, `Init` and `Aliases` suit only Triton's IR");
         #[cfg(feature = "c")]
-        if self.flags.input == Language::C {
+        if self.flags.input == flags::Language::C {
             return self.on_c(command, &texts);
         }
         ensure!(texts.len() == needed, "`{command}` reads {needed} inputs, and got {}", texts.len());
@@ -208,42 +139,6 @@ impl Request {
             ("race", Notation::Json) => crate::race(text, worker),
             ("disjuncts", Notation::Json) => crate::disjuncts(text, worker),
             _ => bail!("`{command}` does not read this kind of `Input`"),
-        }?)
-    }
-
-    #[cfg(feature = "c")]
-    fn on_c(&mut self, command: &str, texts: &[&str]) -> Result<Report> {
-        let Flags { file, define, undefine, include, compile_commands, .. } = self.flags.clone();
-        let mut flags = c::Flags::default();
-        (flags.define, flags.undefine, flags.include) = (define, undefine, include);
-        flags.compile_commands = compile_commands;
-        let name = file.clone().unwrap_or_else(|| "input.c".into());
-        let unit = match (texts, file) {
-            ([text], _) => Ok(c::Unit::new(&name, text, &flags)),
-            ([], Some(path)) => c::Unit::open(&path, &flags),
-            _ => bail!("C is read from one text, or from the `File`"),
-        };
-        unit.map_err(Into::into).and_then(|unit| self.on_unit(command, &unit)).context(name.display().to_string())
-    }
-
-    #[cfg(feature = "c")]
-    fn on_unit(&mut self, command: &str, unit: &c::Unit) -> Result<Report> {
-        let Flags { proof, brute, all, format, to, .. } = self.flags;
-        ensure!(!(proof || brute || all), "`Proof`, `Brute` and `All` suit only JSON; `extract` turns C into that");
-        if (command, format) == ("check", Style::Sarif) {
-            let mut log = c::Sarif::default();
-            let mut report = log.check(unit, &mut self.worker)?;
-            report.text = log.finish();
-            return Ok(report);
-        }
-        self.refuse_sarif()?;
-        Ok(match (command, to) {
-            ("check", _) => c::check(unit, &mut self.worker),
-            ("deps", _) => c::deps(unit, &mut self.worker),
-            ("extract", _) => c::extract(unit, &mut self.worker),
-            ("convert", Some(Language::Isl)) => c::to_isl(unit, &mut self.worker),
-            ("convert", _) => bail!("C converts only to `isl`; `extract` makes JSON"),
-            _ => bail!("`{command}` does not read C"),
         }?)
     }
 }
