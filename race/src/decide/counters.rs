@@ -129,7 +129,7 @@ impl Asker<'_, '_> {
     /// The product, over the coordinates, of how many values each can have among events that agree on those before.
     fn count(&mut self, op: usize) -> Count {
         let launch = self.subject.launch;
-        let (used, loops) = (launch.parts(launch.footprint(op)), launch.ops[op].loops.len());
+        let (used, loops) = (launch.parts(launch.ops[op].index.variables()), launch.ops[op].loops.len());
         let mut is_exact = loops == 0 && !self.may(|it| !it.active(Event { view: 0, op }));
         let mut count = Some(Term::from(1));
         for axis in 0..3 + loops {
