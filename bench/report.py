@@ -5,6 +5,7 @@ from pathlib import Path
 
 import command
 import growth
+import kernels
 import projection
 import scripts
 import versus
@@ -33,6 +34,7 @@ def main() -> None:
                 scripts.report(options.cli, options.peers)
             case "race":
                 versus.report_races(options.cli)
+                kernels.report(options.cli)
             case "growth":
                 growth.report(options.cli)
             case "command":

@@ -26,10 +26,13 @@ fn pairs(result: &Value) -> Value {
     json!(pairs)
 }
 
-/// Compares each expected key with the result's, or else with its first race's. `Says` is a part of any text.
+/// Compares each expected key with the result's, or else with its first race's. `Says` is a part of any text, and
+/// `OrRace` the true answer where none is required.
 fn compare(name: &Value, result: &Value, expected: &Value) {
     for (key, value) in expected.as_object().unwrap() {
         let holds = match &key[..] {
+            "OrRace" => true,
+            "Race" if expected.get("OrRace") == Some(&result["Race"]) => true,
             "Pairs" => pairs(result) == *value,
             "Says" => result.to_string().contains(value.as_str().unwrap()),
             "Omits" => !result.to_string().contains(value.as_str().unwrap()),

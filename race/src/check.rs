@@ -15,6 +15,9 @@ use std::time::Duration;
 /// After this many racing pairs, the others are left open. A thousand operations can have half a million.
 const MAX_RACES: usize = 10_000;
 
+/// The most copies for a pair that lies behind a chain of waits.
+const MAX_CHAIN: usize = 5;
+
 /// A check of one launch, with its options.
 ///
 /// ```
@@ -44,6 +47,7 @@ pub struct Check<'a> {
     copies: usize,
     precheck: bool,
     table_facts: bool,
+    follows_waits: bool,
 }
 
 impl<'a> Check<'a> {
@@ -59,6 +63,7 @@ impl<'a> Check<'a> {
             copies: 3,
             precheck: true,
             table_facts: true,
+            follows_waits: false,
         }
     }
 
@@ -109,6 +114,12 @@ impl<'a> Check<'a> {
     /// Whether to use the range of a table, its order and its repeats. It is on, and changes only the speed.
     pub fn table_facts(self, table_facts: bool) -> Self {
         Check { table_facts, ..self }
+    }
+
+    /// Takes more copies for a pair that meets only after a longer chain of waits, and else leaves it open.
+    #[cfg(feature = "triton")]
+    pub(crate) fn following_waits(self) -> Self {
+        Check { follows_waits: true, ..self }
     }
 
     /// Runs the check, under one allowance of the solver's limits.
@@ -195,6 +206,14 @@ impl<'a> Check<'a> {
         // Asked first, so that a further round that uses up the limits cannot take back the verdict for two.
         let mut feasibility = if pairs.races.is_empty() { self.feasibility(&mut asker, 2) } else { Ok(()) };
         let copies = self.further_rounds(&mut asker, &mut pairs, &mut report);
+        if self.follows_waits && pairs.races.is_empty() && report.limits.contains(&Limit::Instances(copies)) {
+            for question in pairs.refuted.concat() {
+                match self.behind_waits(&mut asker, question, copies) {
+                    Ok(race) => pairs.races.extend(race.map(|race| (question.ops, race))),
+                    Err(doubt) => report.undecided.push((question.ops.map(|op| launch.ops[op].name.clone()), doubt)),
+                }
+            }
+        }
         if !pairs.races.is_empty() {
             return Report { is_feasible: Some(true), races: pairs.races.into_values().collect(), ..report };
         }
@@ -254,6 +273,27 @@ impl<'a> Check<'a> {
             copies += 1;
         }
         copies
+    }
+
+    /// A pair that so few copies never reach has not been examined. This asks again with the fewest that do reach it.
+    fn behind_waits(&mut self, asker: &mut Asker, question: Question, copies: usize) -> Result<Option<Race>, Doubt> {
+        let fences = &mut self.fences;
+        if self.launch.ops.iter().all(|op| op.until.is_none())
+            || asker.can_meet(question, copies, true, fences)?
+            || !asker.can_meet(question, copies, false, fences)?
+        {
+            return Ok(None);
+        }
+        for copies in copies + 1..=MAX_CHAIN {
+            if !asker.may_hold(copies) {
+                return Ok(None);
+            } else if asker.can_meet(question, copies, true, fences)? {
+                return first_race(asker, &[question], copies, fences);
+            }
+        }
+        let [first, second] = question.ops.map(|op| &self.launch.ops[op].name);
+        let why = format!("`{first}` and `{second}` may meet only behind the waits of more than {MAX_CHAIN} instances");
+        asker.may_hold(MAX_CHAIN + 1).then_some(Doubt::Unsupported(why)).map_or(Ok(None), Err)
     }
 
     /// Whether every refuted pair was settled with this many copies.

@@ -1,7 +1,7 @@
 // Omega: exact answers to compilers' integer questions. This header suits C99 and C++.
 //
 // - A pointer must be valid for its stated length during the call, and text is UTF-8 that ends with a zero.
-//   An array of length 0 may be NULL. Nothing that you pass is kept.
+//   An array of length 0 may be NULL. Nothing that you pass is kept. An output must not overlap an input.
 // - An omega_solver belongs to one thread at a time. An omega_program may be shared between threads.
 // - A failed call leaves its reason in omega_message. No call aborts, unless memory runs out.
 //
@@ -27,6 +27,8 @@ typedef enum omega_status {
     OMEGA_BUSY = 4,
     // A bug in Omega. The solver is still usable.
     OMEGA_INTERNAL = 5,
+    // The time limit was reached, or the call was cancelled, while a program was read.
+    OMEGA_STOPPED = 6,
 } omega_status;
 
 // Whether a system has an integer point.
@@ -90,7 +92,7 @@ void omega_solver_free(struct omega_solver *solver);
 // Sets the time, the work and the memory for each later call. 0 means no limit. Steps count alike on every machine.
 enum omega_status omega_set_limits(struct omega_solver *solver, double seconds, uint64_t steps, size_t mebibytes);
 
-// Leaves the call that is under way undecided, or else the next call. Any thread may call this at any time.
+// Leaves the call that is under way undecided, or else the next one that asks something. Any thread may call this at any time.
 void omega_cancel(const struct omega_solver *solver);
 
 // Why the latest call failed, why its system is unknown, or the notes beside its result. It is never `NULL`, and lasts

@@ -4,6 +4,7 @@ import doctest
 import importlib
 import pkgutil
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -40,9 +41,12 @@ def test_docstrings():
     assert sum(it.attempted for it in results) > 30
 
 
-@pytest.mark.parametrize("page", ["docs/python.md", "bindings/python/README.md"])
-def test_manual(root, page, monkeypatch):
+@pytest.mark.parametrize("page", ["docs/python.md", "docs/triton.md", "bindings/python/README.md"])
+def test_manual(root, page, monkeypatch, tmp_path):
     monkeypatch.chdir(root)
     blocks = re.findall(r"```python\n(.*?)```", (root / page).read_text(), re.DOTALL)
     assert blocks
-    exec("\n".join(blocks), {})  # noqa: S102
+    # Triton reads a kernel's source from its file.
+    script = tmp_path / "page.py"
+    script.write_text("\n".join(blocks))
+    runpy.run_path(str(script))

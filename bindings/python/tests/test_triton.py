@@ -80,6 +80,14 @@ def scatter(places, out, SHAPE, unused):
     tl.store(out + tl.load(places + tl.program_id(0)) * SHAPE[1], SHAPE[0])
 
 
+def test_a_kernel_that_was_warmed_up_can_be_launched():
+    with capture() as launches:
+        arguments = (Bare(), Bare(), 1000, 1)
+        compiled = scale.warmup(*arguments, BLOCK=128, num_warps=2, grid=(1,))
+        compiled[(16, 1, 1)](*arguments, 128, 64)
+    assert [(it.grid, it.constants["num_warps"], it.check().race) for it in launches] == [((16, 1, 1), 2, True)]
+
+
 def test_each_configuration_is_a_launch():
     configs = [triton.Config({"BLOCK": block}, num_warps=2) for block in (32, 128, 256)]
     tuned = triton.autotune(configs, key=["n"])(triton.heuristics({"STEP": lambda args: 64})(scale))

@@ -76,7 +76,10 @@ pub fn launch(ir: Ir, setup: &Setup, worker: &mut Worker) -> Result<Report, Erro
     refusing(|| {
         let (reading, mut report) = (Kernel::parse(ir.text)?.launch(setup, &mut worker.solver)?, Report::default());
         let launch = reading.launch().map_err(|doubt| anyhow!("it has no launch: {doubt}"))?;
-        for wrap in reading.obstacles().chain(reading.condition()) {
+        if let Some(wrap) = reading.obstacles().next() {
+            anyhow::bail!("it has no launch, whose arithmetic would be exact: {wrap}");
+        }
+        if let Some(wrap) = reading.condition() {
             report.note(format_args!("note: the launch's arithmetic is exact, but at {wrap}"));
         }
         report.json(&launch::file(&reading, launch)).map(|()| report)

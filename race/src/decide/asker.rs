@@ -1,6 +1,8 @@
 //! The questions: can two operations race across instances, or within one, and is there any execution?
 
-use crate::encode::{Class, Encoding, Event, Fences, Question, Subject, Tables, Variant, require_execution, variants};
+use crate::encode::{
+    Class, Encoding, Event, Fences, Question, Subject, Tables, Variant, require_execution, require_reads, variants,
+};
 use crate::model::{Action, Builder, Doubt, Launch};
 use omega::{Formula, Int, Model, Solver, Stop, Var};
 use std::rc::Rc;
@@ -97,6 +99,26 @@ impl<'l> Asker<'_, 'l> {
             Ok(encoding.decide(solver)?.map(|model| (model, variants)))
         })?;
         Ok(found.map(|(model, variants)| Found { question, encoding, events, conflict, variants, model }))
+    }
+
+    /// Whether the two conflict in an execution of at most this many copies, in any order. Without `waits`, no await holds
+    /// a copy up.
+    pub fn can_meet(
+        &mut self,
+        question: Question,
+        copies: usize,
+        waits: bool,
+        fences: &mut Fences,
+    ) -> Result<bool, Doubt> {
+        let (mut encoding, classes) = (self.encoding(), self.classes.clone());
+        let (_, conflict) = question.conflict(&mut encoding);
+        encoding.system.require(conflict);
+        self.add_suppliers(&mut encoding, copies);
+        let require = if waits { require_execution } else { require_reads };
+        self.timed(|solver| {
+            require(&mut encoding, &classes, fences, solver)?;
+            Ok(encoding.decide(solver)?.is_some())
+        })
     }
 
     /// Whether there is an execution of at most this many copies, in which the operation, if any, is active.

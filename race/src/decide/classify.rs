@@ -81,8 +81,9 @@ impl Asker<'_, '_> {
     fn is_open(&mut self, op: usize) -> bool {
         let launch = self.subject.launch;
         let is_disturbed_by = |other: usize| {
-            let swaps = launch.ops[other].until.is_some() && launch.ops[other].action == Action::Exchange;
-            let is_modelled = launch.ops[other].is_modelled() && (!swaps || self.fails_harmlessly(other));
+            let it = &launch.ops[other];
+            let swaps = it.until.is_some() && it.action == Action::Exchange || it.may_swap_in_vain();
+            let is_modelled = it.is_modelled() && (!swaps || self.fails_harmlessly(other));
             !(is_modelled && launch.is_whole(other))
                 && self.may_meet([op, other], |it, [a, b]| if is_modelled { !it.same_place(a, b) } else { true.into() })
         };

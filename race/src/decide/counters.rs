@@ -130,7 +130,8 @@ impl Asker<'_, '_> {
     fn count(&mut self, op: usize) -> Count {
         let launch = self.subject.launch;
         let (used, loops) = (launch.parts(launch.ops[op].index.variables()), launch.ops[op].loops.len());
-        let mut is_exact = loops == 0 && !self.may(|it| !it.active(Event { view: 0, op }));
+        let is_prompt = launch.ops[..op].iter().all(|it| it.until.is_none());
+        let mut is_exact = loops == 0 && is_prompt && !self.may(|it| !it.active(Event { view: 0, op }));
         let mut count = Some(Term::from(1));
         for axis in 0..3 + loops {
             let extent = launch.grid.get(axis);

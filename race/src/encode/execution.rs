@@ -31,9 +31,19 @@ pub(crate) fn require_execution(
     fences: &mut Fences,
     solver: &mut Solver,
 ) -> Result<Order, Doubt> {
-    let launch = encoding.launch;
     let ends = encoding.awaits_end();
     encoding.system.require(ends);
+    require_reads(encoding, classes, fences, solver)
+}
+
+/// The same, where an await is a single try that may read anything it finds.
+pub(crate) fn require_reads(
+    encoding: &mut Encoding,
+    classes: &[Class],
+    fences: &mut Fences,
+    solver: &mut Solver,
+) -> Result<Order, Doubt> {
+    let launch = encoding.launch;
     // No release sequence reaches an open event, so a tensor with only those has nothing to order.
     let tensors: FxHashSet<_> =
         (0..classes.len()).filter(|op| classes[*op].is_followed()).map(|op| launch.ops[op].tensor).collect();

@@ -9,7 +9,7 @@ mod question;
 
 pub(crate) use class::{Class, Counted};
 pub(crate) use encoding::{Encoding, Event, Subject};
-pub(crate) use execution::require_execution;
+pub(crate) use execution::{require_execution, require_reads};
 pub(crate) use lookup::{Lookup, Tables};
 pub(crate) use order::Fences;
 pub(crate) use question::{Question, Variant, variants};

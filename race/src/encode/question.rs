@@ -72,7 +72,10 @@ pub(crate) fn variants(
     for &a in &firsts {
         for &b in &seconds {
             let writes = [a, b].map(|(event, has_failed)| match has_failed {
-                true => matches!(ops[event.op].action, Action::Add | Action::Exchange).into(),
+                true => {
+                    let op = &ops[event.op];
+                    (matches!(op.action, Action::Add | Action::Exchange) || op.may_swap_in_vain()).into()
+                }
                 false => encoding.writes(event),
             });
             let mut holds = Formula::any(writes.clone());

@@ -234,6 +234,13 @@ impl Op {
         self.has_known_write() && (self.loops.is_empty() || !self.changes())
     }
 
+    /// Whether an await by `cas` may change its element and go on, because it does not end on the value that it expects.
+    pub(crate) fn may_swap_in_vain(&self) -> bool {
+        let (Some(until), Some(expected)) = (&self.until, &self.compare) else { return false };
+        let ends = until.substitute(|var| if Some(var) == self.result { expected.clone() } else { var.into() });
+        ends != true.into() && self.value != self.compare
+    }
+
     pub(crate) fn acquires(&self) -> bool {
         self.action != Action::Store && matches!(self.semantics, Semantics::Acquire | Semantics::AcquireRelease)
     }

@@ -110,11 +110,14 @@ impl Reading {
             Ok(launch) => launch,
             Err(doubt) => return Report::undecided(doubt.clone()),
         };
-        let mut report = Check::new(launch).fences(|earlier, later| self.is_fenced(earlier, later)).run(solver);
+        let check = Check::new(launch).fences(|earlier, later| self.is_fenced(earlier, later));
+        let mut report = check.following_waits().run(solver);
         for race in &mut report.races {
             // At sizes that wrap, the witness may not be what the kernel computes.
-            race.is_definite &=
-                !self.may_have_more_order && !self.is_one_lane(race) && self.obstacles().next().is_none();
+            race.is_definite &= !self.may_have_more_order
+                && !self.is_one_lane(race)
+                && !self.may_be_fenced(race)
+                && self.obstacles().next().is_none();
             race.explanation = self.story(race).to_string();
         }
         if let (Verdict::RaceFree, Some(wrap)) = (&report.verdict, self.obstacles().next()) {
@@ -123,6 +126,13 @@ impl Reading {
         report.limits.extend(self.condition().map(|_| Limit::NoOffsetWrap));
         report.limits.extend(self.has_same_layout.then_some(Limit::SameLayout));
         report
+    }
+
+    /// Whether the barrier that a race lacks may be there after all, as in a reduction or in both sides of a branch.
+    pub(super) fn may_be_fenced(&self, race: &Race) -> bool {
+        let Flaw::NoFence(ops) = &race.flaw else { return false };
+        let [earlier, later] = ops.each_ref().map(|op| self.accesses.get(op));
+        earlier.zip(later).is_some_and(|(earlier, later)| earlier.span.may_be_fenced_before(later.span))
     }
 
     /// Whether a race is at one lane of two tiles of a shape, which one thread may well handle.

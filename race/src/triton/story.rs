@@ -85,12 +85,14 @@ impl Reading {
     fn doubt(&self, race: &Race) -> &'static str {
         if self.is_one_lane(race) {
             "one thread makes both accesses if the tiles get the same layout and no lane is held twice"
+        } else if self.may_be_fenced(race) {
+            "the compiler may put a barrier between them, as it does in most reductions"
         } else if self.obstacles().next().is_some() {
             "an offset may wrap around first"
         } else if self.may_have_more_order {
             "the kernel may order its programs in a way that is not modelled"
         } else {
-            "this run needs a value that is not known, such as loaded data"
+            "this run needs a value that is not followed, such as loaded data or what a loop carries"
         }
     }
 

@@ -32,13 +32,22 @@ fn idioms() -> Vec<(&'static str, Kernel)> {
     let tile = Place::Around(0, 2);
     vec![
         ("a counter for each tile", kernel(3, 0..0, &[put.clone(), draw(tile, 1), last(at(Load, 0, tile), 1)])),
-        ("a reset", kernel(3, 0..0, &[put.clone(), draw(first, 1), last(get.clone(), 2), last(at(Store, 4, first), 2)])),
+        (
+            "a reset",
+            kernel(3, 0..0, &[put.clone(), draw(first, 1), last(get.clone(), 2), last(at(Store, 4, first), 2)]),
+        ),
         ("a countdown", kernel(3, 0..0, &[put.clone(), draw(first, -1), last(get.clone(), -2)])),
         ("a barrier", kernel(3, 0..0, &[put.clone(), draw(first, 1), wait(Add, 3), get.clone()])),
-        ("two barriers", kernel(2, 0..0, &[put.clone(), draw(first, 1), wait(Load, 2), get, draw(first, 1), wait(Load, 4), put])),
+        (
+            "two barriers",
+            kernel(2, 0..0, &[put.clone(), draw(first, 1), wait(Load, 2), get, draw(first, 1), wait(Load, 4), put]),
+        ),
         ("a lock in a loop", kernel(2, 0..3, &[lock(CompareExchange), update.clone(), unlock(Exchange)])),
         ("a lock by a swap and a store", kernel(3, 0..3, &[lock(Exchange), update, unlock(Store)])),
-        ("a work queue", kernel(3, 0..2, &[Step { semantics: Semantics::Relaxed, ..draw(first, 1) }, at(Store, 0, Place::Read(0))])),
+        (
+            "a work queue",
+            kernel(3, 0..2, &[Step { semantics: Semantics::Relaxed, ..draw(first, 1) }, at(Store, 0, Place::Read(0))]),
+        ),
         ("a poll by a load", kernel(2, 0..0, &flag(first))),
         ("a flag for each trip", kernel(2, 0..4, &flag(Place::Trip))),
     ]

@@ -34,7 +34,8 @@ const RULES: [(&str, Rule); 17] = [
 
 /// Adds a value `%v…` to the body, and its value in each program to the list.
 fn grow(dice: &mut Dice, body: &mut String, values: &mut Vec<Vec<i32>>) -> Option<()> {
-    let (name, [a, b, c]) = (format!("%v{}", values.len()), [values.len() - 1, dice.below(values.len()), dice.below(values.len())]);
+    let (name, [a, b, c]) =
+        (format!("%v{}", values.len()), [values.len() - 1, dice.below(values.len()), dice.below(values.len())]);
     let each = |rule: &dyn Fn(usize) -> Option<i32>| (0..PROGRAMS as usize).map(rule).collect::<Option<Vec<_>>>();
     let (line, value) = match dice.below(12) {
         0 => {
@@ -44,7 +45,8 @@ fn grow(dice: &mut Dice, body: &mut String, values: &mut Vec<Vec<i32>>) -> Optio
                 ("ne", |a, b| a != b),
                 ("ugt", |a, b| a as u32 > b as u32),
             ]);
-            let line = format!("%t = arith.cmpi {word}, %v{a}, %v{b} : i32; {name} = arith.select %t, %v{c}, %v{a} : i32");
+            let line =
+                format!("%t = arith.cmpi {word}, %v{a}, %v{b} : i32; {name} = arith.select %t, %v{c}, %v{a} : i32");
             (line, each(&|p| Some(values[if holds(values[a][p], values[b][p]) { c } else { a }][p]))?)
         }
         1 => {
@@ -66,7 +68,8 @@ fn programs_race_just_if_their_addresses_meet() {
     let mut counts = [0; 3];
     for_all(1500, |dice| {
         let constants = [dice.int(1..=9), dice.int(-9..=9), dice.pick(&[-1, 3, 255, 1 << 30, -(1 << 31)])];
-        let mut body = String::from_iter((0..).zip(constants).map(|(at, it)| format!("%v{at} = arith.constant {it} : i32;")));
+        let mut body =
+            String::from_iter((0..).zip(constants).map(|(at, it)| format!("%v{at} = arith.constant {it} : i32;")));
         let mut values = Vec::from(constants.map(|it| vec![it as i32; PROGRAMS as usize]));
         let shift = dice.int(0..=3);
         body += &format!("%v3 = arith.subi %p, %c{shift} : i32;");
@@ -81,7 +84,8 @@ fn programs_race_just_if_their_addresses_meet() {
                 counts[0] += 1;
             }
             (_, Some(race)) => {
-                let bytes = race.points.each_ref().map(|it| i64::from(addresses[it.pid[0].to_i64().unwrap() as usize]) * 4);
+                let bytes =
+                    race.points.each_ref().map(|it| i64::from(addresses[it.pid[0].to_i64().unwrap() as usize]) * 4);
                 assert_eq!(bytes, [race.byte.to_i64().unwrap(); 2], "{body}");
                 counts[1] += 1;
             }
@@ -139,7 +143,8 @@ fn block_pointers_and_rearranged_tiles() {
         )
     };
     let checked = "{boundaryCheck = array<i32: 0>}";
-    let verdicts = [(8, ""), (7, ""), (7, checked)].map(|(step, check)| verdict(&block(step, check), &grid(3).arg("n", 7)));
+    let verdicts =
+        [(8, ""), (7, ""), (7, checked)].map(|(step, check)| verdict(&block(step, check), &grid(3).arg("n", 7)));
     assert_eq!(verdicts, ["free", "race", "free"]);
     // Lane 0 of the transposed tile is 0, lane 1 is 4, and lane 2 is 1.
     let turned = |limit: u32| {
@@ -150,4 +155,11 @@ fn block_pointers_and_rearranged_tiles() {
         )
     };
     assert_eq!([2, 3].map(|limit| verdict(&turned(limit), &grid(2))), ["free", "race"]);
+}
+
+#[test]
+fn a_hash_in_64_bits_is_known_to_wrap() {
+    let body = "%w = arith.extsi %p : i32 to i64; %k = arith.constant 7046029254386353131 : i64; %h = arith.muli %w, %k : i64;
+        %s = arith.constant 60 : i64; %b = arith.shrsi %h, %s : i64; %to = tt.addptr %y, %b : Q, i64; tt.store %to, %c0 : Q";
+    assert!(crate::read(body, &race::triton::Setup::default()).condition().is_some());
 }

@@ -1,9 +1,9 @@
 //! Loops, branches and calls.
 
 use crate::{grid, put, text, verdict};
+use race::Verdict;
 use race::omega::Solver;
 use race::triton::Kernel;
-use race::Verdict;
 
 #[test]
 fn a_pointer_that_nested_loops_advance_has_a_closed_form() {
@@ -27,7 +27,10 @@ fn while_loop(first: &str, test: &str, body: &str) -> String {
 #[test]
 fn a_while_that_steps_to_a_bound_is_a_range() {
     let up = while_loop("%p", "slt, %a, %n", &format!("{}; %next = arith.addi %b, %c3 : i32", put("%b")));
-    assert_eq!([(3, 99), (4, 3), (4, 4)].map(|(extent, n)| verdict(&up, &grid(extent).arg("n", n))), ["free", "free", "race"]);
+    assert_eq!(
+        [(3, 99), (4, 3), (4, 4)].map(|(extent, n)| verdict(&up, &grid(extent).arg("n", n))),
+        ["free", "free", "race"]
+    );
     let down = while_loop("%p", "sge, %a, %n", &format!("{}; %next = arith.subi %b, %c3 : i32", put("%b")));
     assert_eq!([1, 0].map(|n| verdict(&down, &grid(4).arg("n", n))), ["free", "race"]);
     let doubling = while_loop("%p", "slt, %a, %n", &format!("{}; %next = arith.muli %b, %c2 : i32", put("%b")));
@@ -42,7 +45,10 @@ fn a_work_queue_draws_each_ticket_once() {
         let start = if first == "%z" { format!("%z = {draw};") } else { String::new() };
         verdict(&(start + &while_loop(first, "slt, %a, %n", &body)), &grid(4).arg("n", 99).init("f", [0]))
     };
-    assert_eq!([queue("%z", 0), queue("%p", 4), queue("%p", 3), queue("%z", 1)], ["free", "free", "possible", "possible"]);
+    assert_eq!(
+        [queue("%z", 0), queue("%p", 4), queue("%p", 3), queue("%z", 1)],
+        ["free", "free", "possible", "possible"]
+    );
 }
 
 #[test]
@@ -61,4 +67,13 @@ fn a_call_with_an_early_return_is_followed() {
         Vec::from_iter(report.races.into_iter().map(|race| race.tensor))
     };
     assert_eq!([tensors(0), tensors(1)], [vec![], vec!["x", "y"]]);
+}
+
+#[test]
+fn a_value_that_each_trip_sets_again_is_constant() {
+    let body = format!(
+        "%e = scf.for %k = %c0 to %n step %c1 iter_args(%a = %p) -> (i32) : i32 {{; {}; scf.yield %p : i32; }}",
+        crate::put("%a")
+    );
+    assert_eq!(crate::verdict(&body, &crate::grid(4)), "free");
 }

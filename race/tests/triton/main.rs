@@ -24,11 +24,17 @@ fn text(body: &str) -> String {
         %sevens = arith.constant dense<7> : T; %r = arith.subi %sevens, %i : T; %xr = tt.addptr %xs, %r : P, T;
         {body}; tt.return; }}"
     );
-    whole.replace(';', "\n").replace('T', "tensor<8xi32>").replace('P', "tensor<8x!tt.ptr<i32>>").replace('Q', "!tt.ptr<i32>")
+    whole
+        .replace(';', "\n")
+        .replace('T', "tensor<8xi32>")
+        .replace('P', "tensor<8x!tt.ptr<i32>>")
+        .replace('Q', "!tt.ptr<i32>")
 }
 
 fn read(body: &str, setup: &Setup) -> Reading {
-    Kernel::parse(&text(body)).and_then(|kernel| kernel.launch(setup, &mut Solver::default())).unwrap_or_else(|error| panic!("{error}: {body}"))
+    Kernel::parse(&text(body))
+        .and_then(|kernel| kernel.launch(setup, &mut Solver::default()))
+        .unwrap_or_else(|error| panic!("{error}: {body}"))
 }
 
 fn report(body: &str, setup: &Setup) -> Report {

@@ -13,8 +13,14 @@ fn what_may_touch_memory_is_named_with_its_line() {
         ("\"tt.store\"(%y, %c0) : (Q, i32) -> ()", "`tt.store`"),
         ("%v = tt.atomic_rmw inc, relaxed, gpu, %y, %c1 : (Q, i32) -> i32", "`tt.atomic_rmw`"),
         ("%v = scf.execute_region -> i32 {; tt.store %y, %c0 : Q; scf.yield %c0 : i32; }", "`scf.execute_region`"),
-        ("%v = tt.elementwise_inline_asm \"st.global.u32 [$1], 0\" {pure = true} %c0 : i32 -> i32", "`tt.elementwise_inline_asm`"),
-        ("%a = arith.extsi %n : i32 to i64; %b = tt.int_to_ptr %a : i64 -> Q; %v = tt.load %b : Q", "may point anywhere"),
+        (
+            "%v = tt.elementwise_inline_asm \"st.global.u32 [$1], 0\" {pure = true} %c0 : i32 -> i32",
+            "`tt.elementwise_inline_asm`",
+        ),
+        (
+            "%a = arith.extsi %n : i32 to i64; %b = tt.int_to_ptr %a : i64 -> Q; %v = tt.load %b : Q",
+            "may point anywhere",
+        ),
         ("tt.call @k(%x, %y, %f, %n) : (Q, Q, Q, i32) -> ()", "recursive"),
     ];
     for (line, words) in table {
@@ -43,7 +49,12 @@ fn broken_ir_is_refused_with_its_place() {
         let error = Kernel::parse(&text(&body)).unwrap_err();
         assert!(error.cause.contains(words) && error.place.starts_with("line "), "{error}");
     }
-    let twice = |at: usize| format!("tt.func private @f{at}() {{\ntt.call @f{0}() : () -> ()\ntt.call @f{0}() : () -> ()\ntt.return\n}}\n", at + 1);
+    let twice = |at: usize| {
+        format!(
+            "tt.func private @f{at}() {{\ntt.call @f{0}() : () -> ()\ntt.call @f{0}() : () -> ()\ntt.return\n}}\n",
+            at + 1
+        )
+    };
     let doubling = String::from_iter((0..40).map(twice)).replacen("private", "public", 1);
     assert!(Kernel::parse(&doubling).unwrap_err().cause.contains("too large"));
 }
@@ -71,14 +82,16 @@ fn a_bad_setup_is_refused_by_name() {
 #[test]
 fn damaged_kernels_get_an_error_or_a_verdict() {
     let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../testdata/cases/triton")).unwrap();
-    let mut paths = Vec::from_iter(folder.map(|it| it.unwrap().path()).filter(|it| it.extension() == Some("ttir".as_ref())));
+    let mut paths =
+        Vec::from_iter(folder.map(|it| it.unwrap().path()).filter(|it| it.extension() == Some("ttir".as_ref())));
     paths.sort();
     let (texts, mut outcomes) = (Vec::from_iter(paths.iter().map(|it| std::fs::read_to_string(it).unwrap())), [0; 2]);
     for_all(1500, |dice| {
         let mut words = Vec::from_iter(texts[dice.below(texts.len())].split_inclusive([' ', '\n']));
         for _ in 0..dice.int(1..=3) {
             let at = dice.below(words.len());
-            let alike = Vec::from_iter(words.iter().copied().filter(|it| it.bytes().next() == words[at].bytes().next()));
+            let alike =
+                Vec::from_iter(words.iter().copied().filter(|it| it.bytes().next() == words[at].bytes().next()));
             words[at] = if dice.one_in(8) { "" } else { dice.pick(&alike) };
         }
         let mut solver = Solver::new(Limits::default().steps(2_000_000));

@@ -39,6 +39,14 @@ class NotCompiled:
     class metadata:
         shared, num_warps, num_stages = 1024, 4, 1
 
+    def __init__(self, kernel: Any, kwargs: dict[str, Any]) -> None:
+        self._kernel = kernel
+        self._options = {key: value for key, value in kwargs.items() if key not in kernel.arg_names}
+
+    def __getitem__(self, grid: Any) -> Any:
+        """A compiled kernel is launched with all its arguments by position."""
+        return lambda *args, stream=None: self._kernel.run(*args, **self._options | {"grid": grid, "warmup": False})
+
     def _init_handles(self) -> None:
         pass
 
@@ -69,7 +77,7 @@ class Recorder:
                 if not kwargs.get("warmup"):
                     record(kernel, args, dict(kwargs))
                 self._is_running = is_outermost and self._runs
-                return original(kernel, *args, **kwargs) if self._is_running else NotCompiled()
+                return original(kernel, *args, **kwargs) if self._is_running else NotCompiled(kernel, kwargs)
             finally:
                 if is_outermost:
                     self._stale += [] if self._runs else self._written

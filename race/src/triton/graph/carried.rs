@@ -79,7 +79,9 @@ impl Walk<'_, '_> {
             Element::Pointer { .. } => self.ty(slot.current).with(Element::Int(64)),
             _ => return None,
         };
-        self.gain(number, [slot.next, slot.current], &ty, MAX_CHOICES)
+        // A variable that each trip sets to its first value again.
+        let next = if slot.next == slot.first { slot.current } else { slot.next };
+        self.gain(number, [next, slot.current], &ty, MAX_CHOICES)
     }
 
     /// How much the first value exceeds the second, if it is made from that by adding what does not vary.

@@ -89,6 +89,7 @@ impl Walk<'_, '_> {
             mask,
             value,
             is_exact: false,
+            is_asynchronous: false,
             compare,
             other,
             result,

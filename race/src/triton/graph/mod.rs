@@ -34,6 +34,8 @@ pub struct Graph {
     pub loops: Vec<Loop>,
     /// One for each operation.
     pub sites: Vec<Site>,
+    /// For each operation in which threads exchange values, how many accesses come before it. It may hold a barrier.
+    pub exchanges: Vec<usize>,
     /// Whether something that is not modelled may order accesses, so that no race is certain.
     pub may_have_more_order: bool,
 }
@@ -57,6 +59,8 @@ pub struct Access {
     pub value: Option<Id>,
     /// Whether the action does to that operand what its name says, on signed integers.
     pub is_exact: bool,
+    /// Whether it writes through a descriptor, which the copy engine does in its own time.
+    pub is_asynchronous: bool,
     pub compare: Option<Id>,
     /// What a load gives where it is masked.
     pub other: Option<Id>,

@@ -43,6 +43,7 @@ impl<'m, 'a> Walk<'m, 'a> {
             _ if op.name == "tt.reduce" => return Err("expected an `axis`".into()),
             _ => Flow::Lanewise,
         };
+        self.graph.exchanges.extend((op.name != "tt.map_elementwise").then_some(self.graph.accesses.len()));
         self.opaque(op, flow, operands)
     }
 

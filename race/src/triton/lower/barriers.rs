@@ -6,7 +6,7 @@
 use super::Lowering;
 use crate::triton::graph::{Access, Event};
 use crate::{Action, Semantics};
-use omega::Stop;
+use omega::{Formula, Stop};
 use rustc_hash::FxHashMap;
 
 /// An access's position in the program, between those of the nearest barriers that run whenever it does.
@@ -15,10 +15,23 @@ pub struct Span {
     barrier_before: usize,
     position: usize,
     barrier_after: usize,
+    /// Whether it may still be under way after any barrier.
+    outlasts_barriers: bool,
+    /// How many barriers come before it that may be there, but are not relied on.
+    likely: usize,
 }
 
 impl Span {
     pub fn is_fenced_before(self, later: Span) -> bool {
+        !self.outlasts_barriers && self.is_barred_from(later)
+    }
+
+    /// Whether a race between the two may be a false alarm.
+    pub fn may_be_fenced_before(self, later: Span) -> bool {
+        self.likely < later.likely || self.is_barred_from(later)
+    }
+
+    fn is_barred_from(self, later: Span) -> bool {
         self.barrier_after < later.position || self.position < later.barrier_before
     }
 }
@@ -40,12 +53,28 @@ impl Lowering<'_> {
     pub(super) fn spans(&mut self) -> Result<Vec<Span>, Stop> {
         let (graph, mut barriers) = (self.graph, FxHashMap::<usize, Vec<usize>>::default());
         let mut spans = vec![Span::default(); graph.accesses.len()];
+        let (is_recent, mut likely) = (self.setup.has_barrier_before_release, 0);
         // Each event has three positions: for a barrier before it, for itself, and for a barrier after it.
         for (position, event) in (2..).step_by(3).zip(&graph.events) {
             let (scope, positions) = match *event {
-                Event::Barrier { scope } => (scope, vec![position]),
+                Event::Barrier { scope } => {
+                    let runs = self.conditions(scope)?.into_iter().map(|it| it.truth.formula);
+                    likely += usize::from(Formula::all(runs) != false.into());
+                    (scope, vec![position])
+                }
                 Event::Access(at) => {
-                    spans[at] = Span { barrier_before: 0, position, barrier_after: usize::MAX };
+                    let Access { atomicity, is_asynchronous, .. } = graph.accesses[at];
+                    spans[at] = Span {
+                        barrier_before: 0,
+                        position,
+                        barrier_after: usize::MAX,
+                        // Triton 3.6 waits only until the copy has read its source.
+                        outlasts_barriers: is_asynchronous && !is_recent,
+                        likely: likely + graph.exchanges.partition_point(|before| *before <= at),
+                    };
+                    // Triton 3.9 has a barrier after any acquire.
+                    let acquires = matches!(atomicity, Some((Semantics::Acquire | Semantics::AcquireRelease, _)));
+                    likely += usize::from(is_recent && acquires);
                     let sides = self.added_barriers(&graph.accesses[at]).into_iter().zip([position - 1, position + 1]);
                     (graph.accesses[at].scope, sides.filter_map(|(is_added, at)| is_added.then_some(at)).collect())
                 }

@@ -1,12 +1,13 @@
 //! Which loads a write must wait for, because it needs their values.
 //!
 //! `store(p, 2 * load(p))` needs lane `i` of the load for lane `i` of the store, so those two do not race. After `x / sum(x)` it
-//! needs all lanes. A broadcast breaks the chain: each thread has loaded its own copy, and waits for no other's.
+//! needs all lanes. A broadcast breaks the chain: each thread has loaded its own copy, and waits for no other's. That holds even
+//! for the other uses of such a load: in `n = load(c); store(c, n + 1); store(out + lanes, n)`, a late thread may read `n + 1`.
 
 use super::Lowering;
-use crate::triton::graph::{Access, Flow, Id, Kind, View};
+use crate::triton::graph::{Access, Event, Flow, Graph, Id, Kind, Trips, View};
 use omega::{Term, Var};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
 /// A longer chain or list is cut short, which can only add races.
@@ -20,6 +21,46 @@ pub type Needs = FxHashMap<(Id, Vec<Term>, bool), Rc<[Need]>>;
 /// Stands for all positions along an axis.
 pub fn all() -> Term {
     Var::at(1 << 30).into()
+}
+
+/// The plain loads that several threads make for themselves: those that are broadcast, or that steer all threads.
+pub fn repeated(graph: &Graph) -> FxHashSet<usize> {
+    let lanes = |node: Id| graph.nodes[node].ty.lanes();
+    let mut pending = Vec::from_iter(graph.nodes.iter().filter_map(|it| match it.kind {
+        Kind::View(View::Broadcast, operand) if lanes(operand) < it.ty.lanes() => Some(operand),
+        _ => None,
+    }));
+    let mut steered = FxHashSet::default();
+    for event in &graph.events {
+        let scope = match *event {
+            Event::Barrier { scope } => scope,
+            Event::Access(at) if lanes(graph.accesses[at].pointer) > 1 => graph.accesses[at].scope,
+            _ => continue,
+        };
+        for scope in graph.enclosing(scope).take_while(|scope| steered.insert(*scope)) {
+            pending.extend(graph.scopes[scope].guard);
+            if let Some(Trips::Range { distance, step }) = graph.opened(scope).map(|it| graph.loops[it].trips) {
+                pending.extend([distance, step]);
+            }
+        }
+    }
+    let (mut seen, mut loads) = (FxHashSet::default(), FxHashSet::default());
+    while let Some(node) = pending.pop() {
+        match graph.nodes[node].kind {
+            _ if !seen.insert(node) => {}
+            Kind::Opaque(Flow::Reduce(_) | Flow::Dot, _) => {}
+            Kind::Read(at) if graph.accesses[at].atomicity.is_none() => {
+                let Access { pointer, mask, other, .. } = graph.accesses[at];
+                loads.insert(at);
+                pending.extend([Some(pointer), mask, other].into_iter().flatten());
+            }
+            Kind::Carried(number, slot) => {
+                pending.extend(graph.loops[number].slots.get(slot).iter().flat_map(|it| [it.first, it.next]));
+            }
+            ref kind => pending.extend(graph.operands(kind)),
+        }
+    }
+    loads
 }
 
 impl Lowering<'_> {
@@ -66,7 +107,8 @@ impl Lowering<'_> {
                     .bases
                     .iter()
                     .any(|at| self.frame.arguments[*at].is_written);
-                return Vec::from_iter((is_written && !is_copied).then(|| (access, lane.into())));
+                let is_awaited = is_written && !is_copied && !self.repeated.contains(&access);
+                return Vec::from_iter(is_awaited.then(|| (access, lane.into())));
             }
             Kind::Merge([_, a, b], first) => return either(&of(a, lane), &of(b, lane), first),
             Kind::Join(a, b) if let Some((side, rest)) = lane.split_last() => {

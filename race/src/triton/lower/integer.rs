@@ -15,6 +15,8 @@ pub struct Basis {
     pub hazards: BTreeSet<usize>,
     /// Whether it depends on sizes or data that were not given.
     pub is_open: bool,
+    /// Whether it has a factor that no stride is as large as. Such a hash is meant to wrap.
+    pub is_hashed: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -33,7 +35,8 @@ pub struct Truth {
 
 impl Basis {
     pub fn and(&self, other: &Basis) -> Basis {
-        Basis { hazards: &self.hazards | &other.hazards, is_open: self.is_open || other.is_open }
+        let (is_open, is_hashed) = (self.is_open || other.is_open, self.is_hashed || other.is_hashed);
+        Basis { hazards: &self.hazards | &other.hazards, is_open, is_hashed }
     }
 }
 
@@ -122,7 +125,8 @@ impl Integer {
     pub fn scaled(&self, factor: impl Into<Int>) -> Integer {
         let factor = factor.into();
         let [a, b] = [&self.least, &self.most].map(|bound| bound * &factor);
-        Integer::new(&self.term * factor, a.clone().min(b.clone()), a.max(b), self.basis.clone())
+        let is_hashed = self.basis.is_hashed || factor.abs() >= power_of_two(32);
+        Integer::new(&self.term * factor, a.clone().min(b.clone()), a.max(b), Basis { is_hashed, ..self.basis.clone() })
     }
 
     pub fn at_most(&self, other: &Integer) -> Truth {

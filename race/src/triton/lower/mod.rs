@@ -27,7 +27,7 @@ use evaluate::Known;
 use frame::Frame;
 use indexmap::IndexMap;
 use omega::{Formula, Int, Solver, Stop, Term, Var};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use symbols::Symbols;
 
 /// The work for a side question, whose answer only makes the model simpler or tighter.
@@ -45,6 +45,7 @@ struct Lowering<'k> {
     /// The variables for what the atomics so far have read.
     results: FxHashMap<usize, Var>,
     hazards: Vec<wrap::Hazard>,
+    repeated: FxHashSet<usize>,
     depth: usize,
     guesses: usize,
     notes: Vec<String>,
@@ -63,6 +64,7 @@ impl<'k> Lowering<'k> {
             known: IndexMap::default(),
             results: FxHashMap::default(),
             hazards: Vec::new(),
+            repeated: consumed::repeated(graph),
             depth: 0,
             guesses: 0,
             notes: Vec::new(),

@@ -29,7 +29,7 @@ impl Lowering<'_> {
         if value.least < least || value.most > most {
             let is_open = value.basis.is_open;
             // No tensor is so large that sizes and indices within it pass 64 bits.
-            if bits < 64 || !is_open {
+            if bits < 64 || !is_open || value.basis.is_hashed {
                 value.basis.hazards.insert(self.hazards.len());
                 self.hazards.push(Hazard { wraps: !value.term.within(&least..=&most), is_open, node });
             }

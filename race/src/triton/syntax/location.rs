@@ -40,17 +40,21 @@ impl<'a> Module<'a> {
         self.resolve(location, &mut { MAX_PARTS })
     }
 
-    /// The name in `loc("name"(…))`.
+    /// The innermost name in `loc("name"(…))`. Those around it are of variables that were assigned the same value.
     pub fn name(&self, location: &[Token<'a>]) -> Option<String> {
-        let location = match location {
-            [_, _, Token::Word(alias), _] => self.aliases.get(alias)?,
-            _ => location,
-        };
-        if let [_, _, Token::Text(name), Token::Sign(b'(' | b')'), ..] = location {
-            Some(unescaped(name))
-        } else {
-            None
+        let (mut rest, mut name) = (location, None);
+        for _ in 0..MAX_PARTS {
+            rest = match rest {
+                [Token::Word("loc"), Token::Sign(b'('), inner @ ..] => inner,
+                [Token::Text(own), Token::Sign(b'(' | b')'), inner @ ..] => {
+                    name = Some(own);
+                    inner
+                }
+                [Token::Word(alias), ..] if let Some(inner) = self.aliases.get(alias) => inner,
+                _ => break,
+            };
         }
+        name.map(|name| unescaped(name))
     }
 
     fn resolve(&self, tokens: &[Token<'a>], allowance: &mut usize) -> Option<Site> {
