@@ -301,3 +301,18 @@ fn reading_stops_at_the_first_check_or_fault() {
     assert_eq!(system.formula().named(system.names()).to_string(), "y >= x + 1 and _3 >= 1");
     assert!(read("(assert z) (check-sat)").is_err_and(|error| error.to_string().starts_with("line 2, column 9")));
 }
+
+#[test]
+fn a_body_keeps_the_meanings_of_its_definition() {
+    let table =
+        [("(rem x 2))(define-fun rem ((a Int) (b Int)) Int 7", "sat"), ("(+ x -5))(declare-const |-5| Int", "unsat")];
+    for (body, expected) in table {
+        let script = format!("(define-fun f ((x Int)) Int {body})(assert (= (f 5) 1))(check-sat)");
+        assert_eq!(transcript(&script).trim(), expected, "{script}");
+    }
+}
+
+#[test]
+fn a_value_that_cannot_be_computed_is_an_error() {
+    assert!(matches!(replies("(check-sat)(get-value ((^ 2 262144)))").last(), Some(Reply::Error(_))));
+}

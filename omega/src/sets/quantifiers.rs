@@ -12,7 +12,6 @@ use std::borrow::Cow;
 /// The steps that it counts for to copy one part of a formula, and the most parts that are counted. A larger formula
 /// is mostly parts that are shared.
 const PART_COST: usize = 32;
-const MAX_PARTS: usize = 1 << 16;
 
 /// Quantifiers that need a projection inside a projection may nest this deep. Each level takes a few long stack frames.
 const MAX_NESTING: usize = 256;
@@ -84,7 +83,7 @@ impl Eliminator<'_> {
         match formula {
             _ if !formula.has_quantifier() => Ok(signed(formula.clone(), holds)),
             _ if let Some((body, free, exists)) = formula.as_quantifier() => {
-                self.solver.spend(PART_COST * body.size().min(MAX_PARTS))?;
+                self.solver.spend(PART_COST * body.copy_cost())?;
                 if exists != holds {
                     let free = free.iter().map(|term| self.solver.term_without_quantifiers(term).map(Cow::into_owned));
                     let free = free.collect::<Result<Vec<_>, _>>()?;

@@ -83,7 +83,7 @@ pub enum Stop {
     #[error("a product of variables was left open")]
     Product,
     /// The answer may depend on what SMT-LIB leaves open: a bound variable's quotient by 0.
-    #[error("a bound variable is divided by a term that may be 0")]
+    #[error("a division with a bound variable may be by 0")]
     ByZero,
     /// A certificate was asked for, and the question has a quantifier.
     #[error("answers with quantifiers have no certificate")]

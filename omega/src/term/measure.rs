@@ -72,6 +72,11 @@ impl Term {
 }
 
 impl Formula {
+    /// The work to copy it, as binding a variable does. A larger one is mostly parts that are shared.
+    pub(crate) fn copy_cost(&self) -> usize {
+        self.size().min(1 << 16)
+    }
+
     /// One more than the position of the last variable.
     #[inline]
     pub fn var_count(&self) -> usize {

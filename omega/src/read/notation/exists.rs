@@ -7,9 +7,6 @@
 use super::{bindings::Bindings, parser::Parser};
 use crate::{Error, Formula, Limits, Solver, System, Var};
 
-/// Binding variables copies a formula. Up to this size it counts in full, and a larger one is mostly shared parts.
-const MAX_COPIED: usize = 1 << 16;
-
 impl<'a> Parser<'a, '_> {
     pub fn bindings(&mut self) -> &mut Bindings<'a> {
         self.isl.get_or_insert_default()
@@ -67,8 +64,7 @@ impl<'a> Parser<'a, '_> {
         if let Ok(shadow) = shadow {
             return Ok(shadow);
         }
-        self.spend(condition.size().min(MAX_COPIED))
-            .map(|()| Formula::exists((outer..declared).map(Var::at), condition))
+        self.spend(condition.copy_cost()).map(|()| Formula::exists((outer..declared).map(Var::at), condition))
     }
 
     /// `exists` or `forall` outside isl files: names, `:` and a condition, perhaps in brackets.
@@ -87,7 +83,7 @@ impl<'a> Parser<'a, '_> {
         self.expect(":")?;
         let body = self.nested(false, Self::formula)?;
         self.bound.get_or_insert_default().forget(outer);
-        self.spend(body.size().min(MAX_COPIED))?;
+        self.spend(body.copy_cost())?;
         let formula = if word == "exists" { Formula::exists(vars, body) } else { Formula::forall(vars, body) };
         if is_enclosed { self.expect(")").map(|()| formula) } else { Ok(formula) }
     }

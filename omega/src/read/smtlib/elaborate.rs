@@ -190,7 +190,8 @@ impl<'a> Elaborator<'a> {
         if let Some(value) = local.or_else(|| self.symbols.get(name)?.value()) {
             return self.builder.copy(value).map_err(fail);
         }
-        match (self.stack.symbol(name).map(Symbol::value), self.mode) {
+        let is_number = expr.text().strip_prefix('-').is_some_and(is_digits);
+        match (self.declared(name, is_number).map(Symbol::value), self.mode) {
             (Some(Some(value)), Mode::Evaluate(point)) => {
                 let key = (name, Vec::new());
                 let known = self.results.get(&key).cloned().or_else(|| value.at(point));
@@ -202,7 +203,7 @@ impl<'a> Elaborator<'a> {
             // Z3 writes a conjunction or a disjunction of nothing as its bare operator.
             (None, _) if matches!(name, "and" | "or") => Ok(Value::Bool((name == "and").into())),
             // Not in the standard, but Z3 reads `-5` and so people write it.
-            (None, _) if expr.text().strip_prefix('-').is_some_and(is_digits) => number(expr),
+            (None, _) if is_number => number(expr),
             (None, _) if let Some(sort) = self.stack.lapsed(name) => Ok(self.declare_again(name, sort)),
             (None, _) if Operator::named(name).is_none() => {
                 let locals = self.locals[first_local..].iter().rev().map(|local| local.name);
@@ -210,6 +211,12 @@ impl<'a> Elaborator<'a> {
             }
             _ => Err(fail(format!("`{name}` needs arguments"))),
         }
+    }
+
+    /// A function's body keeps an extension's meaning, even if its name is declared later.
+    fn declared(&self, name: &str, is_extension: bool) -> Option<&'a Symbol> {
+        let is_hidden = is_extension && self.calls.last().is_some_and(|call| !self.stack.precedes(name, call.key.0));
+        self.stack.symbol(name).filter(|_| !is_hidden)
     }
 
     fn declare_again(&mut self, name: &str, sort: Sort) -> Value {
@@ -273,8 +280,7 @@ impl<'a> Elaborator<'a> {
     fn quantify(&mut self, expr: Expr<'a>, outer: usize) -> Result<(), Error> {
         let vars = (outer..std::mem::replace(&mut self.bound, outer)).map(Var::bound);
         if let Some(Value::Bool(body)) = self.values.pop() {
-            // Binding copies the body. A larger one than this is mostly parts that are shared.
-            self.builder.spend(4 * body.size().min(1 << 16)).map_err(|message| expr.error(message))?;
+            self.builder.spend(4 * body.copy_cost()).map_err(|message| expr.error(message))?;
             let is_exists = expr.members().next().is_some_and(|head| head.text() == "exists");
             let formula = if is_exists { Formula::exists(vars, body) } else { Formula::forall(vars, body) };
             let value = self.builder.made(Value::Bool(formula)).map_err(|message| expr.error(message))?;
@@ -315,7 +321,7 @@ impl<'a> Elaborator<'a> {
     fn application(&self, expr: Expr<'a>, head: Expr<'a>, count: usize) -> Result<Task<'a>, Error> {
         let name = head.symbol()?;
         let operator = Operator::named(name);
-        let symbol = if operator.is_some() { None } else { self.stack.symbol(name) };
+        let symbol = if operator.is_some() { None } else { self.declared(name, Operator::extension(name).is_some()) };
         let (task, arity) = match (symbol, operator.or_else(|| Operator::extension(name))) {
             (Some(Symbol::Function(function)), _) => {
                 (Task::Call(expr, name, function), (function.parameters.len(), function.parameters.len()))
@@ -353,7 +359,7 @@ impl<'a> Elaborator<'a> {
                 self.bind(parameter, argument.clone());
             }
             self.calls.push(Call { expr, key, first_local });
-            self.tasks.push(Task::Return);
+            self.tasks.extend([Task::Return, Task::Expect(expr, function.result)]);
             self.tasks.extend(function.body().map(Task::Visit));
         }
         Ok(())

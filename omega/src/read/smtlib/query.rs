@@ -39,7 +39,10 @@ pub(super) fn assignment(stack: &Stack, model: &Model) -> String {
 
 pub(super) fn values(stack: &Stack, model: &Model, terms: Expr<'_>) -> Result<String, Error> {
     let mut elaborator = Elaborator::new(stack, Mode::Evaluate(model.values()));
-    let pair = |term| Ok(format!("({} {})", tidy(Expr::text(term)), constant(&elaborator.value(term)?)));
+    let pair = |term| {
+        let value = elaborator.value(term)?.at(&[]).ok_or_else(|| term.error("the value is too large to compute"))?;
+        Ok(format!("({} {})", tidy(Expr::text(term)), constant(&value)))
+    };
     let pairs: Vec<_> = terms.list("a list of terms")?.map(pair).collect::<Result<_, Error>>()?;
     Ok(list(pairs.iter()))
 }

@@ -268,9 +268,8 @@ impl Session {
 
 /// Commands of other solvers, which are not misspellings of ours.
 #[rustfmt::skip]
-const EXTENSIONS: [&str; 10] = [
-    "apply", "assert-soft", "check-sat-using", "eval", "get-objectives", "maximize", "minimize", "model-add",
-    "model-del", "simplify",
+const EXTENSIONS: [&str; 8] = [
+    "apply", "assert-soft", "check-sat-using", "eval", "get-objectives", "maximize", "minimize", "simplify",
 ];
 
 fn name(command: &Tree) -> &str {

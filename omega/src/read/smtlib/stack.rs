@@ -111,6 +111,10 @@ impl Stack {
         self.symbols.get(name)
     }
 
+    pub fn precedes(&self, name: &str, other: &str) -> bool {
+        self.symbols.get_index_of(name) < self.symbols.get_index_of(other)
+    }
+
     pub fn symbols(&self) -> impl Iterator<Item = (&str, &Symbol)> {
         self.symbols.iter().map(|(name, symbol)| (name.as_str(), symbol))
     }
@@ -194,6 +198,7 @@ impl Stack {
     }
 
     pub fn declare(&mut self, name: Expr<'_>, sort: Expr<'_>) -> Result<(), Error> {
+        self.lapsed.remove(name.symbol()?);
         let (name, sort, var) = (self.new_name(name, |_| false)?, self.sort(sort)?, Var::at(self.totals.vars));
         self.symbols.insert(name.into(), Symbol::Declared(var, Value::of(var, sort)));
         self.totals.vars += 1;

@@ -66,9 +66,11 @@ impl Elimination<'_> {
                 self.pieces.push(self.piece(rows));
                 break;
             }
-            self.solver.spend(hidden.len() * rows.rows.len())?;
-            let best =
-                hidden.iter().filter_map(|var| self.way(&rows, *var).map(|(way, pairs)| (way, pairs, *var))).min();
+            let mut best = None;
+            for var in &hidden {
+                self.solver.spend(rows.rows.len())?;
+                best = best.into_iter().chain(self.way(&rows, *var).map(|(way, pairs)| (way, pairs, *var))).min();
+            }
             let is_crowded = rows.rows.len() > shortest + SPARE_ROWS;
             if !is_pruned && (is_crowded || best.is_none()) {
                 self.prune(&mut rows)?;

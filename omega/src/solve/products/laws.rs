@@ -27,7 +27,7 @@ const MAX_MODULUS: i64 = 8;
 /// The steps that it counts for to try one term on a factor.
 const TRIAL_COST: usize = 64;
 
-pub(super) struct Lawyer {
+pub(super) struct LawFinder {
     /// No instance goes beyond this degree. It starts as that of the caller's formula, and may rise to the greatest.
     degree: usize,
     greatest_degree: usize,
@@ -39,10 +39,10 @@ pub(super) struct Lawyer {
     pinned: FxHashMap<Var, Int>,
 }
 
-impl Lawyer {
-    pub fn new(circuit: &Circuit) -> Lawyer {
+impl LawFinder {
+    pub fn new(circuit: &Circuit) -> LawFinder {
         let degree = circuit.origins.iter().map(|origin| circuit.degree(&origin.result)).max().unwrap_or(0);
-        Lawyer {
+        LawFinder {
             degree,
             greatest_degree: degree + 1,
             premises: Vec::new(),

@@ -17,7 +17,7 @@ use super::cases::circuit::{Circuit, Wire};
 use super::cases::{self, Finding, Log};
 use super::row_solver::RowSolver;
 use crate::{Int, Stop, Term, Var};
-use laws::Lawyer;
+use laws::LawFinder;
 use log::debug;
 use survey::Survey;
 
@@ -25,7 +25,7 @@ const MAX_ROUNDS: usize = 400;
 
 /// The steps for all later rounds: this many for each of the first few products, and a multiple of those that the first took.
 const ALLOWANCE: u64 = 12_000_000;
-const MAX_ALLOWED: usize = 10;
+const MAX_COUNTED_PRODUCTS: usize = 10;
 const ALLOWANCE_PER_STEP: u64 = 32;
 
 /// After this many rounds, every other one looks only among small factors.
@@ -37,9 +37,9 @@ pub(crate) fn search(solver: &mut RowSolver, circuit: &mut Circuit, assumed: &[W
         return cases::search(solver, circuit, assumed, None);
     }
     let wanted = [&circuit.roots, assumed].concat();
-    let (mut lawyer, mut log) = (Lawyer::new(circuit), Log::default());
+    let (mut finder, mut log) = (LawFinder::new(circuit), Log::default());
     let (start, mut last_step) = (solver.context.meter.spent(), None);
-    let allowance = ALLOWANCE * circuit.origins.len().clamp(2, MAX_ALLOWED) as u64;
+    let allowance = ALLOWANCE * circuit.origins.len().clamp(2, MAX_COUNTED_PRODUCTS) as u64;
     let (mut radius, mut pinned, mut open) = (Int::from(2), Vec::new(), None);
     for round in 0..MAX_ROUNDS {
         let mut assumed = assumed.to_vec();
@@ -66,7 +66,7 @@ pub(crate) fn search(solver: &mut RowSolver, circuit: &mut Circuit, assumed: &[W
         if spent > *last_step.get_or_insert(spent + allowance + ALLOWANCE_PER_STEP * (spent - start)) {
             break;
         }
-        lawyer.refute(circuit, &survey, &pinned, meter)?;
+        finder.refute(circuit, &survey, &pinned, meter)?;
     }
     Err(give_up(solver, circuit, open))
 }
