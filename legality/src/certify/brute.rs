@@ -7,7 +7,7 @@
 use super::breach::breach;
 use super::verdict::Verdict;
 use super::witness::{Instance, values};
-use crate::model::{Candidate, Error, Program, Site, Statement, resolve};
+use crate::model::{Candidate, Error, Program, Site, Statement};
 use omega::{Int, Optimum, Solver, Stop, System, Var};
 use rustc_hash::FxHashMap;
 
@@ -31,7 +31,11 @@ pub(crate) fn brute_force(
     params: &[Int],
     solver: &mut Solver,
 ) -> Result<Verdict, Error> {
-    let schedule = resolve(schedule, program)?;
+    let schedule = match schedule.keys_with(program, solver) {
+        Err(Error::Stopped(stop)) => return Ok(Verdict::Unknown(stop)),
+        keys => keys?,
+    };
+    schedule.validate(program)?;
     if params.len() != program.params().len() || program.assumption().evaluate(params) != Some(true) {
         return Err(Error::invalid(
             "Params",

@@ -4,7 +4,7 @@ use super::lower::Lowering;
 use super::prepare::Prepared;
 use super::search::{Memory, Search};
 use crate::certify::{self, Certified, Verdict, Witness};
-use crate::model::{Candidate, Error, resolve};
+use crate::model::{AffineSchedule, Candidate, Error};
 use omega::{Int, Solver, Stop};
 use std::borrow::BorrowMut;
 
@@ -106,14 +106,29 @@ impl<S: BorrowMut<Solver>> Checker<'_, S> {
     }
 }
 
+/// Finds the schedule's keys and asks about them, under one allowance.
+fn ask<T>(
+    Search { prepared, solver, lowering, memory }: Search,
+    schedule: &dyn Candidate,
+    work: impl FnOnce(&mut Search, &AffineSchedule) -> Result<T, Stop>,
+) -> Result<Result<T, Stop>, Error> {
+    memory.open_product = None;
+    solver.question(|solver| match schedule.keys_with(&prepared.program, solver) {
+        Err(Error::Stopped(stop)) => Ok(Err(stop)),
+        keys => {
+            let keys = keys?;
+            keys.validate(&prepared.program)?;
+            Ok(Search { prepared, solver, lowering, memory }.ask(|search| work(search, &keys)))
+        }
+    })
+}
+
 fn check(search: Search, schedule: &dyn Candidate) -> Result<Verdict, Error> {
-    let schedule = resolve(schedule, &search.prepared.program)?;
-    Ok(search.ask(|search| search.first_witness(&schedule)).into())
+    ask(search, schedule, |search, keys| search.first_witness(keys)).map(Into::into)
 }
 
 fn legality(search: Search, schedule: &dyn Candidate) -> Result<Legality, Error> {
-    let schedule = resolve(schedule, &search.prepared.program)?;
-    Ok(match search.ask(|search| search.is_illegal(&schedule)) {
+    Ok(match ask(search, schedule, |search, keys| search.is_illegal(keys))? {
         Ok(false) => Legality::Legal,
         Ok(true) => Legality::Illegal,
         Err(stop) => Legality::Unknown(stop),
@@ -121,17 +136,15 @@ fn legality(search: Search, schedule: &dyn Candidate) -> Result<Legality, Error>
 }
 
 fn witnesses(search: Search, schedule: &dyn Candidate) -> Result<Result<Vec<Witness>, Stop>, Error> {
-    let schedule = resolve(schedule, &search.prepared.program)?;
-    Ok(search.ask(|search| search.all_witnesses(&schedule)))
+    ask(search, schedule, |search, keys| search.all_witnesses(keys))
 }
 
 fn prove(search: Search, schedule: &dyn Candidate) -> Result<Certified, Error> {
     let program = &search.prepared.program;
-    let schedule = resolve(schedule, program)?;
-    let answer = search.ask(|search| match search.first_witness(&schedule)? {
+    let answer = ask(search, schedule, |search, keys| match search.first_witness(keys)? {
         Some(witness) => Ok((Verdict::Illegal(witness.into()), None)),
-        None => Ok((Verdict::Legal, Some(certify::prove(program, &schedule, search.solver)?))),
-    });
+        None => Ok((Verdict::Legal, Some(certify::prove(program, keys, search.solver)?))),
+    })?;
     let (verdict, certificate) = answer.unwrap_or_else(|stop| (Verdict::Unknown(stop), None));
     Ok(Certified { verdict, certificate })
 }

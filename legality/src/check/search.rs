@@ -21,7 +21,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 /// The steps that it counts for to compare two statements' keys, for each position, and to reduce a pair of references.
 /// This work is charged to the solver, so that the limits end a search that never reaches it.
-const POSITION_STEPS: usize = 8;
+const KEY_COMPARISON_STEPS: usize = 8;
 const PAIR_STEPS: usize = 64;
 
 pub(crate) struct Search<'a> {
@@ -93,7 +93,7 @@ impl Search<'_> {
         let mut walk =
             Walk { program, goal, solver, lowering, conflicts, has_recalled: false, is_kept: false, open: None };
         for (number, link) in prepared.links.iter().enumerate() {
-            walk.solver.spend(POSITION_STEPS * (goal.depth + 1))?;
+            walk.solver.spend(KEY_COMPARISON_STEPS * (goal.depth + 1))?;
             let Some(start) = goal.start(program, link.statements, prepared.depth) else { continue };
             let mut sift =
                 |walk: &mut Walk, reduced: &Reduced, dependences: &[Dependence], known: &mut _, start: Start| {
@@ -124,7 +124,7 @@ impl Search<'_> {
             while pairs.peek().is_some() {
                 reduced.clear();
                 while let Some(pair) = pairs.next_if(|_| reduced.dependences.len() < FEW_DEPENDENCES) {
-                    walk.solver.spend(PAIR_STEPS + POSITION_STEPS * prepared.depth)?;
+                    walk.solver.spend(PAIR_STEPS + KEY_COMPARISON_STEPS * prepared.depth)?;
                     reducer.reduce(pair, reduced);
                 }
                 for dependences in reduced.dependences.chunks(WIDTH) {
@@ -155,7 +155,7 @@ fn stored<'p>(
         let mut reduced = Box::<Reduced>::default();
         reducer.enter(link.statements, prepared.depth);
         for pair in prepared.pairs(link, false) {
-            solver.spend(PAIR_STEPS + POSITION_STEPS * prepared.depth)?;
+            solver.spend(PAIR_STEPS + KEY_COMPARISON_STEPS * prepared.depth)?;
             reducer.reduce(pair, &mut reduced);
         }
         // Another thread may have been first, with the same list.

@@ -96,7 +96,7 @@ impl IslSchedule {
         }
     }
 
-    /// The times, with the coincident members as parallel loops if they are `kept`.
+    /// The times, with the coincident members as parallel loops if `is_kept`.
     fn request(&self, is_kept: bool) -> Keys {
         let mut parallel = vec![self.times.unordered.clone(); self.times.keys.len()];
         for band in self.times.bands.iter().filter(|_| is_kept) {

@@ -134,7 +134,8 @@ impl Walk<'_, '_> {
         let mut options = Vec::new();
         for part in parts(self.reader.place, &relation, params, true)? {
             if part.tuples.len() > 1 || !part.tuples.is_empty() && part.names.len() != members.len() {
-                let cause = format!("this context needs {} dimensions, one for each outer band member", members.len());
+                let cause =
+                    format!("this context needs a dimension for each outer band member, {} in all", members.len());
                 return Err(self.reader.error(cause));
             }
             let value = |var: Var| var.index().checked_sub(params.len()).map_or(var.into(), |at| members[at].clone());
@@ -237,7 +238,9 @@ fn members(text: &str) -> Option<Vec<String>> {
     let (head, _) = text.split_once('{').unwrap_or((text, ""));
     let (params, list) = text.split_at(head.find("->").map_or(0, |at| at + 2));
     // A band with no members has its domain beside it: `([] : { S[i] })`.
-    let list = list.trim().strip_prefix('(').and_then(|it| it.split_once(':')).map_or(list, |(members, _)| members);
+    let beside =
+        list.trim().strip_prefix('(').and_then(|it| it.split_once(':')).filter(|(none, _)| !none.contains('{'));
+    let list = beside.map_or(list, |(none, _)| none);
     let (name, list) = list.trim().strip_suffix(']')?.split_once('[')?;
     let (mut members, mut rest) = (Vec::new(), list.trim());
     while !rest.is_empty() {

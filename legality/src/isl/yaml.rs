@@ -107,10 +107,17 @@ impl<'a> Events<'a> {
                 "sequence" => Some(Kind::Sequence(children(value)?)),
                 "set" => Some(Kind::Set(children(value)?)),
                 "mark" | "leaf" => text(value).map(|_| Some(Kind::Plain))?,
-                "child" => self.node(value, depth + 1).map(|child| node.child.replace(child.into())).map(|_| None)?,
-                "permutable" => flag(value).map(|flag| node.permutable = flag).map(|()| None)?,
+                "child" => {
+                    node.child = Some(self.node(value, depth + 1)?.into());
+                    None
+                }
+                "permutable" => {
+                    node.permutable = flag(value)?;
+                    None
+                }
                 "coincident" => {
-                    self.list(value, |_, it| flag(it)).map(|flags| node.coincident = flags).map(|()| None)?
+                    node.coincident = self.list(value, |_, it| flag(it))?;
+                    None
                 }
                 // These choose the form of generated code, and not its order.
                 "options" => text(value).map(|_| None)?,

@@ -118,7 +118,7 @@ impl AffineSchedule {
         self.keys.iter().flatten().map(Vec::len).max().unwrap_or(0)
     }
 
-    fn validate(&self, program: &Program) -> Result<(), Error> {
+    pub(crate) fn validate(&self, program: &Program) -> Result<(), Error> {
         let (ours, theirs) = (self.program.statements(), program.statements());
         let alike = || {
             ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| a.name == b.name && a.iters == b.iters)
@@ -166,6 +166,11 @@ pub(crate) fn validate_extent(in_scope: bool, size: usize, place: impl Fn() -> S
 pub trait Candidate {
     /// The keys that it gives to the program's statements.
     fn keys(&self, program: &Program) -> Result<Cow<'_, AffineSchedule>, Error>;
+
+    /// The same, for a form that takes work to turn into keys. At one of the solver's limits it gives [`Error::Stopped`].
+    fn keys_with(&self, program: &Program, _solver: &mut omega::Solver) -> Result<Cow<'_, AffineSchedule>, Error> {
+        self.keys(program)
+    }
 }
 
 impl Candidate for AffineSchedule {
@@ -186,6 +191,10 @@ impl Candidate for Schedule {
 impl<T: Candidate + ?Sized> Candidate for &T {
     fn keys(&self, program: &Program) -> Result<Cow<'_, AffineSchedule>, Error> {
         (**self).keys(program)
+    }
+
+    fn keys_with(&self, program: &Program, solver: &mut omega::Solver) -> Result<Cow<'_, AffineSchedule>, Error> {
+        (**self).keys_with(program, solver)
     }
 }
 

@@ -14,12 +14,15 @@ use crate::c::is_among;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-/// The functions of `math.h` that touch no memory, each also with `f` or `l` after it, and `abs`.
+/// The functions of `math.h` that touch no memory, each also with `f` or `l` after it.
 const PURE: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp10 exp2 expm1 fabs \
     fdim floor fma fmax fmin fmod hypot ilogb j0 j1 jn ldexp llrint llround log log10 log1p log2 logb lrint lround \
     nearbyint nextafter nexttoward pow remainder rint round scalbln scalbn sin sinh sqrt tan tanh tgamma trunc y0 y1 yn \
     isnan isinf isinf_sign isfinite isnormal signbit fpclassify isgreater isgreaterequal isless islessequal \
-    islessgreater isunordered roundeven significand drem finite scalb abs labs llabs inf huge_val nan";
+    islessgreater isunordered roundeven significand drem finite scalb inf huge_val nan";
+
+/// These names mean something only after `__builtin_`. Without it they are the user's.
+const ONLY_BUILTIN: &str = "trap unreachable inf inff infl huge_val huge_valf huge_vall isinf_sign";
 
 const ALLOCATING: &str = "malloc calloc aligned_alloc";
 
@@ -48,7 +51,8 @@ const NEVER_RETURNING: &str = "exit _Exit abort unreachable trap __assert_fail _
 
 /// The name of a function of `math.h` without its suffix.
 fn pure(name: &str) -> Option<&str> {
-    [Some(name), name.strip_suffix(['f', 'l'])].into_iter().flatten().find(|name| is_among(PURE, name))
+    let mut stems = [Some(name), name.strip_suffix(['f', 'l'])].into_iter().flatten();
+    stems.find(|name| is_among(PURE, name)).or(is_among("abs labs llabs", name).then_some(name))
 }
 
 impl<'u> Walk<'u, '_> {
@@ -56,17 +60,19 @@ impl<'u> Walk<'u, '_> {
     pub(super) fn library(&self, callee: &Expr) -> &'u str {
         let symbol = callee.function().map(|id| &self.file.unit.symbols[id]);
         let is_own = |storage: &Storage| matches!(storage, Storage::Function { is_defined: true, .. });
-        symbol.filter(|it| !is_own(&it.storage)).map_or("", |it| it.name.trim_start_matches("__builtin_"))
+        symbol
+            .filter(|it| !is_own(&it.storage) && !is_among(ONLY_BUILTIN, &it.name))
+            .map_or("", |it| it.name.trim_start_matches("__builtin_"))
     }
 
     pub(super) fn pure_name(&self, callee: &Expr) -> Option<&'u str> {
         pure(self.library(callee))
     }
 
-    /// Whether a call changes nothing, and gives the same wherever it is made.
+    /// Whether a call changes nothing.
     pub(super) fn is_inert(&self, callee: &Expr) -> bool {
         self.pure_name(callee).is_some()
-            || self.library(callee).starts_with("omp_get_")
+            || [QUERIES, TEAM_QUERIES].iter().any(|list| is_among(list, self.library(callee)))
             || self.reach(callee) == Reach::Nothing
     }
 
@@ -120,7 +126,7 @@ impl<'u> Walk<'u, '_> {
             return self.unknown(&self.file.text.quote(span), &ty, Role::Opaque, self.here(), origin);
         } else if is_among(QUERIES, name) || is_among(TEAM_QUERIES, name) {
             return self.query(name, expr);
-        } else if name.contains("setjmp") || is_among("vfork getcontext", name) {
+        } else if is_among("setjmp sigsetjmp setjmpex vfork getcontext", name.trim_start_matches('_')) {
             self.refuse(span, format!("`{name}` returns twice, which is not modelled"));
         } else if is_among(NEVER_RETURNING, name) && self.is_in_construct() {
             self.halt(name);
@@ -141,7 +147,7 @@ impl<'u> Walk<'u, '_> {
                 .iter()
                 .zip(values)
                 .enumerate()
-                .for_each(|(at, (argument, value))| self.lend(name, at, argument, value));
+                .for_each(|(at, (argument, value))| self.touch_argument(name, at, argument, value));
         } else {
             self.wild(span, cause, role());
         }
@@ -159,7 +165,7 @@ impl<'u> Walk<'u, '_> {
     }
 
     /// What a function of the library does to the object that an argument points to.
-    fn lend(&mut self, name: &str, position: usize, argument: &Expr, value: Value) {
+    fn touch_argument(&mut self, name: &str, position: usize, argument: &Expr, value: Value) {
         let (Value::Pointer(pointer), Some(pointee)) = (value, argument.unconverted().ty.pointee()) else { return };
         let prints = is_among(PRINTING, name);
         // A stream has a lock of its own.

@@ -20,6 +20,9 @@ use std::rc::Rc;
 /// The most loops around a statement.
 const MAX_DEPTH: usize = 48;
 
+/// Each loop looks at all variables so far. This is the most such looks in a function.
+const MAX_LOOKS: usize = 1_000_000;
+
 /// The loops that a directive affects, as they are walked.
 pub struct Affected {
     /// How many more there are, inside this one.
@@ -34,6 +37,13 @@ impl<'u> Walk<'u, '_> {
     pub(super) fn repeat(&mut self, it: &'u Loop, span: Span, mut affected: Option<&mut Affected>) {
         if self.trace.loops(self.frame()).len() == MAX_DEPTH {
             return self.refuse(span, format!("loops are nested more than {MAX_DEPTH} deep, which is the limit"));
+        }
+        self.looks += self.state.values.len();
+        if self.looks > MAX_LOOKS {
+            return self.refuse(
+                span,
+                format!("the function's loops times its variables pass {MAX_LOOKS}, which is the limit"),
+            );
         }
         let (outer, is_dealt) = (self.origin, affected.as_ref().is_some_and(|it| it.is_dealt));
         let head = if affected.is_some() { Origin::Head } else { outer };

@@ -142,6 +142,8 @@ struct Walk<'u, 'c> {
     /// The number of the present statement, and how many there have been.
     statement: usize,
     statements: usize,
+    /// How many variables its loops have looked at.
+    looks: usize,
 }
 
 /// The trace of one function.
@@ -164,6 +166,7 @@ pub fn trace<'u>(file: File<'u>, function: &'u Function, choices: &'u Choices, l
             serial: 0,
             quiet: FxHashSet::default(),
             statements: 0,
+            looks: 0,
             has_learnt: false,
             state: State::default(),
             bindings: FxHashMap::default(),

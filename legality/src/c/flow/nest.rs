@@ -136,7 +136,10 @@ impl<'u> Walk<'u, '_> {
         self.targets.pop();
         self.restore(outer);
         self.state.guard = guard;
-        if branches.iter().flatten().any(|level| self.summary(*level).leaves_early) {
+        if let Some(refusal) = &self.trace.refusal {
+            // Some of the loops may not have been entered.
+            return Err(refusal.clone());
+        } else if branches.iter().flatten().any(|level| self.summary(*level).leaves_early) {
             return Err(Refusal::new(top.span, "a loop that a directive affects may not be left early"));
         }
         nest.branches = self.keys(frame, &nest, &branches)?;

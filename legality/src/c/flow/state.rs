@@ -244,6 +244,7 @@ impl Walk<'_, '_> {
         }
     }
 
+    /// Notes an obstacle to the constructs around this place. A wild one may also touch any memory.
     pub(super) fn snag(&mut self, span: Span, cause: impl Into<String>, is_wild: bool) {
         if !self.state.is_dead {
             let (refusal, position) = (Refusal::new(span, cause), self.trace.accesses.len());

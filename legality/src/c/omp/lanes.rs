@@ -13,6 +13,8 @@ use crate::c::ir::{Refusal, Sharing};
 use crate::c::report::Rule;
 use omega::{Formula, Stop, Term};
 
+const IN_STEP: &str = "the lanes run an inner loop in step";
+
 impl Judge<'_, '_> {
     /// When an access happens, among those in a frame: places in the source, and the iterations of the loops between.
     /// Inner transformations give their new keys if `is_transformed`.
@@ -94,14 +96,22 @@ impl Judge<'_, '_> {
             };
             let (other_lane, other_step) =
                 (self.second_terms(&other_lane, split), self.second_terms(&other_step, split));
-            let mut query = Query::new(accesses, split)
-                .and(precedes(&lane, &other_lane))
-                .and(if nest.is_concurrent { true.into() } else { !precedes(&step, &other_step) })
-                .and_strictly(runs_in_lanes.clone());
+            let mut query =
+                Query::new(accesses, split).and(precedes(&lane, &other_lane)).and_strictly(runs_in_lanes.clone());
             match nest.safelen {
                 Some(length) if nest.collapse == 1 => query = query.and((&other_lane[0] - &lane[0]).less_than(length)),
                 length => query = query.doubting(length.map(|_| "`safelen` over several loops is not modelled")),
             }
+            // OpenMP keeps only the dependences that run forwards in the text. Compilers keep those along inner loops too.
+            let is_backward = !nest.is_concurrent && step.len() > 1 && positions[0] >= positions[1];
+            if is_backward && !self.outcome.assumptions.iter().any(|it| it == IN_STEP) {
+                let in_step = query.clone().and(precedes(&step, &other_step)).doubting(Some(""));
+                let in_step = self.overlapping(in_step, positions.map(Some), false)?;
+                if !self.ask(&in_step)?.is_no() {
+                    self.assume(IN_STEP);
+                }
+            }
+            let query = query.and(if nest.is_concurrent { true.into() } else { !precedes(&step, &other_step) });
             let are_atomic = first.is_atomic && second.is_atomic;
             // The team's question covers what its threads share.
             if query.may == false.into() || (nest.is_concurrent && nest.is_shared && are_atomic) {

@@ -8,8 +8,8 @@
 use super::Judge;
 use super::query::{Answer, Query, Split};
 use super::witness::Reordering;
-use crate::c::flow::{Access, Barrier, FrameId, FrameKind, Origin, TeamKind, Update};
-use crate::c::ir::{Refusal, Sharing, Span};
+use crate::c::flow::{Access, Barrier, Frame, FrameId, FrameKind, Origin, TeamKind, Update};
+use crate::c::ir::{Refusal, ScheduleKind, Sharing, Span};
 use crate::c::report::Rule;
 use omega::{Formula, Stop, Term};
 
@@ -56,6 +56,13 @@ impl<'j> Judge<'j, '_> {
         let (trace, team) = (self.trace, self.root);
         self.spin_loops();
         if !self.is_possible(self.has_company(team))? {
+            let has_free_order = |frame: &Frame| {
+                let kind = frame.nest().and_then(|nest| nest.schedule.as_ref()).map(|it| it.kind);
+                matches!(frame.kind, FrameKind::Sections) || kind.is_some_and(|it| it != ScheduleKind::Static)
+            };
+            if trace.frames[team..trace.frames[team].end.frames].iter().any(has_free_order) {
+                self.assume("a single thread takes its chunks and sections in order");
+            }
             return Ok(());
         }
         for pair in self.conflicts(trace.frames[team].accesses(), Split { from: FrameId::MAX, team: Some(team) }) {
