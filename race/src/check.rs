@@ -4,7 +4,7 @@
 //! that were refuted are asked again with one more. If that leaves the verdict open and the parameters'
 //! values are given, everything starts again at those.
 
-use crate::decide::{Asker, Precheck};
+use crate::decide::{Asker, Awaits, Precheck};
 use crate::encode::{Class, Event, Fences, Question, Subject};
 use crate::model::{Action, Doubt, Error, Launch, Op};
 use crate::report::{self, Limit, Point, Race, Report, Verdict};
@@ -279,15 +279,15 @@ impl<'a> Check<'a> {
     fn behind_waits(&mut self, asker: &mut Asker, question: Question, copies: usize) -> Result<Option<Race>, Doubt> {
         let fences = &mut self.fences;
         if self.launch.ops.iter().all(|op| op.until.is_none())
-            || asker.can_meet(question, copies, true, fences)?
-            || !asker.can_meet(question, copies, false, fences)?
+            || asker.can_meet(question, copies, Awaits::MustEnd, fences)?
+            || !asker.can_meet(question, copies, Awaits::Ignored, fences)?
         {
             return Ok(None);
         }
         for copies in copies + 1..=MAX_CHAIN {
             if !asker.may_hold(copies) {
                 return Ok(None);
-            } else if asker.can_meet(question, copies, true, fences)? {
+            } else if asker.can_meet(question, copies, Awaits::MustEnd, fences)? {
                 return first_race(asker, &[question], copies, fences);
             }
         }

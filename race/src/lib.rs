@@ -20,8 +20,8 @@
 //! Two or three symbolic instances are encoded as a formula for [`omega`], and a point of it is a race.
 //! [`Check`] has the options. Nothing is global, so launches can be checked on many threads.
 
-// Each stage uses only those before it: `model`, `encode`, `decide`, `report`. `check` runs them all, and the
-// front end `triton` uses only what is public.
+// Each stage uses only those before it: `model`, `encode`, `decide`, `report`. `check` runs them all, and
+// `triton` is a front end over them.
 mod check;
 mod decide;
 mod encode;

@@ -32,7 +32,7 @@ def test_scripts(script, words, tmp_path):
 
 
 def test_docstrings():
-    names = ["omega_ilp", *(f"omega_ilp.{it.name}" for it in pkgutil.iter_modules(omega.__path__))]
+    names = ["omega_ilp", *(it.name for it in pkgutil.walk_packages(omega.__path__, "omega_ilp."))]
     results = [doctest.testmod(importlib.import_module(name), extraglobs=dict(vars(omega))) for name in names]
     for native in (omega.Term, omega.Formula):
         test = doctest.DocTestParser().get_doctest(native.__doc__, dict(vars(omega)), native.__name__, None, 0)

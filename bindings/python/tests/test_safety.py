@@ -11,7 +11,7 @@ import pytest
 import omega_ilp as omega
 
 PRELUDE = """
-import itertools, os, pickle, signal, threading, time, multiprocessing, resource
+import itertools, os, pickle, signal, threading, time, multiprocessing
 import omega_ilp as omega
 
 def stencil(**limits):
@@ -144,6 +144,7 @@ def test_a_fork_beside_a_running_call():
     assert output_of(script) == ["unsat", "A"] * 2
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 def test_memory_stays_flat_over_a_million_calls():
     script = """
     solver, program, peaks = omega.Solver(), stencil(), []
@@ -154,7 +155,7 @@ def test_memory_stays_flat_over_a_million_calls():
         if at % 100 == 0:
             verdict.to_dict(), omega.solve({"Vars": ["x"], "Eq": [[1, at]]}), omega.Relation(f"{{ [{at}] }}").sample()
         if at % 50_000 == 49_999:
-            peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+            peaks.append(int(open("/proc/self/statm").read().split()[1]))
     print(peaks[-1] / peaks[0])
     """
     assert float(*output_of(script)) < 1.05

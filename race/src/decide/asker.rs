@@ -17,6 +17,12 @@ pub(crate) struct Asker<'a, 'l> {
     pub table_facts: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Awaits {
+    MustEnd,
+    Ignored,
+}
+
 /// A point at which two events race, with the system that it is a point of.
 pub(crate) struct Found<'l> {
     pub question: Question,
@@ -101,20 +107,19 @@ impl<'l> Asker<'_, 'l> {
         Ok(found.map(|(model, variants)| Found { question, encoding, events, conflict, variants, model }))
     }
 
-    /// Whether the two conflict in an execution of at most this many copies, in any order. Without `waits`, no await holds
-    /// a copy up.
+    /// Whether the two conflict in an execution of at most this many copies, in any order.
     pub fn can_meet(
         &mut self,
         question: Question,
         copies: usize,
-        waits: bool,
+        awaits: Awaits,
         fences: &mut Fences,
     ) -> Result<bool, Doubt> {
         let (mut encoding, classes) = (self.encoding(), self.classes.clone());
         let (_, conflict) = question.conflict(&mut encoding);
         encoding.system.require(conflict);
         self.add_suppliers(&mut encoding, copies);
-        let require = if waits { require_execution } else { require_reads };
+        let require = if awaits == Awaits::MustEnd { require_execution } else { require_reads };
         self.timed(|solver| {
             require(&mut encoding, &classes, fences, solver)?;
             Ok(encoding.decide(solver)?.is_some())

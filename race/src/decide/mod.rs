@@ -7,5 +7,5 @@ mod disciplines;
 mod precheck;
 mod search;
 
-pub(crate) use asker::{Asker, Found};
+pub(crate) use asker::{Asker, Awaits, Found};
 pub(crate) use precheck::Precheck;

@@ -63,13 +63,8 @@ impl Cases {
         Ok(None)
     }
 
-    fn first_point(mut self, answers: impl Iterator<Item = Answer>) -> Answer {
-        for answer in answers {
-            if let Some(model) = self.add(answer)? {
-                return Ok(Some(model));
-            }
-        }
-        self.open.map_or(Ok(None), Err)
+    fn end_with(mut self, last: Answer) -> Answer {
+        self.add(last)?.map_or(self.open.map_or(Ok(None), Err), |model| Ok(Some(model)))
     }
 }
 
@@ -179,6 +174,6 @@ impl Search<'_, '_> {
             search.case.settled.insert(lookup.value);
             search.split()
         });
-        cases.first_point(std::iter::once(out_of_range))
+        cases.end_with(out_of_range)
     }
 }

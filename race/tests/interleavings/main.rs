@@ -27,7 +27,10 @@ fn every_race_of_an_interleaving_is_reported() {
         assert!(findings.races.is_subset(&reported), "{:?} but {reported:?} for {kernel:?}", findings.races);
         if kernel.is_strict && findings.has_run {
             assert_eq!(reported, findings.races, "{kernel:?}");
-            assert!(report.races.iter().all(|race| race.is_definite), "{report:?} for {kernel:?}");
+            // What a counter reads behind a wait is only bounded.
+            let mut later = kernel.steps.iter().skip_while(|step| step.until.is_none());
+            let is_exact = !later.any(|step| step.action == race::Action::Add && step.value != 0);
+            assert!(!is_exact || report.races.iter().all(|race| race.is_definite), "{report:?} for {kernel:?}");
             strict += 1;
         }
         racy += usize::from(!findings.races.is_empty());

@@ -114,3 +114,9 @@ fn an_argument_keeps_its_innermost_name() {
     let text = "#a = loc(\"m\"(#b))\ntt.func public @k(%n: i32 loc(\"n\"(#a))) {\ntt.return\n}\n#b = loc(\"k.py\":1:0)";
     assert_eq!(Vec::from_iter(race::triton::Kernel::parse(text).unwrap().arguments()), ["m"]);
 }
+
+#[test]
+fn each_warp_may_reduce_its_own_copy() {
+    let wide = "%t = arith.cmpi eq, %s, %c0 : i32; scf.if %t {; %ys = tt.splat %y : Q -> P; %w = tt.load %ys : P; }";
+    assert_eq!(verdict(&format!("%v = tt.load %xi : P; tt.store %xi, %v : P; {SUM}; {wide}"), &grid(1)), "possible");
+}

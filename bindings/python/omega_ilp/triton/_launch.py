@@ -10,10 +10,11 @@ from ..c import Path
 from ..races import RaceReport
 
 Alias = tuple[str, int | None]
+Grid = int | str | Iterable[int | str]
 
 
 def _flags(
-    grid: Iterable[int | str],
+    grid: Grid,
     args: Mapping[str, object],
     init: Mapping[str, Any],
     aliases: Mapping[str, str | Alias],
@@ -21,7 +22,7 @@ def _flags(
     places = {name: (it, 0) if isinstance(it, str) else it for name, it in aliases.items()}
     return {
         "input": "ttir",
-        "grid": [str(extent) for extent in grid],
+        "grid": [str(extent) for extent in ([grid] if isinstance(grid, int | str) else grid)],
         "args": {name: str(value) for name, value in args.items()},
         "init": {name: values if hasattr(values, "__len__") else [values] for name, values in init.items()},
         "aliases": [{"Name": name, "Of": of, "Bytes": distance} for name, (of, distance) in places.items()],
@@ -32,7 +33,7 @@ def check_ir(
     path: Path | None = None,
     *,
     source: str | None = None,
-    grid: Iterable[int | str] = (),
+    grid: Grid = (),
     args: Mapping[str, object] | None = None,
     init: Mapping[str, int | Sequence[int]] | None = None,
     aliases: Mapping[str, str | Alias] | None = None,
@@ -47,7 +48,7 @@ def check_ir(
     ...   tt.store %out, %n : !tt.ptr<i32>
     ...   tt.return
     ... }'''
-    >>> check_ir(source=ir, grid=[1]).race, check_ir(source=ir, grid=[2]).race
+    >>> check_ir(source=ir, grid=[1]).race, check_ir(source=ir, grid="11").race
     (False, True)
     """
     flags |= _flags(grid, args or {}, init or {}, aliases or {})
@@ -87,7 +88,7 @@ class Launch:
             ir, grid, args = self._general_ir(), [], {}
         captured = {"grid": grid, "barrier_before_release": self.barrier_before_release}
         merged = {"args": args, "init": self.init, "aliases": self.aliases}
-        flags |= {key: {**own, **flags.get(key, {})} for key, own in merged.items()}  # type: ignore[dict-item]
+        flags |= {key: {**own, **(flags.get(key) or {})} for key, own in merged.items()}  # type: ignore[dict-item]
         return check_ir(source=ir, **captured | flags)
 
     def to_dict(self) -> Json:

@@ -59,7 +59,7 @@ pub struct Access {
     pub value: Option<Id>,
     /// Whether the action does to that operand what its name says, on signed integers.
     pub is_exact: bool,
-    /// Whether it writes through a descriptor, which the copy engine does in its own time.
+    /// Whether it goes through a descriptor, which the copy engine does in its own time.
     pub is_asynchronous: bool,
     pub compare: Option<Id>,
     /// What a load gives where it is masked.

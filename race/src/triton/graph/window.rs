@@ -63,7 +63,7 @@ impl Walk<'_, '_> {
         let shape = self.ty(pointer).shape.clone();
         let value = value.first().map(|value| self.reshaped(*value, &shape)).transpose()?;
         let atomicity = word.starts_with("atomic").then_some((Semantics::Relaxed, Scope::Gpu));
-        let is_asynchronous = op.name.starts_with("tt.descriptor_") && action != Action::Load;
+        let is_asynchronous = op.name.starts_with("tt.descriptor_");
         let plain = self.access(word, action, pointer);
         let read = self.record(Access { mask: Some(mask), value, atomicity, is_asynchronous, ..plain })?;
         let Some(read) = read.filter(|_| !is_write) else { return Ok(Some(Vec::new())) };

@@ -15,15 +15,16 @@ pub struct Span {
     barrier_before: usize,
     position: usize,
     barrier_after: usize,
-    /// Whether it may still be under way after any barrier.
-    outlasts_barriers: bool,
+    /// A barrier does not wait for the copy engine's writes, nor show it those of the threads.
+    is_asynchronous: bool,
+    is_store: bool,
     /// How many barriers come before it that may be there, but are not relied on.
     likely: usize,
 }
 
 impl Span {
     pub fn is_fenced_before(self, later: Span) -> bool {
-        !self.outlasts_barriers && self.is_barred_from(later)
+        !(self.is_store && (self.is_asynchronous || later.is_asynchronous)) && self.is_barred_from(later)
     }
 
     /// Whether a race between the two may be a false alarm.
@@ -59,17 +60,17 @@ impl Lowering<'_> {
             let (scope, positions) = match *event {
                 Event::Barrier { scope } => {
                     let runs = self.conditions(scope)?.into_iter().map(|it| it.truth.formula);
-                    likely += usize::from(Formula::all(runs) != false.into());
+                    likely += usize::from(self.may(Formula::all(runs)));
                     (scope, vec![position])
                 }
                 Event::Access(at) => {
-                    let Access { atomicity, is_asynchronous, .. } = graph.accesses[at];
+                    let Access { action, atomicity, is_asynchronous, .. } = graph.accesses[at];
                     spans[at] = Span {
                         barrier_before: 0,
                         position,
                         barrier_after: usize::MAX,
-                        // Triton 3.6 waits only until the copy has read its source.
-                        outlasts_barriers: is_asynchronous && !is_recent,
+                        is_asynchronous,
+                        is_store: action == Action::Store || is_asynchronous && action != Action::Load,
                         likely: likely + graph.exchanges.partition_point(|before| *before <= at),
                     };
                     // Triton 3.9 has a barrier after any acquire.

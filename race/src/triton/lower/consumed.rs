@@ -14,6 +14,8 @@ use std::rc::Rc;
 const MAX_DEPTH: usize = 300;
 const MAX_NEEDS: usize = 256;
 
+const WARP: u64 = 32;
+
 /// An access, and a lane of it.
 pub type Need = (usize, Vec<Term>);
 pub type Needs = FxHashMap<(Id, Vec<Term>, bool), Rc<[Need]>>;
@@ -26,8 +28,9 @@ pub fn all() -> Term {
 /// The plain loads that several threads make for themselves: those that are broadcast, or that steer all threads.
 pub fn repeated(graph: &Graph) -> FxHashSet<usize> {
     let lanes = |node: Id| graph.nodes[node].ty.lanes();
+    // Each value goes with the number of lanes that it is spread over.
     let mut pending = Vec::from_iter(graph.nodes.iter().filter_map(|it| match it.kind {
-        Kind::View(View::Broadcast, operand) if lanes(operand) < it.ty.lanes() => Some(operand),
+        Kind::View(View::Broadcast, operand) if lanes(operand) < it.ty.lanes() => Some((operand, it.ty.lanes())),
         _ => None,
     }));
     let mut steered = FxHashSet::default();
@@ -38,27 +41,33 @@ pub fn repeated(graph: &Graph) -> FxHashSet<usize> {
             _ => continue,
         };
         for scope in graph.enclosing(scope).take_while(|scope| steered.insert(*scope)) {
-            pending.extend(graph.scopes[scope].guard);
+            pending.extend(graph.scopes[scope].guard.map(|it| (it, u64::MAX)));
             if let Some(Trips::Range { distance, step }) = graph.opened(scope).map(|it| graph.loops[it].trips) {
-                pending.extend([distance, step]);
+                pending.extend([distance, step].map(|it| (it, u64::MAX)));
             }
         }
     }
     let (mut seen, mut loads) = (FxHashSet::default(), FxHashSet::default());
-    while let Some(node) = pending.pop() {
-        match graph.nodes[node].kind {
-            _ if !seen.insert(node) => {}
-            Kind::Opaque(Flow::Reduce(_) | Flow::Dot, _) => {}
+    while let Some((node, width)) = pending.pop() {
+        let sources = match graph.nodes[node].kind {
+            _ if !seen.insert((node, width)) => continue,
+            // Each warp can reduce its own copy of a small tile, with no barrier.
+            Kind::Opaque(Flow::Reduce(axis), ref parts) => {
+                let is_short = |it: &Id| graph.nodes[*it].ty.shape.get(axis).is_some_and(|extent| *extent <= WARP);
+                parts.iter().copied().filter(|it| is_short(it) && lanes(*it) < width).collect()
+            }
+            Kind::Opaque(Flow::Dot, _) => continue,
             Kind::Read(at) if graph.accesses[at].atomicity.is_none() => {
                 let Access { pointer, mask, other, .. } = graph.accesses[at];
                 loads.insert(at);
-                pending.extend([Some(pointer), mask, other].into_iter().flatten());
+                [Some(pointer), mask, other].into_iter().flatten().collect()
             }
             Kind::Carried(number, slot) => {
-                pending.extend(graph.loops[number].slots.get(slot).iter().flat_map(|it| [it.first, it.next]));
+                graph.loops[number].slots.get(slot).iter().flat_map(|it| [it.first, it.next]).collect()
             }
-            ref kind => pending.extend(graph.operands(kind)),
-        }
+            ref kind => graph.operands(kind),
+        };
+        pending.extend(sources.into_iter().map(|it| (it, width)));
     }
     loads
 }

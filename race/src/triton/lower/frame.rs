@@ -2,14 +2,12 @@
 
 use super::Lowering;
 use super::integer::{Integer, signed};
+use crate::model::MAX_EXTENTS;
 use crate::triton::graph::Kind;
 use crate::triton::syntax::Element;
 use crate::{Error, Launch, TensorId};
 use omega::{Formula, Int, Names, Term};
 use std::collections::BTreeSet;
-
-/// The largest extent of each axis of a grid.
-const MAX_EXTENTS: [i64; 3] = [i32::MAX as i64, 65535, 65535];
 
 #[derive(Default)]
 pub struct Frame {

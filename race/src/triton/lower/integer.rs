@@ -44,6 +44,10 @@ pub fn power_of_two(exponent: u32) -> Int {
     (1_u128 << exponent).into()
 }
 
+fn is_multiplier(factor: &Int) -> bool {
+    factor.abs() >= power_of_two(32)
+}
+
 /// The values of a type. A Boolean is 0 or 1.
 pub fn range(bits: u32) -> (Int, Int) {
     if bits == 1 { (Int::ZERO, Int::ONE) } else { (-power_of_two(bits - 1), power_of_two(bits - 1) - 1) }
@@ -125,7 +129,7 @@ impl Integer {
     pub fn scaled(&self, factor: impl Into<Int>) -> Integer {
         let factor = factor.into();
         let [a, b] = [&self.least, &self.most].map(|bound| bound * &factor);
-        let is_hashed = self.basis.is_hashed || factor.abs() >= power_of_two(32);
+        let is_hashed = self.basis.is_hashed || is_multiplier(&factor);
         Integer::new(&self.term * factor, a.clone().min(b.clone()), a.max(b), Basis { is_hashed, ..self.basis.clone() })
     }
 
@@ -185,7 +189,8 @@ impl Lowering<'_> {
     pub(super) fn product(&mut self, a: &Integer, b: &Integer) -> Integer {
         let mut corners = [&a.least * &b.least, &a.least * &b.most, &a.most * &b.least, &a.most * &b.most];
         corners.sort();
-        let ([least, _, _, most], basis) = (corners, a.basis.and(&b.basis));
+        let ([least, _, _, most], mut basis) = (corners, a.basis.and(&b.basis));
+        basis.is_hashed |= [a, b].iter().any(|it| it.term.as_constant().is_some_and(is_multiplier));
         let is_bit = |it: &&Integer| it.least == 0 && it.most == 1;
         let term =
             match [(a, b), (b, a)].into_iter().find(|(it, other)| is_bit(it) && other.term.as_constant().is_none()) {

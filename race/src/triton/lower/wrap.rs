@@ -1,7 +1,8 @@
 //! Where the kernel's arithmetic may wrap around, so that the exact terms are not what it computes.
 //!
 //! `pid * stride` in 32 bits wraps at `pid = 40000` if `stride` is 65536. With those numbers given, the launch is undecided. With
-//! either left open it can always wrap, and the verdict is for the sizes at which it does not.
+//! either left open it can always wrap, and the verdict is for the sizes at which it does not. In 64 bits that goes without
+//! saying, unless the value is a hash.
 
 use super::Lowering;
 use super::access::Draft;

@@ -135,7 +135,9 @@ impl<'a> Operation<'a> {
 
     /// The types of its results, by MLIR's custom: they follow the last `->` or `to`, or else end the list after the colon.
     pub fn result_types(&self) -> Option<Vec<Type>> {
-        let tail = &self.tokens[outermost(&self.tokens, Token::Sign(b':'))? + 1..];
+        // With no operands, there may be only the arrow.
+        let start = outermost(&self.tokens, Token::Sign(b':')).map(|at| at + 1);
+        let tail = &self.tokens[start.or(outermost(&self.tokens, Token::Sign(b'>')))?..];
         let arrow = [Token::Sign(b'>'), Token::Word("to")].into_iter().find_map(|it| outermost(tail, it));
         let tail = &tail[arrow.map_or(0, |at| at + 1)
             ..outermost(tail, Token::Sign(b'{')).unwrap_or(tail.len()).max(arrow.map_or(0, |at| at + 1))];
