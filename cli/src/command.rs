@@ -35,7 +35,6 @@ pub fn run(command: Command) -> Result<Status> {
             settings.proof = args.proof;
             match kind {
                 Input::Smt2 => dialogue(path, settings),
-                Input::C => Err(unread(kind)),
                 _ => on_sets(path, options, settings, formats::solve),
             }
         }),
@@ -96,7 +95,11 @@ fn check(args: &Check) -> Result<Status> {
             suits_c()?;
             check_c(path, &args.c.flags(), log.as_mut(), &mut worker)?
         } else {
-            ensure!(log.is_none(), "--format sarif suits only C files");
+            if let Some(log) = &mut log {
+                let cause = "--format sarif suits only C files";
+                log.fail(&format!("{}: {cause}", input::name(path)));
+                bail!(cause);
+            }
             if kind != Input::Json {
                 return on_json(path, options, settings.clone(), formats::check);
             }
@@ -125,6 +128,7 @@ fn race(Race { files, kernel }: &Race) -> Result<Status> {
     let mut log = (files.options.format == Some(Format::Sarif)).then(triton::Sarif::default);
     let is_ir = |path: &PathBuf| input::kind(path, &files.options) == Input::Ttir;
     ensure!(log.is_none() || files.paths.iter().all(is_ir), "--format sarif suits only C files and Triton's IR");
+    ensure!(log.is_none() || !kernel.emit_launch, "--emit-launch prints a launch, not SARIF");
     let status = each_in_any_format(files, &mut |path, kind| {
         if kind != Input::Ttir {
             ensure!(
@@ -178,7 +182,7 @@ fn on_sets(
     work: impl Fn(&str, Notation, &mut Worker) -> Result<Report, Error> + Send + Sync + 'static,
 ) -> Result<Status> {
     let notation = match input::kind(path, options) {
-        Input::Ttir => return Err(unread(Input::Ttir)),
+        kind @ (Input::C | Input::Ttir) => return Err(unread(kind)),
         kind => input::notation(kind),
     };
     batch::run(path, None, options, Task::new(settings, move |job, worker| Ok(work(job.problem, notation, worker)?)))
@@ -217,6 +221,7 @@ fn dialogue(path: &Path, settings: formats::Options) -> Result<Status> {
 fn compare(args: &Compare, question: Comparison) -> Result<Status> {
     let read = |path: &Path| match input::kind(path, &args.options) {
         Input::Jsonl => bail!("{}: expected one system, not a batch", input::name(path)),
+        kind @ (Input::C | Input::Ttir) => Err(unread(kind).context(input::name(path))),
         kind => Ok((input::name(path), input::read(path).with_context(|| input::name(path))?, input::notation(kind))),
     };
     let files = [read(&args.first)?, read(&args.second)?];

@@ -43,7 +43,7 @@ pub struct Kernel {
     same_layout: bool,
     /// Print the launch as JSON, and do not check it
     #[arg(long)]
-    emit_launch: bool,
+    pub emit_launch: bool,
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {

@@ -45,6 +45,9 @@ fn files(paths: &[PathBuf], flags: &mut Flags) -> Result<(Vec<PathBuf>, usize)> 
             }
         }
     }
+    let mut seen = std::collections::HashSet::new();
+    // A file that is named outright is checked each time, as any other input is.
+    files.retain(|it| seen.insert(it.canonicalize().unwrap_or_else(|_| it.clone())) || paths.contains(it));
     ensure!(!files.is_empty(), "found no C files to check");
     Ok((files, skipped))
 }
@@ -82,10 +85,13 @@ pub fn check(args: &Check, settings: formats::Options, mut log: Option<Sarif>) -
         });
     }
     bar.finish_and_clear();
+    let summary = project.summary();
+    if summary.status() == Status::Bad && !summary.notes().is_empty() {
+        log.iter_mut().for_each(|log| log.fail(summary.notes().trim_end()));
+    }
     log.map(|log| send(&Channel::Stdout, &log.finish())).transpose()?;
     // Standard output is for programs, unless it is the text of a whole project.
     let is_for_people = !is_listed && options.format.is_none_or(|format| format == Format::Text);
-    let summary = project.summary();
     send(if is_for_people { &Channel::Stdout } else { &Channel::Stderr }, summary.text())?;
     send(&Channel::Stderr, summary.notes())?;
     Ok(worst.max(summary.status()))

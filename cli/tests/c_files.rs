@@ -182,3 +182,63 @@ fn a_fault_with_no_pair_has_a_rule_and_no_witness() {
     let entry = &project.run(&["check", "main.c", "--format", "json"]).result()["Results"][0];
     assert_eq!(json!([entry["Legal"], entry["Rule"], entry["Witness"]]), json!([false, "uninitialised", null]));
 }
+
+#[test]
+fn an_order_that_only_compilers_keep_is_an_assumption() {
+    let table = [
+        ("parallel for schedule(dynamic) if(0)", "a[i + 1][0] = a[i][0];", Some("in order")),
+        ("simd", "for (int j = 1; j < 4; j++) a[j][i] = a[j - 1][i - 1];", Some("in step")),
+        ("simd", "for (int j = 1; j < 4; j++) a[j][i] = a[j - 1][i];", None),
+    ];
+    for (directive, body, assumed) in table {
+        let text = format!(
+            "int a[99][99];\nvoid f(void) {{\n#pragma omp {directive}\nfor (int i = 1; i < 64; i++) {body}\n}}\n"
+        );
+        let done = Project::new(&[("main.c", text)]).run(&["check", "main.c"]);
+        assert_eq!((done.status, done.stdout.contains("assuming")), (0, assumed.is_some()), "{done:?}");
+        assert!(assumed.is_none_or(|words| done.stdout.contains(words)), "{done:?}");
+    }
+}
+
+#[test]
+fn a_directive_at_the_limit_of_nesting_is_undecided() {
+    let loops = String::from_iter((0..48).map(|at| format!("for (int k{at} = 0; k{at} < n; k{at}++)\n")));
+    let text =
+        format!("void f(int n, int *a) {{\n{loops}#pragma omp simd\nfor (int i = 0; i < n; i++) a[i] = 0;\n}}\n");
+    let done = Project::new(&[("main.c", text)]).run(&["check", "main.c"]);
+    assert!(done.status == 3 && done.stdout.contains("nested more than 48"), "{done:?}");
+}
+
+#[test]
+fn only_the_library_s_own_names_are_known() {
+    let table = [
+        ("int inf(int);", "", "a[i] = inf(i);", 3),
+        ("int absl(int);", "", "a[i] = absl(i);", 3),
+        ("int abs(int);", "", "a[i] = abs(i);", 0),
+        ("void trap(int);", "", "trap(i);", 3),
+        ("void omp_get_schedule(int *, int *);", "if((omp_get_schedule(&n, &n), 1))", "a[i] = 0;", 3),
+        ("int omp_in_parallel(void);", "if(!omp_in_parallel())", "a[i] = 0;", 0),
+    ];
+    for (declaration, clause, body, status) in table {
+        let text = format!(
+            "{declaration}\nvoid f(int n, int *a) {{\n#pragma omp parallel for {clause}\nfor (int i = 0; i < 9; i++) {body}\n}}\n"
+        );
+        assert_eq!(Project::new(&[("main.c", text)]).run(&["check", "main.c"]).status, status, "{declaration}");
+    }
+}
+
+#[test]
+fn a_folder_s_files_are_checked_once_unless_ignored() {
+    let project = Project::new(&[("src/a.c", SHIFT), ("src/b.c", SHIFT), ("src/.gitignore", "b.c"), (".git/HEAD", "")]);
+    let done = project.run(&["check", "src", "src", "-DSTEP=1"]);
+    assert!(done.stdout.contains("1 file"), "{done:?}");
+}
+
+#[test]
+fn a_log_tells_of_each_failure() {
+    let project = Project::new(&[("src/a.c", SHIFT)]);
+    for more in [&["src", "--assume", "zz > 0"][..], &["src/a.c", "missing.json"]] {
+        let done = project.run(&[&["check", "-DSTEP=1", "--format", "sarif"], more].concat());
+        assert!(done.status == 2 && done.stdout.contains(r#""executionSuccessful":false"#), "{done:?}");
+    }
+}

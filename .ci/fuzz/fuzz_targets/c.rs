@@ -1,4 +1,4 @@
-//! A fuzz target for preprocessed C. It needs `--features legality`, and `testdata/cases/c` makes a good corpus.
+//! A fuzz target for preprocessed C. `testdata/cases/c` makes a good corpus.
 
 #![no_main]
 

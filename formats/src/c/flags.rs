@@ -103,10 +103,8 @@ fn commands(database: &Database, path: &Path, own: &Build) -> Result<Vec<Build>>
         database.entries.get(&path.canonicalize()?).into_iter().flatten().cloned()
     {
         let words =
-            arguments.or_else(|| shlex::split(&command?)).context("the command for this file cannot be read")?;
-        let is_launcher = |name: &String| ["ccache", "sccache", "distcc"].contains(&&name[..]);
-        let mut names = words.iter().filter_map(|word| Some(Path::new(word).file_name()?.to_str()?.to_owned()));
-        let compiler = names.find(|name| !is_launcher(name));
+            arguments.or_else(|| words::split(&command?)).context("the command for this file cannot be read")?;
+        let compiler = words::compiler(&words);
         let (flags, assumptions) = words::read(words, &directory)?;
         let build = Build { directory: Some(directory), compiler, flags, assumptions, ..own.clone() };
         builds.extend((!builds.contains(&build)).then_some(build));

@@ -41,7 +41,7 @@ fn result(
     // A clause that lists variables is no fix for a fault in another.
     let variable = rule.and(text.split('`').nth(1)).map(String::from);
     let is_for_it = |it: &&Fix| {
-        let mut words = it.clauses.split(|c: char| !c.is_alphanumeric() && c != '_');
+        let mut words = it.clauses.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '$'));
         let has_list = it.clauses.contains("private") || it.clauses.contains("reduction");
         !has_list || variable.as_ref().is_none_or(|name| words.any(|word| word == name))
     };

@@ -1,6 +1,7 @@
 //! The user's own lines, and where in them an excerpt of the preprocessed text came from.
 
 use crate::file;
+use crate::report::escaped;
 use annotate_snippets::{AnnotationKind, Group, Level, Snippet, Title};
 use legality::c::{Excerpt, Location};
 use rustc_hash::FxHashMap;
@@ -141,13 +142,13 @@ impl Sources {
             let snippet = if at < snippets.len() {
                 snippets.remove(at).1
             } else {
-                Snippet::source(self.text(&excerpt.location).whole.clone()).path(name.clone())
+                Snippet::source(self.text(&excerpt.location).whole.clone()).path(escaped(&name))
             };
             snippets
                 .insert(at, (name, snippet.annotation(kind.span(span).label((!label.is_empty()).then_some(label)))));
         }
         group = group.elements(snippets.into_iter().map(|(_, snippet)| snippet));
-        group.elements(unplaced.into_iter().map(|text| Level::NOTE.message(text)))
+        group.elements(unplaced.into_iter().map(|text| Level::NOTE.message(escaped(&text))))
     }
 }
 

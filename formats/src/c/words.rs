@@ -62,7 +62,8 @@ const FEATURES: &str = "fast-math finite-math math-errno unsafe-math associative
     input-charset exec-charset wide-exec-charset trigraphs digraphs leading-underscore macro-prefix-map";
 
 /// Flags that change the meaning of the code in ways that are not modelled, with what is assumed instead.
-const UNMODELLED: [(&str, &str); 4] = [
+const UNMODELLED: [(&str, &str); 5] = [
+    ("--config", "the configuration file changes nothing"),
     ("-fwrapv", "no signed operation overflows"),
     ("-fno-strict-overflow", "no signed operation overflows"),
     ("-include-pch", "the precompiled header changes nothing"),
@@ -78,7 +79,17 @@ const SKIPPED: &str = "-o -MF -MT -MQ -MJ -mllvm -include-pch -Xlinker -Xassembl
 /// The flags of a command that matter, and what must be assumed for those that cannot be followed.
 pub fn read(command: Vec<String>, directory: &Path) -> Result<(Vec<Flag>, Vec<String>)> {
     let (mut flags, mut assumptions) = (Vec::new(), Vec::new());
-    let mut words = unwrapped(command, directory)?.into_iter();
+    let driver = compiler(&command).unwrap_or_default();
+    let words = unwrapped(command, directory)?;
+    let has = |start: &str| words.iter().any(|word| word.starts_with(start));
+    if driver.contains("++") && !has("-x") {
+        assumptions.push(format!("the file means what it does in C, although `{driver}` compiles it as C++"));
+    }
+    if has("-fopenmp-simd") && !words.iter().any(|word| word == "-fopenmp" || word.starts_with("-fopenmp=")) {
+        assumptions.push("nothing depends on `_OPENMP`, which `-fopenmp-simd` does not define".into());
+    }
+    let is_microsoft = has("--driver-mode=cl") || driver.trim_end_matches(".exe").split('-').any(|part| part == "cl");
+    let mut words = words.into_iter().map(|word| if is_microsoft { with_dash(word) } else { word });
     while let Some(word) = words.next() {
         if let Some((_, assumed)) = UNMODELLED.iter().find(|(start, _)| word.starts_with(start)) {
             assumptions.push(format!("{assumed}, in spite of `{word}`"));
@@ -92,6 +103,25 @@ pub fn read(command: Vec<String>, directory: &Path) -> Result<(Vec<Flag>, Vec<St
         }
     }
     Ok((flags, assumptions))
+}
+
+/// The file name of a command's compiler.
+pub fn compiler(command: &[String]) -> Option<String> {
+    let mut names = command.iter().filter_map(|word| Path::new(word).file_name()?.to_str());
+    names.find(|name| !["ccache", "sccache", "distcc"].contains(name)).map(String::from)
+}
+
+/// A command's words. Unlike a shell, a compiler knows no comments, and takes a carriage return for a space.
+pub fn split(command: &str) -> Option<Vec<String>> {
+    // A NUL cannot be part of a command, so it can stand in for the sign.
+    let words = shlex::split(&command.replace('\r', " ").replace('#', "\0"))?;
+    Some(words.into_iter().map(|word| word.replace('\0', "#")).collect())
+}
+
+/// A flag of Microsoft's compiler, as gcc spells it.
+fn with_dash(word: String) -> String {
+    let spellings = [("/D", "-D"), ("/U", "-U"), ("/I", "-I"), ("/FI", "-include"), ("-FI", "-include")];
+    spellings.iter().find_map(|(theirs, ours)| Some(format!("{ours}{}", word.strip_prefix(theirs)?))).unwrap_or(word)
 }
 
 /// A command's arguments, with response files read, and with those that are only passed on set free at the end.
@@ -113,17 +143,18 @@ fn unwrapped(command: Vec<String>, directory: &Path) -> Result<Vec<String>> {
                 "it has more than {MAX_RESPONSE_FILES} response files, which is the limit"
             );
             let text = file::read(directory.join(name)).with_context(|| format!("the response file {name}"))?;
-            // Unlike a shell, a compiler knows no comments, and takes a carriage return for a space.
-            let Some(words) = shlex::split(&text.replace('\r', " ").replace(" #", " \\#")) else {
-                bail!("the response file {name} has a quote that is not closed")
-            };
+            let Some(words) = split(&text) else { bail!("the response file {name} has a quote that is not closed") };
             words.into_iter().rev().for_each(|word| pending.push_front(word));
         } else if let Some(list) = word.strip_prefix("-Wp,") {
             passed.extend(list.split(',').map(String::from));
         } else if let Some(only) = word.strip_prefix("-Xclang=") {
             passed.push(only.into());
-        } else if matches!(&word[..], "-Xpreprocessor" | "-Xclang" | "-Xarch_host" | "-Xcompiler") {
+        } else if matches!(&word[..], "-Xpreprocessor" | "-Xclang" | "-Xarch_host") {
             passed.extend(pending.pop_front());
+        } else if let Some(list) =
+            value(&word, "-Xcompiler", "--compiler-options", &mut std::iter::from_fn(|| pending.pop_front()))
+        {
+            passed.extend(list.trim_start_matches('=').split([',', ' ']).map(String::from));
         } else {
             plain.push(word);
         }
@@ -196,6 +227,17 @@ mod tests {
             ["-DN=8", "-D N=8", "--define-macro N=8", "--define-macro=N=8", "-Wp,-D,N=8,-MD,a.d", "-Xclang -DN=8"]
         {
             assert_eq!(flags(&format!("cc -o -DOUT {words} -c a.c")), "-D N=8");
+        }
+    }
+
+    #[test]
+    fn other_drivers_pass_their_flags_on_or_are_named() {
+        let read = |command| read(split(command).unwrap(), Path::new(".")).unwrap();
+        for command in ["clang-cl /DK=1 /c a.c", "nvcc -Xcompiler -fopenmp,-DK=1 a.c", "cc -o #a -DK=1 a.c"] {
+            assert_eq!(read(command), (vec![vec!["-D".into(), "K=1".into()]], vec![]), "{command}");
+        }
+        for command in ["ccache g++ -c a.c", "clang --config k.cfg a.c", "gcc -fopenmp-simd a.c"] {
+            assert_eq!(read(command).1.len(), 1, "{command}");
         }
     }
 

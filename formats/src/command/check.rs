@@ -1,9 +1,9 @@
 //! `check` on JSON.
 
 use super::claims::{self, Refuted};
-use crate::error::{Error, refusing};
+use crate::error::Error;
 use crate::json::Name;
-use crate::options::Options;
+use crate::options::{Notation, Options};
 use crate::picture::{self, Subject};
 use crate::problem::loops::{Problem, in_list};
 use crate::problem::schedule::{Plan, PlanFile, ScheduleFile};
@@ -35,9 +35,8 @@ struct Finding {
 
 /// Whether each schedule of a nest or a program keeps every dependence.
 pub fn check(problem: &str, worker: &mut Worker) -> Result<Report, Error> {
-    let Worker { options, solver, .. } = worker;
-    refusing(|| {
-        let problem = Problem::with_schedule(problem)?.assuming(&options.assume)?;
+    worker.limited(&[(problem, Notation::Json)], "Legal", |Worker { options, solver, .. }| {
+        let problem = Problem::with_schedule(problem, solver)?.assuming(&options.assume)?;
         let plans = Vec::from_iter(problem.plans.iter().map(|plan| (plan, None)));
         Inquiry { problem: &problem, plans, is_list: problem.is_list }.answer(None, options, solver)
     })
@@ -248,6 +247,12 @@ impl Finding {
             witnesses: self.all.as_ref().map(|all| all.iter().map(witness).collect()),
             schedule: match plan {
                 Plan::Tiling(_) if legal == Some(true) => Some(PlanFile::of(plan, program)),
+                // Applying the steps may be what reached the limit.
+                Plan::Steps(_)
+                    if matches!(self.verdict, Verdict::Unknown(Stop::Time | Stop::Steps | Stop::Cancelled)) =>
+                {
+                    None
+                }
                 Plan::Steps(steps) => {
                     steps.keys(program).ok().map(|keys| PlanFile::Own(ScheduleFile::of_keys(&keys, program)))
                 }

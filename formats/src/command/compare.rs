@@ -1,6 +1,6 @@
 //! `implies` and `equivalent`. Two isl sets are compared as isl compares them, and any other pair by the names of their variables.
 
-use crate::error::{Error, refusing};
+use crate::error::Error;
 use crate::json::{Number, Pairs};
 use crate::options::Notation;
 use crate::problem::set::Set;
@@ -47,39 +47,43 @@ struct Outlier {
 /// Compares two systems. Between two isl sets, tuples must have the same names and lengths, and dimensions match by
 /// position. Otherwise variables match by name.
 pub fn compare(question: Comparison, operands: [Operand; 2], worker: &mut Worker) -> Result<Report, Error> {
-    let Worker { options, solver, .. } = worker;
-    refusing(|| {
-        let [first, second] = operands.map(|it| Set::parse(it.text, it.notation).with_context(|| it.name.to_owned()));
-        let (sets, mut shared) = ([first?, second?], System::new());
-        let (answer, stats) = timed(options, solver, |solver| {
-            solver.question(|solver| match sets.each_ref().map(|set| set.relation.as_ref()) {
-                [Some(first), Some(second)] => by_position(question, [first, second], solver),
-                _ => by_name(question, &sets, &mut shared, solver),
-            })
-        });
-        let mut result = CompareResult { holds: None, counterexample: None, point: None, reason: None, stats };
-        match answer {
-            Ok(None) => result.holds = Some(true),
-            Ok(Some(Outlier { holder, values, tuples })) => {
-                let values: Pairs<_> = values.iter().map(|(name, value)| (name, Number(value.clone()))).collect();
-                result.reason = Some(format!("a point is only in {}", operands[holder].name));
-                (result.holds, result.counterexample, result.point) = (Some(false), Some(values), tuples);
+    worker.limited(
+        &operands.each_ref().map(|it| (it.text, it.notation)),
+        "Holds",
+        |Worker { options, solver, .. }| {
+            let [first, second] =
+                operands.map(|it| Set::parse(it.text, it.notation).with_context(|| it.name.to_owned()));
+            let (sets, mut shared) = ([first?, second?], System::new());
+            let (answer, stats) = timed(options, solver, |solver| {
+                solver.question(|solver| match sets.each_ref().map(|set| set.relation.as_ref()) {
+                    [Some(first), Some(second)] => by_position(question, [first, second], solver),
+                    _ => by_name(question, &sets, &mut shared, solver),
+                })
+            });
+            let mut result = CompareResult { holds: None, counterexample: None, point: None, reason: None, stats };
+            match answer {
+                Ok(None) => result.holds = Some(true),
+                Ok(Some(Outlier { holder, values, tuples })) => {
+                    let values: Pairs<_> = values.iter().map(|(name, value)| (name, Number(value.clone()))).collect();
+                    result.reason = Some(format!("a point is only in {}", operands[holder].name));
+                    (result.holds, result.counterexample, result.point) = (Some(false), Some(values), tuples);
+                }
+                Err(stop) => result.reason = Some(options.explain(stop, solver, shared.names())),
             }
-            Err(stop) => result.reason = Some(options.explain(stop, solver, shared.names())),
-        }
-        let mut report = Report::of(Status::of(result.holds));
-        if options.wants_text() {
-            let word = result.holds.map_or("undecided", |holds| if holds { "yes" } else { "no" });
-            let tuples = result.point.map_or(String::new(), |tuples| format!(": {tuples}"));
-            report.line(result.reason.map_or(word.into(), |reason| format!("{word}: {reason}{tuples}")));
-            for (name, value) in result.counterexample.iter().flat_map(|point| &point.0) {
-                report.line(format_args!("  {name} = {}", value.0));
+            let mut report = Report::of(Status::of(result.holds));
+            if options.wants_text() {
+                let word = result.holds.map_or("undecided", |holds| if holds { "yes" } else { "no" });
+                let tuples = result.point.map_or(String::new(), |tuples| format!(": {tuples}"));
+                report.line(result.reason.map_or(word.into(), |reason| format!("{word}: {reason}{tuples}")));
+                for (name, value) in result.counterexample.iter().flat_map(|point| &point.0) {
+                    report.line(format_args!("  {name} = {}", value.0));
+                }
+            } else {
+                report.json(&result)?;
             }
-        } else {
-            report.json(&result)?;
-        }
-        Ok(report)
-    })
+            Ok(report)
+        },
+    )
 }
 
 fn by_position(question: Comparison, sets: [&Relation; 2], solver: &mut Solver) -> Result<Option<Outlier>, Stop> {

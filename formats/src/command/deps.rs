@@ -1,7 +1,7 @@
 //! `deps` on JSON.
 
 use super::relations::relations;
-use crate::error::{Error, refusing};
+use crate::error::Error;
 use crate::json::Name;
 use crate::options::Options;
 use crate::problem::loops::Problem;
@@ -18,12 +18,14 @@ use omega::Solver;
 /// [`relations`](Options::relations), the dependences as isl relations.
 pub fn deps(problem: &str, worker: &mut Worker) -> Result<Report, Error> {
     let mut report = Report::default();
-    refusing(|| answer(problem, worker, &mut report)).map(|()| report)
+    worker.limited(&[(problem, crate::Notation::Json)], "Directions", |worker| {
+        answer(problem, worker, &mut report).map(|()| report)
+    })
 }
 
 fn answer(text: &str, worker: &mut Worker, report: &mut Report) -> Result<()> {
     let Worker { options, solver, .. } = worker;
-    let problem = Problem::parse(text)?.assuming(&options.assume)?;
+    let problem = Problem::parse_with(text, solver)?.assuming(&options.assume)?;
     if let Some(basis) = options.relations {
         let file = relations(options, basis, &problem.subject.program()?, solver, report)?;
         return RelationsFile { name: problem.name, ..file }.report(options.wants_text(), report);

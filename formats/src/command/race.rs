@@ -1,6 +1,6 @@
 //! `race`.
 
-use crate::error::{Error, refusing};
+use crate::error::Error;
 use crate::json::{self, Name};
 use crate::problem::launch::LaunchFile;
 use crate::report::{Report, Status};
@@ -13,7 +13,9 @@ use race::Verdict;
 /// Whether two accesses of a kernel launch can race.
 pub fn race(problem: &str, worker: &mut Worker) -> Result<Report, Error> {
     let mut report = Report::default();
-    refusing(|| answer(problem, worker, &mut report)).map(|()| report)
+    worker.limited(&[(problem, crate::Notation::Json)], "Race", |worker| {
+        answer(problem, worker, &mut report).map(|()| report)
+    })
 }
 
 fn answer(text: &str, Worker { options, solver, .. }: &mut Worker, report: &mut Report) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Commands on a system in any of the three notations: `project` and `convert`.
 
-use crate::error::{Error, refusing};
+use crate::error::Error;
 use crate::json;
 use crate::options::{Format, Notation};
 use crate::problem::loops;
@@ -24,8 +24,7 @@ const NO_PRODUCTS: &str = "isl's notation has no products of variables";
 
 /// Eliminates all variables but those of `onto` and an isl set's parameters, and writes the rest as an isl set.
 pub fn project(problem: &str, notation: Notation, onto: &[String], worker: &mut Worker) -> Result<Report, Error> {
-    let Worker { options, solver, .. } = worker;
-    refusing(|| {
+    worker.limited(&[(problem, notation)], "Projection", |Worker { options, solver, .. }| {
         let (set, mut kept) = (Set::parse(problem, notation)?, Vec::new());
         let onto = Vec::from_iter(onto.iter().map(|name| name.trim()).filter(|name| !name.is_empty()));
         for &name in &onto {
@@ -63,16 +62,15 @@ pub fn project(problem: &str, notation: Notation, onto: &[String], worker: &mut 
 
 /// Writes a system's constraints in another notation, or a nest or a program in isl's terms.
 pub fn convert(problem: &str, from: Notation, to: Notation, worker: &mut Worker) -> Result<Report, Error> {
-    refusing(|| {
+    worker.limited(&[(problem, from)], "Vars", |worker| {
         let mut report = Report::default();
         if from == Notation::Json && json::parse::<Marks>(problem).is_ok_and(|marks| marks.has_loops()) {
             ensure!(
                 to == Notation::Isl,
                 "a nest or a program converts only `--to isl`; `omega-cli disjuncts` gives its systems"
             );
-            return report
-                .json(&loops::Problem::parse(problem)?.assuming(&worker.options.assume)?.in_isl()?)
-                .map(|()| report);
+            let problem = loops::Problem::parse_with(problem, &mut worker.solver)?.within_limits(&mut worker.solver)?;
+            return report.json(&problem.assuming(&worker.options.assume)?.in_isl()?).map(|()| report);
         }
         ensure!(worker.options.assume.is_empty(), "--assume suits only programs");
         let set = Set::parse(problem, from)?;

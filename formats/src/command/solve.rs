@@ -1,7 +1,7 @@
 //! `solve` on JSON and on isl sets.
 
 use super::find::{Found, Wanted, find};
-use crate::error::{Error, refusing};
+use crate::error::Error;
 use crate::json::{self, Name, Number, Word};
 use crate::options::{Notation, Options};
 use crate::problem::set::{Set, read_isl};
@@ -17,19 +17,21 @@ use omega::{Model, Outcome, System, Var};
 ///
 /// An SMT-LIB script is taken as one system, of all its assertions. A [`Dialogue`](crate::Dialogue) runs its commands.
 pub fn solve(problem: &str, notation: Notation, worker: &mut Worker) -> Result<Report, Error> {
-    let mut report = Report::default();
-    refusing(|| match notation {
-        Notation::Json => solve_json(problem, worker, &mut report),
-        Notation::Isl => {
-            let set = read_isl(problem)?;
-            solve_set(set.system(), |model| [set.params(), set.dimensions(model)].concat(), worker, &mut report)
+    worker.limited(&[(problem, notation)], "Status", |worker| {
+        let mut report = Report::default();
+        match notation {
+            Notation::Json => solve_json(problem, worker, &mut report),
+            Notation::Isl => {
+                let set = read_isl(problem)?;
+                solve_set(set.system(), |model| [set.params(), set.dimensions(model)].concat(), worker, &mut report)
+            }
+            Notation::Smt2 => {
+                let set = Set::parse(problem, notation)?;
+                solve_set(&set.system, |_| set.named().map(|(var, _)| var).collect(), worker, &mut report)
+            }
         }
-        Notation::Smt2 => {
-            let set = Set::parse(problem, notation)?;
-            solve_set(&set.system, |_| set.named().map(|(var, _)| var).collect(), worker, &mut report)
-        }
+        .map(|()| report)
     })
-    .map(|()| report)
 }
 
 /// Reports on a system whose model shows only some of its variables.

@@ -146,7 +146,7 @@ impl Name {
 
     /// What text output starts with: `name: `, or nothing.
     pub fn prefix(name: &Option<Name>) -> String {
-        name.as_ref().map_or(String::new(), |name| name.plain() + ": ")
+        name.as_ref().map_or(String::new(), |name| name.plain().replace('\n', "\\n") + ": ")
     }
 }
 

@@ -12,8 +12,9 @@ use std::collections::{BTreeMap, BTreeSet};
 const MARGIN: i64 = 4;
 const SIDE: i64 = 10;
 
-/// The most statements that are looked at.
+/// The most statements that are looked at, and references of each.
 const STATEMENTS: usize = 64;
+const REFERENCES: usize = 64;
 
 /// A schedule that has a verdict. Without a witness it is legal.
 pub struct Subject<'a> {
@@ -124,7 +125,7 @@ impl Plane<'_> {
                     .references()
                     .iter()
                     .filter(|reference| reference.is_write() == is_write)
-                    .take(STATEMENTS)
+                    .take(REFERENCES)
                 {
                     let [read, written] =
                         latest.entry((reference.array(), evaluate(reference.subscripts(), &point))).or_default();

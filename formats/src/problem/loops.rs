@@ -4,7 +4,7 @@ use super::schedule::{Plan, PlanFile};
 use crate::json::{self, Name, Text, Version, Word, any_case};
 use anyhow::{Context, Result, bail, ensure};
 use legality::isl::IslProgram;
-use legality::{Access, Nest, Program};
+use legality::{Access, Candidate, Nest, Program};
 use omega::Solver;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -145,7 +145,11 @@ impl Problem {
 
     /// Reads what is in isl's terms under the solver's time limit.
     pub fn parse_with(text: &str, solver: &mut Solver) -> Result<Problem> {
-        let file: LoopsFile = json::parse(text)?;
+        let file = json::parse(text)?;
+        solver.question(|solver| Problem::read(file, solver))
+    }
+
+    fn read(file: LoopsFile, solver: &mut Solver) -> Result<Problem> {
         let subject = match (file.nest, file.program, file.isl) {
             (Some(nest), None, None) => Subject::Nest(nest.read()?),
             (None, Some(program), None) => Subject::Program(program.read()?),
@@ -211,9 +215,21 @@ impl Problem {
         Ok(self)
     }
 
-    /// As [`Problem::parse`], for commands that need a schedule.
-    pub fn with_schedule(text: &str) -> Result<Problem> {
-        let problem = Problem::parse(text)?;
+    /// Fails unless all steps can be applied within the solver's limits. What follows then need not count that work.
+    pub fn within_limits(self, solver: &mut Solver) -> Result<Problem> {
+        let program = self.subject.program()?;
+        let stop = |solver: &mut Solver| {
+            self.plans.iter().find_map(|plan| match plan.keys_with(&program, solver) {
+                Err(stopped @ legality::Error::Stopped(_)) => Some(stopped),
+                _ => None,
+            })
+        };
+        solver.question(stop).map_or(Ok(self), |stopped| Err(stopped.into()))
+    }
+
+    /// As [`Problem::parse_with`], for commands that need a schedule.
+    pub fn with_schedule(text: &str, solver: &mut Solver) -> Result<Problem> {
+        let problem = Problem::parse_with(text, solver)?;
         ensure!(
             problem.is_list || !problem.plans.is_empty(),
             "the problem has no `Schedule`; `omega-cli deps` needs none"

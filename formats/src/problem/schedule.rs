@@ -127,6 +127,10 @@ impl Candidate for Plan {
             Plan::Unread(stop) => Err(legality::Error::Stopped(*stop)),
         }
     }
+
+    fn keys_with(&self, program: &Program, solver: &mut Solver) -> Result<Cow<'_, AffineSchedule>, legality::Error> {
+        if let Plan::Steps(steps) = self { steps.keys_with(program, solver) } else { self.keys(program) }
+    }
 }
 
 /// The terms that a problem's schedules have had so far, by statement and text. Most come again and again.

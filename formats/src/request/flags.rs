@@ -1,6 +1,6 @@
 //! A request's flags, as JSON has them.
 
-#![cfg_attr(not(all(feature = "c", feature = "triton")), expect(dead_code, reason = "some are for the front ends"))]
+#![cfg_attr(not(all(feature = "c", feature = "triton")), allow(dead_code, reason = "some are for the front ends"))]
 
 use crate::json::{Number, Pairs, Text, any_case};
 use crate::options::Notation;

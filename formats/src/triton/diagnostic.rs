@@ -51,6 +51,11 @@ impl Checked<'_> {
             .found
             .undecided
             .iter()
+            // Once a limit is reached, all further pairs are open for that same reason.
+            .filter(|(_, doubt)| {
+                !matches!(doubt, race::Doubt::Stop(omega::Stop::Time | omega::Stop::Steps | omega::Stop::Cancelled))
+                    || !self.found.races.is_empty()
+            })
             .map(|([a, b], doubt)| format!("`{a}` and `{b}` are undecided: {}", reason(doubt, options)));
         let limits = self
             .found

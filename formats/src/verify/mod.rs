@@ -12,7 +12,7 @@ mod relations;
 mod sets;
 mod verdict;
 
-use crate::error::{Error, refusing};
+use crate::error::Error;
 use crate::json::{self, Name, any_case};
 use crate::options::Notation;
 use crate::problem::{loops, set::Set};
@@ -69,7 +69,7 @@ fn is_present<'de, D: serde::Deserializer<'de>>(value: D) -> Result<bool, D::Err
 ///
 /// A claim is checked from its certificate if it has one, and is otherwise computed again.
 pub fn verify(problem: &str, notation: Notation, result: &str, worker: &mut Worker) -> Result<Report, Error> {
-    refusing(|| {
+    worker.limited(&[(problem, notation)], "Verified", |worker| {
         let file = audit(problem, notation, result, worker)?;
         let mut report = Report::of(Status::of(file.verified));
         if !worker.options.wants_text() {
@@ -109,16 +109,17 @@ fn audit(problem: &str, notation: Notation, result: &str, worker: &mut Worker) -
             races::races(&json::parse(problem)?, result, solver, &mut audit)
         } else if answered.basis && !answered.legal && !answered.results && !answered.directions {
             relations::relations(
-                &loops::Problem::parse(problem)?.assuming(&options.assume)?,
+                &loops::Problem::parse_with(problem, solver)?.assuming(&options.assume)?,
                 result,
                 solver,
                 &mut audit,
             )
         } else if answered.directions && !answered.legal && !answered.results {
-            let problem = loops::Problem::parse(problem)?.assuming(&options.assume)?;
+            let problem = loops::Problem::parse_with(problem, solver)?.assuming(&options.assume)?;
             dependences::dependences(&problem, result, solver, &mut audit)
         } else {
-            let problem = loops::Problem::with_schedule(problem)?.assuming(&options.assume)?;
+            let problem =
+                loops::Problem::with_schedule(problem, solver)?.within_limits(solver)?.assuming(&options.assume)?;
             verdict::verdicts(&problem, result, solver, &mut audit)
         }
     })?;
