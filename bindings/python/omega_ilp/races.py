@@ -28,7 +28,8 @@ class Race:
     @staticmethod
     def _of(data: Json) -> "Race":
         values = [data[key] for key in ("First", "Second", "Kind", "Tensor", "Byte", "Definite", "Explanation")]
-        return Race(*[*values, (data["FirstLine"], data["SecondLine"]) if "FirstLine" in data else None])
+        values.append((data["FirstLine"], data["SecondLine"]) if "FirstLine" in data else None)
+        return Race(*values)
 
 
 class RaceReport(Result):

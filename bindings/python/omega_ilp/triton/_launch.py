@@ -86,7 +86,7 @@ class Launch:
             if self._general_ir is None:
                 raise ValueError("a launch that has been pickled cannot be compiled again for any size")
             ir, grid, args = self._general_ir(), [], {}
-        captured = {"grid": grid, "barrier_before_release": self.barrier_before_release}
+        captured: Json = {"grid": grid, "barrier_before_release": self.barrier_before_release}
         merged = {"args": args, "init": self.init, "aliases": self.aliases}
         flags |= {key: {**own, **(flags.get(key) or {})} for key, own in merged.items()}  # type: ignore[dict-item]
         return check_ir(source=ir, **captured | flags)

@@ -13,7 +13,10 @@ fn symbol<'a>(op: &Operation<'a>) -> Option<&'a str> {
 /// The functions among some operations, and in the modules there.
 fn functions<'m, 'a>(operations: &'m [Operation<'a>], found: &mut Vec<&'m Operation<'a>>) -> Result<(), Error> {
     operations.iter().try_for_each(|op| match op.name {
-        "tt.func" if !op.is_generic => Ok(found.push(op)),
+        "tt.func" if !op.is_generic => {
+            found.push(op);
+            Ok(())
+        }
         "module" => op.regions.iter().flatten().try_for_each(|block| functions(&block.operations, found)),
         name => Err(error(op.line, format!("expected `module` or `tt.func` as Triton prints them, not `{name}`"))),
     })
