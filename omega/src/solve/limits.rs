@@ -107,13 +107,27 @@ pub(crate) struct Meter {
     /// Steps not yet handed out.
     reserve: u64,
     pub deadline: Option<Instant>,
+    /// Whether the deadline is still to be set, when the first ration ends.
+    is_untimed: bool,
 }
 
 impl Meter {
     pub fn restart(&mut self) {
+        self.restart_untimed();
+        self.start_clock();
+    }
+
+    /// For work that counts all its steps. Most such questions end within one ration, and so never read the clock.
+    pub fn restart_untimed(&mut self) {
         self.ration = if self.is_cancelled() { 0 } else { RATION.min(self.limits.steps) };
         self.reserve = self.limits.steps - self.ration;
-        self.deadline = self.limits.time.and_then(|time| Instant::now().checked_add(time));
+        self.is_untimed = true;
+    }
+
+    fn start_clock(&mut self) {
+        if std::mem::take(&mut self.is_untimed) {
+            self.deadline = self.limits.time.and_then(|time| Instant::now().checked_add(time));
+        }
     }
 
     fn is_cancelled(&self) -> bool {
@@ -130,7 +144,7 @@ impl Meter {
     /// A meter with the same deadline and cancel flag, and these steps of its own.
     pub fn aside(&self, steps: u64) -> Meter {
         let limits = Limits { steps, cancel: self.limits.cancel.clone(), ..Limits::default() };
-        Meter { limits, ration: 0, reserve: steps, deadline: self.deadline }
+        Meter { limits, ration: 0, reserve: steps, deadline: self.deadline, is_untimed: false }
     }
 
     #[inline]
@@ -160,6 +174,7 @@ impl Meter {
         if self.is_cancelled() {
             return Err(Stop::Cancelled);
         }
+        self.start_clock();
         if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             return Err(Stop::Time);
         }

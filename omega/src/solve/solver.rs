@@ -87,7 +87,10 @@ impl Solver {
             return Err(Error::RowLength { expected, found });
         }
         let dense = Dense { vars, equalities: eq, inequalities: ge };
-        Ok(self.question(|solver| Ok(solver.rows.solve_dense(dense)?.map(Model))).into())
+        if !self.asking {
+            self.meter().restart_untimed();
+        }
+        Ok(self.rows.solve_dense(dense).map(|point| point.map(Model)).into())
     }
 
     /// A point of rows over this many lanes, which the caller must evaluate. It is internal to the Omega workspace.

@@ -100,3 +100,10 @@ fn damaged_kernels_get_an_error_or_a_verdict() {
     });
     assert!(outcomes.iter().all(|count| *count > 300), "{outcomes:?}");
 }
+
+#[test]
+fn any_line_ending_is_read() {
+    for ending in ["\r", "\r\n"] {
+        assert_eq!(race::triton::Kernel::parse(&crate::text("").replace('\n', ending)).unwrap().name(), "k");
+    }
+}

@@ -22,7 +22,7 @@ pub fn error(line: usize, cause: impl ToString) -> Error {
 /// The tokens, each with its line. The last is a line's end.
 pub fn tokens(text: &str) -> Result<Vec<(Token<'_>, usize)>, Error> {
     let mut tokens = Vec::with_capacity(text.len() / 5);
-    for (number, line) in (1..).zip(text.lines()) {
+    for (number, line) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
         let mut rest = line.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
         while !rest.is_empty() && !rest.starts_with("//") {
             let (token, len) = first(rest).map_err(|cause| error(number, cause))?;
