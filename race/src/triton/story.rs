@@ -16,7 +16,7 @@ pub struct Story {
     pub sites: [Site; 2],
     /// What the source calls them, such as `store`.
     pub words: [&'static str; 2],
-    /// Such as "program 1 writes out[128] from lane 0".
+    /// Such as `program 1 writes out[128] in lane 0`.
     pub deeds: [String; 2],
     /// The values of what was left open, such as "n = 129".
     pub when: Option<String>,
