@@ -75,3 +75,10 @@ fn texts_that_nest_or_swell_are_refused() {
         assert!(error.to_string().contains(cause), "{condition:.40}: {error}");
     }
 }
+
+#[test]
+fn no_integer_is_no_name() {
+    assert!(omega::IslSet::parse("{ [i] -> [NaN] }").unwrap_err().to_string().contains("no integer"));
+    let [a, b] = [0, 1].map(omega::Var::at);
+    assert_eq!(omega::IslSet::write(&true.into(), &["i", "i"], &[], &[a, b]), "{ [i, _1] }");
+}

@@ -4,7 +4,7 @@ mod common;
 
 use common::Rows;
 use common::dice::{Tally, for_all};
-use omega::{Limits, Method, Optimum, Outcome, Solver, Stop, System, Term, Var};
+use omega::{Limits, Method, Optimum, Outcome, Proof, ProofError, ProofStep, Solver, Stop, System, Term, Var};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -89,4 +89,26 @@ fn a_term_nested_too_deeply_is_undecided() {
     let deep = (0..=Term::MAX_DEPTH).fold(Term::from(x), |term, _| (term + x).floor_div(2).unwrap());
     system.require(deep.equals(1));
     assert_eq!(system.solve(), Outcome::Unknown(Stop::Depth));
+}
+
+#[test]
+fn two_terms_that_are_too_deep_do_not_cancel() {
+    let mut system = System::new();
+    let x = system.var("x");
+    let deep = |start: Term| (0..Term::MAX_DEPTH + 2).fold(start, |term, _| term.floor_div(2).unwrap());
+    system.require(deep(x.into()).differs_from(deep(x - 5)));
+    assert_eq!(system.solve(), Outcome::Unknown(Stop::Depth));
+}
+
+#[test]
+fn checking_a_proof_counts_as_work() {
+    let mut system = System::new();
+    let x = system.var("x");
+    system.require(x.at_least(1).and(x.at_most(0)));
+    let idle = std::iter::repeat_n(ProofStep::Sum(vec![(0, 1.into())]), 10_000);
+    let proof = Proof::new(idle.chain([ProofStep::Sum(vec![(0, 1.into()), (1, 1.into())])]).collect());
+    let checked = |limits| proof.check_with(&system, &mut Solver::new(limits));
+    assert_eq!(checked(Limits::default()), Ok(()));
+    assert_eq!(checked(Limits::default().steps(10_000)), Err(ProofError::Stopped(Stop::Steps)));
+    assert_eq!(checked(Limits::default().memory(10_000)), Err(ProofError::Stopped(Stop::Memory)));
 }

@@ -18,12 +18,12 @@ fn names() -> Names {
 #[test]
 fn printed_terms_and_formulas_read_back_with_the_same_meaning() {
     for_all(2000, |dice| {
-        let (expr, cond) = (Expr::random(dice, 3, 3, false), Cond::random(dice, 3, 3, false));
+        let (expr, cond) = (Expr::random(dice, 3, 3, true), Cond::random(dice, 3, 3, true));
         let texts = [expr.term().named(&NAMES).to_string(), cond.formula().named(&NAMES).to_string()];
         let term = Term::parse(&texts[0], &names()).unwrap_or_else(|error| panic!("{}: {error}", texts[0]));
         let formula = Formula::parse(&texts[1], &names()).unwrap_or_else(|error| panic!("{}: {error}", texts[1]));
-        assert_eq!(term, expr.term(), "{}", texts[0]);
         for point in dice.list(8..=8, |dice| dice.list(3..=3, |dice| dice.int(-5..=5))) {
+            assert_eq!(term.evaluate(&ints(&point)), Some(expr.value(&point).into()), "{} at {point:?}", texts[0]);
             assert_eq!(formula.evaluate(&ints(&point)), Some(cond.holds(&point)), "{} at {point:?}", texts[1]);
         }
     });
@@ -112,4 +112,11 @@ fn names_that_would_not_read_back_are_refused() {
     for list in [["i", "i"], ["i", "mod"], ["i", "2j"], ["i", ""], ["i", "a b"]] {
         assert!(matches!(Names::new(list), Err(Error::Name { name, .. }) if name == list[1]), "{list:?}");
     }
+}
+
+#[test]
+fn nested_choices_are_read_once() {
+    let names = omega::Names::new(["x"]).unwrap();
+    let text = (0..60).fold("x".to_owned(), |inner, at| format!("min(x > {at} ? {inner} : 0, 99)"));
+    assert_eq!(omega::Term::parse(&text, &names).unwrap().evaluate(&[70.into()]), Some(70.into()));
 }

@@ -93,11 +93,8 @@ fn both_notations_read_back_what_is_written() {
         let mut script = smtlib::read(&smtlib::write(&system).unwrap()).unwrap();
         (0..3).for_each(|at| script.require(Var::at(at).equals(point[at])));
         assert_eq!(script.solve().decided().unwrap().is_some(), claim.holds(&point), "{} at {point:?}", text(&system));
-        // `?:` has no text outside isl files.
-        if !text(&system).contains('?') {
-            let read = System::parse(["x", "y", "z"], &text(&system)).unwrap();
-            assert_eq!(read.holds_at(&ints(&point)), claim.holds(&point), "{} at {point:?}", text(&system));
-        }
+        let read = System::parse(["x", "y", "z"], &text(&system)).unwrap();
+        assert_eq!(read.holds_at(&ints(&point)), claim.holds(&point), "{} at {point:?}", text(&system));
     });
 }
 
@@ -227,4 +224,17 @@ fn vast_products_end_within_the_limits() {
                 || outcome == Outcome::Unsat && formula == wide.equals(3)
         );
     }
+}
+
+#[test]
+fn an_optimum_keeps_the_laws_of_residues() {
+    let system = System::parse(["x", "z"], "z = (x*x) mod 8").unwrap();
+    let best = Solver::default().maximize(&system, Var::at(1));
+    assert!(matches!(&best, omega::Optimum::Attained(value, _) if *value == 4), "{best:?}");
+}
+
+#[test]
+fn a_long_number_beside_a_product_does_no_harm() {
+    let system = System::parse(["x", "y", "z"], &format!("x*y = 6 and z >= 1{}", "0".repeat(6000))).unwrap();
+    assert!(system.solve().decided().unwrap().is_some());
 }

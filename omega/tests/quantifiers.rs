@@ -57,11 +57,11 @@ fn each_notation_reads_back_what_is_written() {
         let mut system = in_box(2, REACH, claim.formula());
         (0..2).for_each(|at| system.require(Var::at(at).equals(point[at])));
         let isl = IslSet::write(&system.formula(), system.names(), &[], &[0, 1].map(Var::at));
-        let mut read = vec![
+        let read = [
             smtlib::read(&smtlib::write(&system).unwrap()).unwrap(),
             IslSet::parse_within(&isl, dice.pick(&[0, 1 << 30])).unwrap().system().clone(),
+            System::parse(["x", "y"], &text(&system)).unwrap(),
         ];
-        read.extend((!isl.contains('?')).then(|| System::parse(["x", "y"], &text(&system)).unwrap()));
         read.iter().for_each(|it| assert_eq!(is_sat(it), claim.holds(&point), "{isl}"));
     });
 }

@@ -316,3 +316,20 @@ fn a_body_keeps_the_meanings_of_its_definition() {
 fn a_value_that_cannot_be_computed_is_an_error() {
     assert!(matches!(replies("(check-sat)(get-value ((^ 2 262144)))").last(), Some(Reply::Error(_))));
 }
+
+#[test]
+fn a_name_takes_no_other_meaning_than_it_was_given() {
+    for (script, end) in [
+        ("(declare-fun rem (Int Int) Int) (assert (= (rem 7 3) 5)) (check-sat)", "was refused\") unknown"),
+        ("(define-fun-rec rem ((a Int) (b Int)) Int 10) (assert (= (rem 7 3) 10)) (check-sat)", "unknown"),
+        ("(push 1) (declare-fun rem (Int Int) Int) (pop 1) (assert (= (rem 7 3) 5)) (check-sat)", "unsat"),
+        ("(reset-assertions) (define-fun x () Int (to_int 1.5)) (assert (= x 7)) (check-sat)", "unknown"),
+        ("(declare-const z Real) (declare-const z Int) (assert (= z 7)) (check-sat)", " sat"),
+        (
+            "(reset-assertions) (define-fun f ((a Int)) Int x) (define-fun x () Int 5) (assert (= (f 0) 7)) (check-sat)",
+            "twice\") sat",
+        ),
+    ] {
+        assert!(transcript(script).ends_with(end), "{script}: {}", transcript(script));
+    }
+}

@@ -48,6 +48,8 @@ fn doubling_stays_shared() {
     assert_eq!(check("", &lets(60, "(and p (> x 0))", "(and a a)", "(and a (< x 0))")), "unsat");
     assert_eq!(check("", &lets(60, "p", "(xor a (and a (> x 0)))", "a")), "sat");
     assert_eq!(check("", &lets(60, "x", "(ite (> a 0) (+ a a) (- a 1))", "(> a 7)")), "sat");
+    let negated = lets(60, "(> x y)", "(not (and (or a (> x 5)) (or a (> x 6))))", "a");
+    assert_eq!(check("", &format!("(exists ((y Int)) {negated})")), "sat");
     assert_eq!(check(&functions("(+ (F a) (F a))"), "(= (f60 x) 4096)"), "unsat");
 }
 
@@ -67,7 +69,19 @@ fn what_cannot_fit_is_refused() {
         (check(&functions("(F (+ 1 (F a)))"), "(> (f60 x) 0)"), "too large"),
         (check("", &format!("(> x {})", "9".repeat(1_000_000))), "1000000 digits"),
         (check("", &lets(60, "3", "(* a a)", "(> a x)")), "20000 digits"),
+        (
+            check("(define-const a Int (** 2 66000))", "(distinct (div (* a a) 2) (div (* (+ a 2) a) 2))"),
+            "20000 digits",
+        ),
     ] {
         assert!(found.contains(reason) && found.ends_with("unknown"), "{found}");
     }
+}
+
+#[test]
+fn a_script_ends_once_nothing_fits() {
+    let (declarations, names) = variables(3000);
+    let script = declarations + &format!("(assert (distinct{names}))").repeat(100) + "(check-sat)";
+    let replies = Session::new(Solver::default()).run(&script);
+    assert!(replies.len() == 16 && replies[15].to_string().contains("the rest is not read"), "{replies:?}");
 }

@@ -39,6 +39,9 @@ impl Int {
     pub const ONE: Int = Int(Repr::Small(1));
     /// The most decimal digits that [`str::parse`] reads.
     pub const MAX_DIGITS: usize = 20_000;
+    /// Enough for any number of that many digits.
+    #[cfg(feature = "text")]
+    pub(crate) const MAX_READ_BITS: u64 = Int::MAX_DIGITS as u64 * 10 / 3;
 
     /// The value, if it fits 64 bits.
     #[inline]

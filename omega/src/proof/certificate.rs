@@ -5,7 +5,7 @@
 //! with `x = 0`, or with `x = 2`, and each of those has a [`Proof`]. The last is empty, and follows from the others.
 
 use super::{Proof, ProofError, replay};
-use crate::{Int, Rounding, System, Term, Var};
+use crate::{Int, Rounding, Solver, System, Term, Var, solve::Meter};
 
 /// A gate's number, counted from 1, or the negative of that for the gate's negation.
 pub type Literal = i64;
@@ -91,7 +91,16 @@ impl Certificate {
 
     /// Checks that the system has no point, with no search.
     pub fn check(&self, system: &System) -> Result<(), ProofError> {
-        replay::check(self, system)
+        self.check_metered(system, &mut Meter::unlimited())
+    }
+
+    /// As [`Certificate::check`], under a solver's limits. Those give [`ProofError::Stopped`].
+    pub fn check_with(&self, system: &System, solver: &mut Solver) -> Result<(), ProofError> {
+        solver.question(|solver| self.check_metered(system, solver.meter()))
+    }
+
+    pub(crate) fn check_metered(&self, system: &System, meter: &mut Meter) -> Result<(), ProofError> {
+        replay::check(self, system, meter)
     }
 
     /// Checks that the term is `least` or more at each point of the system.

@@ -1,7 +1,7 @@
-//! The proof checker. It shares only integer arithmetic and the input with the search.
+//! The proof checker. It shares only integer arithmetic, the meter and the input with the search.
 
 use super::ProofStep;
-use crate::{Int, System, system::RowView};
+use crate::{Int, Stop, System, solve::Meter, system::RowView};
 use std::collections::BTreeMap;
 
 /// Why a proof was rejected. Steps are counted from 0.
@@ -31,6 +31,9 @@ pub enum ProofError {
     /// A [`Ray`](crate::Ray) does not show what it should.
     #[error("the ray {0}")]
     Ray(&'static str),
+    /// The check reached one of the caller's limits. The proof may be good.
+    #[error("{0}")]
+    Stopped(#[from] Stop),
 }
 
 /// `Σ coefficient · variable + constant`, without zero coefficients.
@@ -40,13 +43,28 @@ struct Fact {
     constant: Int,
 }
 
-pub(super) fn check(system: &System, steps: &[ProofStep]) -> Result<(), ProofError> {
+impl Fact {
+    /// About how many words it takes.
+    fn words(&self) -> usize {
+        self.terms.values().chain([&self.constant]).map(|number| ENTRY_WORDS + words(number)).sum()
+    }
+}
+
+/// What a term of a fact or of a polynomial takes, beside its number.
+pub(super) const ENTRY_WORDS: usize = 4;
+
+pub(super) fn words(number: &Int) -> usize {
+    number.bits() as usize / 64 + 1
+}
+
+pub(super) fn check(system: &System, steps: &[ProofStep], meter: &mut Meter) -> Result<(), ProofError> {
     let input = |row: RowView<'_>| Fact {
         terms: row.terms.iter().map(|(var, a)| (*var as usize, a.clone())).collect(),
         constant: row.constant.clone(),
     };
     let mut facts: Vec<Fact> = system.rows.iter().map(input).collect();
-    let mut open_cases = Vec::new();
+    // Each open case's first fact, and the words that sums had left before it.
+    let (mut open_cases, mut held) = (Vec::new(), 0);
     for (number, step) in steps.iter().enumerate() {
         let reject = |fault| ProofError::Step { step: number, fault };
         match step {
@@ -56,14 +74,17 @@ pub(super) fn check(system: &System, steps: &[ProofStep]) -> Result<(), ProofErr
                     .filter(|(_, coefficients)| coefficients.len() == system.var_count())
                     .ok_or(reject("assumes a row of the wrong length"))?;
                 let terms = coefficients.iter().cloned().enumerate().filter(|(_, a)| !a.is_zero()).collect();
-                open_cases.push(facts.len());
+                open_cases.push((facts.len(), held));
                 facts.push(Fact { terms, constant: constant.clone() });
             }
             ProofStep::Sum(addends) => {
-                let sum = add_up(addends, &facts, system.rows.equalities()).map_err(reject)?;
+                let sum = add_up(addends, &facts, system.rows.equalities(), meter)?.map_err(reject)?;
                 if !sum.terms.is_empty() || sum.constant >= 0 {
-                    facts.push(rounded(sum));
-                } else if let Some(opened) = open_cases.pop() {
+                    held += sum.words();
+                    meter.hold(held * size_of::<u64>())?;
+                    facts.push(rounded(sum, meter)?);
+                } else if let Some((opened, before)) = open_cases.pop() {
+                    held = before;
                     let Fact { terms, constant } = std::mem::take(&mut facts[opened]);
                     facts.truncate(opened);
                     facts.push(Fact {
@@ -81,28 +102,40 @@ pub(super) fn check(system: &System, steps: &[ProofStep]) -> Result<(), ProofErr
     Err(ProofError::Unfinished)
 }
 
-fn add_up(addends: &[(usize, Int)], facts: &[Fact], equalities: usize) -> Result<Fact, &'static str> {
+/// The sum, or what is wrong with it.
+fn add_up(
+    addends: &[(usize, Int)],
+    facts: &[Fact],
+    equalities: usize,
+    meter: &mut Meter,
+) -> Result<Result<Fact, &'static str>, Stop> {
     let mut sum = Fact::default();
     for (number, multiplier) in addends {
-        let fact = facts.get(*number).ok_or("uses a fact that does not exist")?;
+        let Some(fact) = facts.get(*number) else { return Ok(Err("uses a fact that does not exist")) };
         if *multiplier < 0 && *number >= equalities {
-            return Err("multiplies an inequality by a negative number");
+            return Ok(Err("multiplies an inequality by a negative number"));
         }
+        meter.spend(fact.words().saturating_mul(words(multiplier)))?;
         for (var, coefficient) in &fact.terms {
             *sum.terms.entry(*var).or_default() += coefficient * multiplier;
         }
         sum.constant += &fact.constant * multiplier;
     }
     sum.terms.retain(|_, coefficient| !coefficient.is_zero());
-    Ok(sum)
+    Ok(Ok(sum))
 }
 
-fn rounded(mut fact: Fact) -> Fact {
-    let gcd = fact.terms.values().fold(Int::ZERO, |gcd, coefficient| gcd.gcd(coefficient));
+fn rounded(mut fact: Fact, meter: &mut Meter) -> Result<Fact, Stop> {
+    let mut gcd = Int::ZERO;
+    for coefficient in fact.terms.values() {
+        meter.spend(words(coefficient) * words(&gcd))?;
+        gcd = gcd.gcd(coefficient);
+    }
     for number in fact.terms.values_mut().chain([&mut fact.constant]) {
+        meter.spend(words(number) * words(&gcd))?;
         if let Some(quotient) = number.div_floor(&gcd) {
             *number = quotient;
         }
     }
-    fact
+    Ok(fact)
 }

@@ -4,8 +4,8 @@
 //! of conjuncts. So `2(i + 1)n >= 3 and (a and b)` and `b and a and in + n >= 2` come out the same. Equal normal forms
 //! have equal values at every point, which is all that the checker relies on.
 
-use super::ProofError;
-use crate::{Formula, Int, Op, Rounding, Term};
+use super::check::{ENTRY_WORDS, ProofError, words};
+use crate::{Formula, Int, Op, Rounding, Term, solve::Meter};
 use indexmap::IndexSet;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -18,6 +18,7 @@ pub(super) type Truth = (usize, bool);
 pub(super) type Checked<T> = Result<T, ProofError>;
 
 const TRUE: Truth = (0, true);
+pub(super) const FALSE: Truth = (0, false);
 
 /// The words that normal forms may take to write. Multiplying out can take far more than the text did.
 const ALLOWANCE: usize = 1 << 26;
@@ -37,11 +38,12 @@ enum Node {
     All(BTreeSet<Truth>),
 }
 
-pub(super) struct Meanings {
+pub(super) struct Meanings<'m> {
+    pub meter: &'m mut Meter,
     symbols: IndexSet<Symbol>,
     nodes: IndexSet<Node>,
     allowance: usize,
-    /// The shared parts of the problem, by address.
+    /// The shared parts of the problem, by address. A multiple of a term holds the same operations, so all outlive this.
     ops: HashMap<usize, Polynomial>,
     lists: HashMap<(usize, bool), Truth>,
 }
@@ -63,15 +65,15 @@ fn divided(p: Polynomial, by: &Int) -> Polynomial {
     p.into_iter().filter_map(|(monomial, a)| Some((monomial, a.div_floor(by).filter(|a| !a.is_zero())?))).collect()
 }
 
-impl Meanings {
-    pub fn new() -> Meanings {
+impl<'m> Meanings<'m> {
+    pub fn new(meter: &'m mut Meter) -> Meanings<'m> {
         let (nodes, (symbols, ops, lists)) = (IndexSet::from([Node::All(BTreeSet::new())]), Default::default());
-        Meanings { symbols, nodes, allowance: ALLOWANCE, ops, lists }
+        Meanings { meter, symbols, nodes, allowance: ALLOWANCE, ops, lists }
     }
 
     fn spend(&mut self, words: usize) -> Checked<()> {
         self.allowance = self.allowance.checked_sub(words).ok_or(ProofError::Problem("is too large in normal form"))?;
-        Ok(())
+        Ok(self.meter.spend(words)?)
     }
 
     fn symbol(&mut self, symbol: Symbol) -> Polynomial {
@@ -85,7 +87,7 @@ impl Meanings {
     /// `sum + p·q`.
     pub fn add_product(&mut self, mut sum: Polynomial, p: &Polynomial, q: &Polynomial) -> Checked<Polynomial> {
         for ((x, a), (y, b)) in p.iter().flat_map(|left| q.iter().map(move |right| (left, right))) {
-            self.spend(4 + x.len() + y.len() + (a.bits() / 64 + 1).saturating_mul(b.bits() / 64 + 1) as usize)?;
+            self.spend(ENTRY_WORDS + x.len() + y.len() + words(a).saturating_mul(words(b)))?;
             let mut monomial = [&x[..], y].concat();
             monomial.sort_unstable();
             let total = sum.remove(&monomial).unwrap_or_default() + a * b;
@@ -140,6 +142,7 @@ impl Meanings {
         let Some(holds) = coefficients().next().map(|first| *first > 0) else {
             return Ok((TRUE.0, as_constant(&margin) >= Some(Int::ZERO)));
         };
+        self.meter.spend(coefficients().map(|a| words(a).pow(2)).sum())?;
         let gcd = coefficients().fold(Int::ZERO, |gcd, a| gcd.gcd(a));
         let margin = if holds { margin } else { self.minus(&constant(-1), &margin)? };
         Ok((self.nodes.insert_full(Node::NotNegative(divided(margin, &gcd))).0, holds))
@@ -164,8 +167,9 @@ impl Meanings {
             self.spend(1 + inner.len())?;
             conjuncts.extend(inner);
         }
+        // `FALSE` is the least of all truths, so it comes first if it is there.
         Ok(match conjuncts.first() {
-            Some(only) if conjuncts.len() == 1 || *only == not(TRUE) => *only,
+            Some(only) if conjuncts.len() == 1 || *only == FALSE => *only,
             _ => (self.nodes.insert_full(Node::All(conjuncts)).0, true),
         })
     }

@@ -16,7 +16,7 @@ pub use certificate::{Certificate, Definition, Inference, Law, Literal};
 pub use check::ProofError;
 pub use ray::Ray;
 
-use crate::{Int, System};
+use crate::{Int, Solver, System, solve::Meter};
 
 /// One of the two rules. Facts are numbered from 0: the system's equalities, its inequalities, then
 /// whatever the steps append.
@@ -78,7 +78,19 @@ impl Proof {
 
     /// Checks the proof against a system, by arithmetic alone.
     pub fn check(&self, system: &System) -> Result<(), ProofError> {
-        self.certificate().map_or_else(|| check::check(system, &self.steps), |whole| whole.check(system))
+        self.check_metered(system, &mut Meter::unlimited())
+    }
+
+    /// As [`Proof::check`], under a solver's limits. Those give [`ProofError::Stopped`]. The solver's search plays no part.
+    pub fn check_with(&self, system: &System, solver: &mut Solver) -> Result<(), ProofError> {
+        solver.question(|solver| self.check_metered(system, solver.meter()))
+    }
+
+    fn check_metered(&self, system: &System, meter: &mut Meter) -> Result<(), ProofError> {
+        match self.certificate() {
+            Some(whole) => whole.check_metered(system, meter),
+            None => check::check(system, &self.steps, meter),
+        }
     }
 
     /// The numbers of the [rows](System::rows) that the proof uses. They alone have no solution.

@@ -3,13 +3,13 @@
 //! It first gathers what is *given*: the conjuncts of the problem, of each variable's definition and of each law, all in
 //! normal form. For `q = floor(x / 2)` those are `x - 2q >= 0` and `x - 2q <= 1`. Then it checks each clause by its rule.
 
-use super::meaning::{Checked, Meanings, Polynomial, Truth, constant, not};
+use super::meaning::{Checked, FALSE, Meanings, Polynomial, Truth, constant, not};
 use super::{Certificate, Definition, Inference, Law, Literal, Proof, ProofError};
-use crate::{Formula, Rounding, System, Term, Var};
+use crate::{Formula, Rounding, System, Term, Var, solve::Meter};
 use std::collections::{BTreeSet, HashSet};
 
 struct Checker<'a> {
-    meanings: Meanings,
+    meanings: Meanings<'a>,
     /// How many variables are the problem's.
     outer: usize,
     variables: Vec<Polynomial>,
@@ -19,8 +19,8 @@ struct Checker<'a> {
     misplaced: ProofError,
 }
 
-pub(super) fn check(certificate: &Certificate, system: &System) -> Checked<()> {
-    let (meanings, outer, (variables, gates, given)) = (Meanings::new(), certificate.vars, Default::default());
+pub(super) fn check(certificate: &Certificate, system: &System, meter: &mut Meter) -> Checked<()> {
+    let (meanings, outer, (variables, gates, given)) = (Meanings::new(meter), certificate.vars, Default::default());
     let mut checker = Checker { meanings, outer, variables, gates, given, misplaced: ProofError::Unfinished };
     system.rows().try_for_each(|row| checker.give_formula(&row))?;
     system.conditions().iter().try_for_each(|condition| checker.give_formula(condition))?;
@@ -44,9 +44,11 @@ pub(super) fn check(certificate: &Certificate, system: &System) -> Checked<()> {
             Inference::Given(literal) => {
                 (checker.is_given(*literal)?, "says more than the problem, definitions and laws")
             }
-            Inference::Gate(_) => (checker.is_of_gate(clause), "does not follow from its gate"),
-            Inference::Case(_, proof) => (checker.refutes(proof, clause), "has no valid proof of its case"),
-            Inference::Chain(_, hints) => (propagates(clause, hints, &clauses), "does not follow from its clauses"),
+            Inference::Gate(_) => (checker.is_of_gate(clause)?, "does not follow from its gate"),
+            Inference::Case(_, proof) => (checker.refutes(proof, clause)?, "has no valid proof of its case"),
+            Inference::Chain(_, hints) => {
+                (propagates(clause, hints, &clauses, checker.meanings.meter)?, "does not follow from its clauses")
+            }
         };
         holds.then_some(()).ok_or(ProofError::Step { step, fault })?;
         clauses.push(clause);
@@ -54,18 +56,19 @@ pub(super) fn check(certificate: &Certificate, system: &System) -> Checked<()> {
     if clauses.last().is_some_and(|last| last.is_empty()) { Ok(()) } else { Err(ProofError::Unfinished) }
 }
 
-fn propagates(clause: &[Literal], hints: &[usize], clauses: &[&[Literal]]) -> bool {
+fn propagates(clause: &[Literal], hints: &[usize], clauses: &[&[Literal]], meter: &mut Meter) -> Checked<bool> {
     let mut failing: HashSet<Literal> = clause.iter().copied().collect();
     for hint in hints {
-        let Some(earlier) = clauses.get(*hint) else { return false };
+        let Some(earlier) = clauses.get(*hint) else { return Ok(false) };
+        meter.spend(earlier.len())?;
         let mut left = earlier.iter().filter(|literal| !failing.contains(literal));
         match left.next() {
-            None => return true,
+            None => return Ok(true),
             Some(only) if left.all(|other| other == only) => failing.insert(-only),
-            Some(_) => return false,
+            Some(_) => return Ok(false),
         };
     }
-    false
+    Ok(false)
 }
 
 impl<'a> Checker<'a> {
@@ -77,9 +80,10 @@ impl<'a> Checker<'a> {
         self.meanings.any(options).map(|truth| self.given.extend(self.meanings.conjuncts(truth)))
     }
 
-    fn is_given(&self, literal: Literal) -> Checked<bool> {
+    fn is_given(&mut self, literal: Literal) -> Checked<bool> {
         let conjuncts = self.meanings.conjuncts(self.truth(literal)?);
-        Ok(conjuncts.iter().all(|truth| self.given.contains(truth)) || self.given.contains(&(0, false)))
+        self.meanings.meter.spend(conjuncts.len())?;
+        Ok(conjuncts.iter().all(|truth| self.given.contains(truth)) || self.given.contains(&FALSE))
     }
 
     fn gate(&self, literal: Literal) -> Option<&(&'a Definition, Truth)> {
@@ -174,27 +178,32 @@ impl<'a> Checker<'a> {
         self.give_any(&options)
     }
 
-    fn is_of_gate(&self, clause: &[Literal]) -> bool {
-        let Some((output, rest)) = clause.split_first() else { return false };
-        let Some((Definition::All(inputs), _)) = self.gate(*output) else { return false };
-        match rest {
+    fn is_of_gate(&mut self, clause: &[Literal]) -> Checked<bool> {
+        let Some((output, rest)) = clause.split_first() else { return Ok(false) };
+        let Some(&(Definition::All(inputs), _)) = self.gate(*output) else { return Ok(false) };
+        self.meanings.meter.spend(inputs.len())?;
+        Ok(match rest {
             [input] if *output < 0 => inputs.contains(input),
             _ => *output > 0 && rest.iter().map(|literal| -literal).eq(inputs.iter().copied()),
-        }
+        })
     }
 
-    fn refutes(&self, proof: &Proof, clause: &[Literal]) -> bool {
+    fn refutes(&mut self, proof: &Proof, clause: &[Literal]) -> Checked<bool> {
         let negation = |literal: &Literal| match self.gate(*literal)? {
             (Definition::Holds(term), _) => Some(if *literal < 0 { term.clone() } else { -term - 1 }),
             _ => None,
         };
-        let Some(rows) = clause.iter().map(negation).collect::<Option<Vec<Term>>>() else { return false };
+        let Some(rows) = clause.iter().map(negation).collect::<Option<Vec<Term>>>() else { return Ok(false) };
+        self.meanings.meter.spend(rows.iter().map(|row| row.vars().len()).sum())?;
         let vars = Vec::from_iter(BTreeSet::from_iter(rows.iter().flat_map(Term::variables)));
         let mut case = System::new();
         for row in rows {
             let terms = row.vars().iter().map(|(var, a)| (Var::at(vars.partition_point(|it| it < var)), a.clone()));
             case.push_sparse_ge(terms, row.constant().clone());
         }
-        proof.check(&case).is_ok()
+        match proof.check_metered(&case, self.meanings.meter) {
+            Err(stopped @ ProofError::Stopped(_)) => Err(stopped),
+            checked => Ok(checked.is_ok()),
+        }
     }
 }

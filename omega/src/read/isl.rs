@@ -3,15 +3,17 @@
 //! `[n] -> { S[i, 2i] : 0 <= i < n }` has a parameter `n` and two dimensions. The first is named `i`; the
 //! second has no name, and equals `2i`. Pieces after a `;` are alternatives. Those of one space share
 //! their dimensions by position. In the system, which only asks for a point, other spaces share those that have the same
-//! name; a [`Relation`](crate::Relation) keeps the spaces apart.
+//! name; a [`Relation`] keeps the spaces apart.
 
-use super::notation::lexer::{Token, is_name};
+use super::notation::lexer::Token;
 use super::notation::{bindings::Bindings, parser::Parser};
 use crate::sets::{Space, Tuple};
-use crate::{Error, Formula, Int, Limits, Model, Names, Outcome, Solver, System, Term, Var};
+use crate::{Error, Formula, Int, Limits, Model, Names, Relation, Solver, Stop, System, Term, Var};
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
-const NEGATION_STEPS: u64 = 200_000_000;
+/// The steps that it counts for to read one byte.
+const BYTE_COST: usize = 16;
 
 /// An isl set or relation, as a system that has a point exactly if the set has one for some parameters.
 ///
@@ -42,15 +44,25 @@ struct Piece<'a> {
 }
 
 impl IslSet {
+    /// The steps that [`IslSet::parse`] allows for projecting out the variables of `exists` under `not`.
+    pub const NEGATION_STEPS: u64 = 200_000_000;
+
     /// Reads one set or relation, or a union of them.
     pub fn parse(text: &str) -> Result<IslSet, Error> {
-        IslSet::parse_within(text, NEGATION_STEPS)
+        IslSet::parse_within(text, IslSet::NEGATION_STEPS)
     }
 
-    /// As [`IslSet::parse`], which spends up to 200 million steps on projecting out the variables of `exists` under `not`. What these
+    /// As [`IslSet::parse`], with these steps in place of [`IslSet::NEGATION_STEPS`]. What the
     /// steps leave stays a quantifier, and is eliminated under the limits of the question that meets it.
     pub fn parse_within(text: &str, steps: u64) -> Result<IslSet, Error> {
         Parser::new(text, &mut &Names::default(), Some(Bindings::with_steps(steps)))?.whole(Parser::set)
+    }
+
+    /// As [`IslSet::parse_within`], under a solver's time limit and cancel flag. Those give [`Error::Stopped`].
+    pub fn parse_with(text: &str, steps: u64, solver: &mut Solver) -> Result<IslSet, Error> {
+        let mut bindings = Bindings::with_steps(steps);
+        bindings.clock = Some(solver.question(|solver| solver.meter().aside(u64::MAX)));
+        Parser::new(text, &mut &Names::default(), Some(bindings))?.whole(Parser::set)
     }
 
     /// The system. The parameters and dimensions have names; the variables of `exists` have none.
@@ -74,16 +86,30 @@ impl IslSet {
 
     /// The dimensions of the piece that a model lies in.
     pub fn dimensions(&self, model: &Model) -> &[Var] {
-        let holds = |piece: &Formula| {
-            piece.evaluate(model.values()).unwrap_or_else(|| {
-                let closed = System::from(&piece.substitute(|var| (&model[var]).into()));
-                Solver::new(Limits::default().steps(NEGATION_STEPS)).solve(&closed) != Outcome::Unsat
-            })
-        };
-        self.pieces.iter().find(|(_, piece)| holds(piece)).map_or(&[], |(vars, _)| vars)
+        self.dimensions_with(model, &mut Solver::new(Limits::default().steps(IslSet::NEGATION_STEPS))).unwrap_or(&[])
     }
 
-    /// The text of a set. A name that isl would not read is replaced by `_k`, for variable `k`.
+    /// As [`IslSet::dimensions`], under a solver's limits. Only a piece with a quantifier needs the solver.
+    pub fn dimensions_with(&self, model: &Model, solver: &mut Solver) -> Result<&[Var], Stop> {
+        let mut open = Vec::new();
+        for (vars, piece) in &self.pieces {
+            match piece.evaluate(model.values()) {
+                Some(true) => return Ok(vars),
+                Some(false) => {}
+                None => open.push((vars, piece)),
+            }
+        }
+        // A model lies in some piece, so the last one needs no question.
+        let Some(((last, _), others)) = open.split_last() else { return Ok(&[]) };
+        for (vars, piece) in others {
+            if solver.solve(&System::from(&piece.substitute(|var| (&model[var]).into()))).decided()?.is_some() {
+                return Ok(vars);
+            }
+        }
+        Ok(last)
+    }
+
+    /// The text of a set. A name that is repeated, or that isl would not read, is replaced by `_k`, for variable `k`.
     ///
     /// ```
     /// use omega::{IslSet, Var};
@@ -93,8 +119,9 @@ impl IslSet {
     /// ```
     pub fn write(condition: &Formula, names: &[impl AsRef<str>], params: &[Var], dimensions: &[Var]) -> String {
         let is_stand_in = |name: &str| name.strip_prefix('_').is_some_and(|rest| rest.parse::<usize>().is_ok());
-        let is_plain = |name: &&str| is_plain_name(name) && !is_stand_in(name);
-        let names: Vec<&str> = names.iter().map(|name| Some(name.as_ref()).filter(is_plain).unwrap_or("")).collect();
+        let mut seen = FxHashSet::default();
+        let mut fit = |name| if Relation::is_name(name) && !is_stand_in(name) && seen.insert(name) { name } else { "" };
+        let names: Vec<&str> = names.iter().map(|name| fit(name.as_ref())).collect();
         let list =
             |vars: &[Var]| Vec::from_iter(vars.iter().map(|var| Term::from(var).named(&names).to_string())).join(", ");
         let prefix = if params.is_empty() { String::new() } else { format!("[{}] -> ", list(params)) };
@@ -104,13 +131,8 @@ impl IslSet {
     }
 }
 
-/// Whether isl reads the text as a name.
-pub(crate) fn is_plain_name(name: &str) -> bool {
-    const RESERVED: &str =
-        "and or not mod true false exists implies min max floor ceil floord ceild rat infty infinity nan";
-    let stem = name.trim_end_matches('\'');
-    let is_reserved = RESERVED.split(' ').any(|word| word.eq_ignore_ascii_case(stem));
-    name.is_ascii() && is_name(name) && !stem.contains('\'') && !is_reserved
+fn is_no_integer(name: &str) -> bool {
+    ["nan", "infty", "infinity"].iter().any(|word| word.eq_ignore_ascii_case(name))
 }
 
 impl<'a> Parser<'a, '_> {
@@ -137,7 +159,11 @@ impl<'a> Parser<'a, '_> {
         self.expect("{")?;
         let mut spaces: IndexMap<Space, Vec<Var>> = IndexMap::new();
         while !self.eat("}")? {
-            let piece = self.piece()?;
+            let (start, piece) = (self.lexer.start, self.piece()?);
+            let length = self.lexer.start - start;
+            if let Some(clock) = &mut self.bindings().clock {
+                clock.spend(BYTE_COST * length).map_err(Error::Stopped)?;
+            }
             if !spaces.contains_key(&piece.space) {
                 let names = self.dimension_names(&piece);
                 let vars =
@@ -224,6 +250,11 @@ impl<'a> Parser<'a, '_> {
     /// A new name, `*`, a value, a range `first:last`, or a new name `=` one of those.
     fn dimension(&mut self, piece: &mut Piece<'a>) -> Result<(), Error> {
         let name = match (self.lexer.token, self.lexer.peek()) {
+            (Token::Name(name), _) if is_no_integer(name) && self.bindings().find(name).is_none() => {
+                return Err(self
+                    .lexer
+                    .error(self.lexer.start, format!("to isl, `{name}` is a value that is no integer")));
+            }
             (Token::Name(name), Some(Token::Sign("," | "]" | "="))) if self.bindings().find(name).is_none() => {
                 self.name()?
             }

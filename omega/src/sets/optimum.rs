@@ -132,7 +132,10 @@ impl Solver {
                 circuit.roots.push(better);
             }
             let finding = products::search(&mut self.rows, &mut circuit, &[])?;
-            circuit.roots.truncate(asked);
+            // Later roots define the variables that the search for laws has made, and must stay.
+            if matches!(best, Optimum::Attained(..)) {
+                circuit.roots.remove(asked);
+            }
             let mut point = match finding {
                 Ok(point) => point,
                 Err(_) if stride == 1 => return Ok((best, Vec::new())),

@@ -9,8 +9,7 @@ use crate::{Formula, Op, Solver, Stop, System, Term, Var};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
-/// The steps that it counts for to copy one part of a formula, and the most parts that are counted. A larger formula
-/// is mostly parts that are shared.
+/// The steps that it counts for to copy one part of a formula.
 const PART_COST: usize = 32;
 
 /// Quantifiers that need a projection inside a projection may nest this deep. Each level takes a few long stack frames.

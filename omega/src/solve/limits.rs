@@ -147,6 +147,20 @@ impl Meter {
         Meter { limits, ration: 0, reserve: steps, deadline: self.deadline, is_untimed: false }
     }
 
+    /// A meter that never stops.
+    pub fn unlimited() -> Meter {
+        let mut meter = Meter { limits: Limits::default().memory(usize::MAX), ..Meter::default() };
+        meter.restart();
+        meter
+    }
+
+    /// The default limits, with this meter's cancel flag and the time to its deadline.
+    #[cfg(feature = "text")]
+    pub fn time_left(&self) -> Limits {
+        let time = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        Limits { time, cancel: self.limits.cancel.clone(), ..Limits::default() }
+    }
+
     #[inline]
     pub fn spend(&mut self, steps: usize) -> Result<(), Stop> {
         match self.ration.checked_sub(steps as u64) {

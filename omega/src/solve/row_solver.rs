@@ -133,8 +133,8 @@ impl RowSolver {
             Ok(point) => Ok(Some(point)),
             Err(Halt::Empty) => Ok(None),
             Err(Halt::Stop(stop)) => Err(stop),
-            Err(Halt::Overflow) => Err(Stop::Memory),
-            Err(Halt::Costly) => Err(Stop::Unverified),
+            // Long integers do not overflow, and no trial outlives its step.
+            Err(Halt::Overflow | Halt::Costly) => Err(Stop::Unverified),
         }
     }
 }

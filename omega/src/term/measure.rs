@@ -3,6 +3,9 @@
 use super::shared::{Extent, Measure};
 use super::{Formula, Op, Term};
 
+/// A larger formula is mostly parts that are shared, which a copy does not repeat.
+const MAX_COPY_COST: usize = 1 << 16;
+
 impl Measure for Term {
     #[inline]
     fn extent(&self) -> Extent {
@@ -23,7 +26,7 @@ impl Measure for Op {
                 Extent { has_product: true, ..left.extent().beside(right.extent()) }
             }
             Op::Exists(body, free) => Extent { vars: 0, has_quantifier: true, ..body.extent() }.beside(free.extent()),
-            Op::TooDeep => Extent::default(),
+            Op::TooDeep => Extent::GAP,
         }
     }
 }
@@ -69,12 +72,18 @@ impl Term {
     pub(crate) fn depth(&self) -> usize {
         self.extent().depth as usize
     }
+
+    /// Whether some part was too deep or too long to keep.
+    #[cfg(feature = "text")]
+    pub(crate) fn has_gap(&self) -> bool {
+        self.extent().has_gap
+    }
 }
 
 impl Formula {
-    /// The work to copy it, as binding a variable does. A larger one is mostly parts that are shared.
+    /// The work to copy it, as binding a variable does.
     pub(crate) fn copy_cost(&self) -> usize {
-        self.size().min(1 << 16)
+        self.size().min(MAX_COPY_COST)
     }
 
     /// One more than the position of the last variable.

@@ -17,6 +17,8 @@ mod substitute;
 
 pub use formula::Formula;
 pub use product::Rounding;
+#[cfg(feature = "text")]
+pub(crate) use shared::SMALL;
 pub use shared::Shared;
 pub(crate) use shared::{Lists, Memo};
 
@@ -168,6 +170,12 @@ impl Term {
         &self.constant
     }
 
+    /// The coefficients and the constant.
+    #[inline]
+    pub(crate) fn numbers(&self) -> impl Iterator<Item = &Int> {
+        self.vars.iter().map(|(_, a)| a).chain(self.ops.iter().map(|(_, a)| a)).chain([&self.constant])
+    }
+
     /// The term's value, if it is only a constant.
     #[inline]
     pub fn as_constant(&self) -> Option<&Int> {
@@ -244,7 +252,7 @@ impl Term {
     }
 
     pub(crate) fn of(op: Op) -> Term {
-        let op = Shared::new(op).unwrap_or_else(|| Shared::leaf(Op::TooDeep));
+        let op = Shared::new(op).unwrap_or_else(|| Shared::gap(Op::TooDeep));
         Term { ops: vec![(op, Int::ONE)], ..Term::ZERO }
     }
 
@@ -270,7 +278,7 @@ impl Term {
         // Like operations that stay apart are harmless, so a long sum is not searched.
         if (2..=MAX_GATHERED).contains(&self.ops.len()) {
             for (op, coefficient) in std::mem::take(&mut self.ops) {
-                match self.ops.iter_mut().find(|(other, _)| *other == op && *op != Op::TooDeep) {
+                match self.ops.iter_mut().find(|(other, _)| *other == op) {
                     Some((_, sum)) => *sum += coefficient,
                     None => self.ops.push((op, coefficient)),
                 }

@@ -30,9 +30,21 @@ pub(crate) struct Extent {
     /// Whether it multiplies or divides by a term that is not constant.
     pub has_product: bool,
     pub has_quantifier: bool,
+    /// Whether it holds an [`Op::TooDeep`](super::Op::TooDeep).
+    pub has_gap: bool,
 }
 
 impl Extent {
+    /// Of an operation that was too deep to keep.
+    pub const GAP: Extent =
+        Extent { size: 0, depth: 0, vars: 0, has_product: false, has_quantifier: false, has_gap: true };
+
+    /// Whether such a tree equals any other with the same parts. Two gaps may stand for different operations.
+    #[inline]
+    fn is_compared_by_parts(self) -> bool {
+        self.size <= SMALL && !self.has_gap
+    }
+
     #[inline]
     pub fn beside(self, other: Extent) -> Extent {
         Extent {
@@ -41,6 +53,7 @@ impl Extent {
             vars: self.vars.max(other.vars),
             has_product: self.has_product | other.has_product,
             has_quantifier: self.has_quantifier | other.has_quantifier,
+            has_gap: self.has_gap | other.has_gap,
         }
     }
 }
@@ -49,7 +62,10 @@ impl Extent {
 pub(super) const MAX_DEPTH: usize = 1000;
 
 /// Trees up to this size are compared and walked without regard to sharing.
-const SMALL: u32 = 256;
+pub(crate) const SMALL: u32 = 256;
+
+/// Trees up to this size are walked faster than they are looked up.
+const TINY: u32 = 16;
 
 pub(crate) trait Measure {
     fn extent(&self) -> Extent;
@@ -79,8 +95,8 @@ impl<T> Shared<T> {
         (extent.depth as usize <= MAX_DEPTH).then(|| Shared(Arc::new(Node { part, extent })))
     }
 
-    pub(super) fn leaf(part: T) -> Shared<T> {
-        Shared(Arc::new(Node { part, extent: Extent::default() }))
+    pub(super) fn gap(part: T) -> Shared<T> {
+        Shared(Arc::new(Node { part, extent: Extent::GAP }))
     }
 
     /// Takes the part out, if nothing else holds it.
@@ -91,7 +107,7 @@ impl<T> Shared<T> {
     /// Whether walking the node again would cost more than looking it up.
     #[inline]
     pub(super) fn is_worth_a_memo(&self) -> bool {
-        self.0.extent.size > 16
+        self.0.extent.size > TINY
     }
 
     pub(crate) fn address(&self) -> usize {
@@ -136,7 +152,8 @@ impl<T: PartialEq> PartialEq for Shared<T> {
     #[inline]
     fn eq(&self, other: &Shared<T>) -> bool {
         let (this, that) = (&self.0, &other.0);
-        Arc::ptr_eq(this, that) || (this.extent == that.extent && this.extent.size <= SMALL && this.part == that.part)
+        Arc::ptr_eq(this, that)
+            || (this.extent == that.extent && this.extent.is_compared_by_parts() && this.part == that.part)
     }
 }
 
@@ -144,7 +161,7 @@ impl<T: Eq> Eq for Shared<T> {}
 
 impl<T: Hash> Hash for Shared<T> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        if self.0.extent.size <= SMALL { self.0.part.hash(state) } else { self.address().hash(state) }
+        if self.0.extent.is_compared_by_parts() { self.0.part.hash(state) } else { self.address().hash(state) }
     }
 }
 
@@ -174,7 +191,8 @@ impl<T, V: Clone> Memo<T, V> {
 
     #[inline]
     pub fn keep(&mut self, node: &Shared<T>, found: V) -> V {
-        if node.is_worth_a_memo() && Arc::strong_count(&node.0) > 1 {
+        // A list with one holder is met again if that holder is a shared `not`.
+        if node.is_worth_a_memo() && (Arc::strong_count(&node.0) > 1 || node.0.extent.size > SMALL) {
             self.0.get_or_insert_default().insert(node.address(), (node.clone(), found.clone()));
         }
         found

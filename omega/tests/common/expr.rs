@@ -34,7 +34,6 @@ impl Expr {
         Expr::Sum(parts).plus(dice.int(-3..=3), Expr::Const(1))
     }
 
-    /// `Select` has no text outside isl files, so it is optional.
     pub fn random(dice: &mut Dice, vars: usize, depth: usize, selects: bool) -> Expr {
         let part = |dice: &mut Dice| Expr::random(dice, vars, depth - 1, selects);
         match if depth == 0 { 0 } else { dice.below(8 + usize::from(selects)) } {

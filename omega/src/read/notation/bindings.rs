@@ -2,7 +2,7 @@
 //!
 //! In `{ [i] : exists i : … }` the second `i` hides the first until its scope ends.
 
-use crate::Term;
+use crate::{Term, solve::Meter};
 use std::collections::HashMap;
 
 /// So many names are searched one by one, which is faster than a table for nearly all texts.
@@ -18,6 +18,10 @@ pub(crate) struct Bindings<'a> {
     pub declared: usize,
     /// The steps that are left for projecting quantifiers out.
     pub steps: u64,
+    /// How many variables those projections have kept. Each takes time that the steps do not count.
+    pub kept: usize,
+    /// The caller's time limit and cancel flag.
+    pub clock: Option<Meter>,
 }
 
 impl<'a> Bindings<'a> {

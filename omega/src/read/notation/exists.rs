@@ -5,7 +5,10 @@
 //! outside isl files.
 
 use super::{bindings::Bindings, parser::Parser};
-use crate::{Error, Formula, Limits, Solver, System, Var};
+use crate::{Error, Formula, Limits, Solver, Stop, System, Var, solve::Meter};
+
+/// Once projections have kept this many variables in all, later quantifiers stay.
+const MAX_KEPT: usize = 1 << 22;
 
 impl<'a> Parser<'a, '_> {
     pub fn bindings(&mut self) -> &mut Bindings<'a> {
@@ -57,12 +60,18 @@ impl<'a> Parser<'a, '_> {
             return Ok(condition);
         }
         let bindings = self.bindings();
-        bindings.declared = outer;
-        let mut solver = Solver::new(Limits::default().steps(bindings.steps));
-        let shadow = solver.project(&System::from(&condition), &Vec::from_iter((0..outer).map(Var::at)));
-        bindings.steps -= solver.meter().spent();
-        if let Ok(shadow) = shadow {
-            return Ok(shadow);
+        (bindings.declared, bindings.kept) = (outer, bindings.kept + outer);
+        if bindings.kept <= MAX_KEPT {
+            let limits = bindings.clock.as_ref().map_or_else(Limits::default, Meter::time_left);
+            let mut solver = Solver::new(limits.steps(bindings.steps));
+            let shadow = solver.project(&System::from(&condition), &Vec::from_iter((0..outer).map(Var::at)));
+            bindings.steps -= solver.meter().spent();
+            match shadow {
+                Ok(shadow) => return Ok(shadow),
+                // What is read must not depend on the clock.
+                Err(stop @ (Stop::Time | Stop::Cancelled)) => return Err(Error::Stopped(stop)),
+                Err(_) => {}
+            }
         }
         self.spend(condition.copy_cost()).map(|()| Formula::exists((outer..declared).map(Var::at), condition))
     }

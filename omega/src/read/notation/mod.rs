@@ -10,6 +10,7 @@ pub(super) mod lexer;
 mod names;
 pub(super) mod parser;
 
+pub(super) use names::MAX_QUOTED;
 pub use names::{Names, Scope};
 
 use crate::{Error, Formula, System, Term};

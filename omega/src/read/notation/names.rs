@@ -97,22 +97,27 @@ impl Names {
     }
 
     fn suggest(kind: &str, name: &str, known: &mut dyn Iterator<Item = &str>) -> String {
-        let name: String = name.chars().take(80).collect();
-        let known: Vec<&str> = known.filter(|other| other.len() <= 320).collect();
+        let name: String = name.chars().take(MAX_QUOTED).collect();
+        let known: Vec<&str> = known.filter(|other| other.len() <= 4 * MAX_QUOTED).collect();
         let distance = |other: &str| strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase());
         let length = name.chars().count();
-        let nearest = known.iter().map(|other| (distance(other), other)).min_by_key(|(distance, _)| *distance);
-        match nearest {
+        let alike = known.iter().filter(|other| other.chars().count().abs_diff(length) <= length.div_ceil(3));
+        match alike.map(|other| (distance(other), other)).min_by_key(|(distance, _)| *distance) {
             Some((distance, other)) if distance < length && distance <= length.div_ceil(3) => {
                 format!("unknown {kind} `{name}`; did you mean `{other}`?")
             }
-            Some(_) if known.len() <= 16 => format!("unknown {kind} `{name}`; expected `{}`", known.join("`, `")),
+            _ if (1..=FEW_NAMES).contains(&known.len()) => {
+                format!("unknown {kind} `{name}`; expected `{}`", known.join("`, `"))
+            }
             _ => format!("unknown {kind} `{name}`"),
         }
     }
 }
 
-/// Up to this many names are checked for repeats without a table.
+/// The characters of an unknown name that a message shows.
+pub(crate) const MAX_QUOTED: usize = 80;
+
+/// Up to this many names are listed in a message, or checked for repeats without a table.
 const FEW_NAMES: usize = 16;
 
 fn validate(name: &str, is_repeated: bool) -> Result<(), Error> {

@@ -51,10 +51,10 @@ impl<'a, 's> Parser<'a, 's> {
     #[inline]
     pub fn copy(&mut self, term: &Term) -> Parsed<()> {
         // A term this short takes no more than its text.
-        if term.ops().is_empty() && term.vars().len() <= 1 && numbers(term).all(|number| number.to_i64().is_some()) {
+        if term.ops().is_empty() && term.vars().len() <= 1 && term.numbers().all(|number| number.to_i64().is_some()) {
             return Ok(());
         }
-        self.spend(numbers(term).map(|number| 1 + number.bits() as usize / 64).sum())
+        self.spend(term.numbers().map(|number| 1 + number.bits() as usize / 64).sum())
     }
 
     pub fn spend(&mut self, words: usize) -> Parsed<()> {
@@ -125,14 +125,7 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     pub fn term(&mut self) -> Parsed<Term> {
-        let (start, before) = (self.lexer.start, self.lexer.clone());
-        // Outside isl files a term is a sum. The looser rules are needed only to say what else was found.
-        if self.isl.is_none() && self.lexer.token != Token::Sign("not") {
-            match (self.sum()?, self.lexer.token) {
-                (Value::Fraction(term, _), Token::End | Token::Sign("]" | ")" | ",")) => return Ok(term),
-                _ => self.lexer = before,
-            }
-        }
+        let start = self.lexer.start;
         let fraction = self.fraction(Self::choice)?;
         self.whole_number(fraction, start)
     }
@@ -207,6 +200,7 @@ impl<'a, 's> Parser<'a, 's> {
                 denominator *= self.constant_divisor()?;
                 after_number = true;
             } else if self.eat("//")? {
+                self.check_depth(&term)?;
                 term = term.floor_by(std::mem::replace(&mut denominator, Int::ONE) * self.constant_divisor()?);
             } else {
                 let is_negative = self.eat("*")? && self.signs()?;
@@ -255,16 +249,16 @@ impl<'a, 's> Parser<'a, 's> {
             _ => (self.scope.product(left, right).map_err(|message| self.lexer.error(at, message))?, Int::ONE),
         };
         self.copy(&term)?;
-        self.spend(numbers(&term).count().saturating_mul(factor.bits() as usize / 64))?;
+        self.spend(term.numbers().count().saturating_mul(factor.bits() as usize / 64))?;
         let product = term * factor;
-        numbers(&product).try_for_each(|number| self.check_size(number, at))?;
+        product.numbers().try_for_each(|number| self.check_size(number, at))?;
         Ok(product)
     }
 
     fn check_size(&self, number: &Int, at: usize) -> Parsed<()> {
         let too_long =
             || self.lexer.error(at, format!("a product has over {} digits, which is the limit", Int::MAX_DIGITS));
-        if number.bits() > Int::MAX_DIGITS as u64 * 10 / 3 { Err(too_long()) } else { Ok(()) }
+        if number.bits() > Int::MAX_READ_BITS { Err(too_long()) } else { Ok(()) }
     }
 
     /// An operand and any `mod`s after it. isl binds `mod` tighter than a sign or a factor before it,
@@ -443,11 +437,6 @@ impl<'a, 's> Parser<'a, 's> {
             }
         }
     }
-}
-
-/// A term's coefficients and constant.
-fn numbers(term: &Term) -> impl Iterator<Item = &Int> {
-    term.vars().iter().map(|(_, a)| a).chain(term.ops().iter().map(|(_, a)| a)).chain([term.constant()])
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

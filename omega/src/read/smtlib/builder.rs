@@ -15,10 +15,9 @@ const MAX_DEPTH: usize = 200;
 const MAX_WIDTH: usize = 512;
 /// The work that the commands in force may take to expand. A unit stands for about 24 bytes.
 const MAX_WORK: usize = 1 << 25;
+pub(super) const TOO_LARGE: &str = "too large: the script expands to more than";
 /// The work of one operation, besides its coefficients.
 pub(super) const OPERATION: usize = 16;
-/// Enough for any number of [`Int::MAX_DIGITS`] digits.
-const MAX_BITS: u64 = Int::MAX_DIGITS as u64 * 10 / 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Sort {
@@ -80,7 +79,7 @@ impl Value {
             Value::Int(term) => term.size(),
             Value::Bool(formula) => formula.size(),
         };
-        OPERATION + 2 * size.min(256)
+        OPERATION + 2 * size.min(crate::term::SMALL as usize)
     }
 
     /// The sum that a clone would copy.
@@ -92,13 +91,9 @@ impl Value {
     }
 }
 
-fn numbers(term: &Term) -> impl Iterator<Item = &Int> {
-    term.vars().iter().map(|(_, a)| a).chain(term.ops().iter().map(|(_, a)| a)).chain([term.constant()])
-}
-
 /// The work of making or copying a sum. Long numbers count as their products would.
 pub(super) fn weight(term: &Term) -> usize {
-    numbers(term).map(|n| 1 + (n.bits() / 64 + (n.bits() / 1024).pow(2)) as usize).sum()
+    term.numbers().map(|n| 1 + (n.bits() / 64 + (n.bits() / 1024).pow(2)) as usize).sum()
 }
 
 /// What one command adds to the assertion stack, besides its own term. An `Err` is a message.
@@ -119,7 +114,7 @@ impl Builder {
     pub fn spend(&mut self, work: usize) -> Result<(), String> {
         self.work = self.work.saturating_add(work);
         if self.work > MAX_WORK {
-            return Err(format!("too large: the script expands to more than {} operations", MAX_WORK / OPERATION));
+            return Err(format!("{TOO_LARGE} {} operations", MAX_WORK / OPERATION));
         }
         Ok(())
     }
@@ -130,8 +125,12 @@ impl Builder {
 
     /// Pays for the result of an operation, and makes it shallow.
     pub fn made(&mut self, value: Value) -> Result<Value, String> {
-        if value.sum().is_some_and(|sum| numbers(sum).any(|n| n.bits() > MAX_BITS)) {
+        if value.sum().is_some_and(|sum| sum.numbers().any(|n| n.bits() > Int::MAX_READ_BITS)) {
             return Err(format!("a number grows past the limit of {} digits", Int::MAX_DIGITS));
+        }
+        if value.sum().is_some_and(Term::has_gap) {
+            let (digits, depth) = (Int::MAX_DIGITS, Term::MAX_DEPTH);
+            return Err(format!("a term grows past the limit of {digits} digits, or of {depth} levels"));
         }
         self.spend(OPERATION + value.sum().map_or(0, weight))?;
         let depth = match &value {

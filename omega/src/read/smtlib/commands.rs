@@ -18,12 +18,12 @@ impl Stack {
     }
 
     pub fn define_function(&mut self, command: &Tree) -> Result<(), Error> {
-        let [_, name, list, sort, body] = command.root().exactly("(define-fun name ((name sort) …) sort term)")?;
+        let [_, symbol, list, sort, body] = command.root().exactly("(define-fun name ((name sort) …) sort term)")?;
         let pairs = distinct_names(list, "(name sort)")?;
         if pairs.is_empty() {
-            return self.define_constant(name, sort, body);
+            return self.define_constant(symbol, sort, body);
         }
-        let (name, result) = (self.new_name(name, |_| false)?, self.sort(sort)?);
+        let (name, result) = (self.new_name(symbol, |_| false)?, self.sort(sort)?);
         let (mut elaborator, mut parameters) = (Elaborator::new(self, Mode::Check), Vec::new());
         for (parameter, sort) in pairs {
             let sort = self.sort(sort)?;
@@ -31,6 +31,12 @@ impl Stack {
             parameters.push((parameter.into(), sort));
         }
         elaborator.definition(body, result)?;
+        // The lapsed variables that the body uses are declared again now, so that nothing later can take their names.
+        let additions = elaborator.finish();
+        self.new_name(symbol, |name| additions.symbols.contains_key(name))?;
+        if !additions.symbols.is_empty() {
+            self.add(additions);
+        }
         self.add_function(name, parameters, result, command.clone());
         Ok(())
     }

@@ -192,6 +192,7 @@ impl<'a> Elaborator<'a> {
         }
         let is_number = expr.text().strip_prefix('-').is_some_and(is_digits);
         match (self.declared(name, is_number).map(Symbol::value), self.mode) {
+            (None, _) if let Err(message) = self.stack.require_unrefused(name) => Err(fail(message)),
             (Some(Some(value)), Mode::Evaluate(point)) => {
                 let key = (name, Vec::new());
                 let known = self.results.get(&key).cloned().or_else(|| value.at(point));
@@ -221,7 +222,7 @@ impl<'a> Elaborator<'a> {
 
     fn declare_again(&mut self, name: &str, sort: Sort) -> Value {
         // No assertion mentions it, so any value completes the model.
-        if !matches!(self.mode, Mode::Build) {
+        if matches!(self.mode, Mode::Evaluate(_)) {
             return Value::sample(sort);
         }
         let var = self.builder.fresh();
@@ -326,6 +327,7 @@ impl<'a> Elaborator<'a> {
             (Some(Symbol::Function(function)), _) => {
                 (Task::Call(expr, name, function), (function.parameters.len(), function.parameters.len()))
             }
+            (None, _) if let Err(message) = self.stack.require_unrefused(name) => return Err(head.error(message)),
             (_, Some(operator)) => (Task::Apply(expr, operator, count), operator.arity()),
             (Some(_), None) => return Err(head.error(format!("`{name}` is not a function"))),
             _ if matches!(name, "/" | "to_real" | "to_int" | "is_int" | "select" | "store") => {

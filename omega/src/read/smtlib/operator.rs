@@ -50,6 +50,9 @@ pub(super) enum Bound {
 
 use Operator::*;
 
+/// A longer conjunction or disjunction stays a part of the next one, and is not copied into it.
+const MAX_TAKEN_OVER: usize = 64;
+
 #[rustfmt::skip]
 pub(super) const OPERATORS: [(&str, Operator); 18] = [
     ("+", Plus), ("*", Times), ("-", Minus), ("<=", AtMost), (">=", AtLeast), ("=", Equal), ("<", Less), (">", Greater),
@@ -151,7 +154,8 @@ impl Operator {
     fn connect(self, mut parts: Vec<Formula>, builder: &mut Builder) -> Result<Formula, String> {
         builder.spend(3 * parts.len())?;
         // A join takes over a list that nothing else holds. At every level of a nest that takes quadratic time.
-        let is_long = |part: &&Formula| matches!(part, Formula::And(list) | Formula::Or(list) if list.len() > 64);
+        let is_long =
+            |part: &&Formula| matches!(part, Formula::And(list) | Formula::Or(list) if list.len() > MAX_TAKEN_OVER);
         let _held: Vec<Formula> = parts.iter().filter(is_long).cloned().collect();
         Ok(match self {
             And => Formula::all(parts),

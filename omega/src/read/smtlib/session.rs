@@ -3,9 +3,10 @@
 //! `(assert (< (/ x 2) 0))` is refused, and the script goes on. A later check may still be `unsat`, since
 //! one more assertion would not change that. But it cannot be `sat` until the refused one is popped.
 
-use super::builder::Sort;
+use super::builder::{Sort, TOO_LARGE};
 use super::channel::{Channel, Open};
 use super::elaborate::{Elaborator, Mode};
+use super::operator::is_built_in;
 use super::query::{self, Refutation};
 use super::reply::{Doubt, Reply, unsupported};
 use super::settings::{self, Settings};
@@ -43,7 +44,11 @@ pub struct Session {
     stack: Stack,
     checked: Option<Checked>,
     open: Option<Open>,
+    /// How many commands in a row were too large.
+    overflows: usize,
 }
+
+const MAX_OVERFLOWS: usize = 16;
 
 type Decide<'a> = &'a mut dyn FnMut(&mut Solver, &System) -> Outcome;
 
@@ -51,7 +56,7 @@ impl Session {
     /// A session in which the solver's limits apply to each check.
     pub fn new(solver: Solver) -> Session {
         let (reader, settings, stack) = Default::default();
-        Session { solver, reader, settings, stack, checked: None, open: None }
+        Session { solver, reader, settings, stack, checked: None, open: None, overflows: 0 }
     }
 
     /// Lets a script name a file as an output channel, which is otherwise `unsupported`. The standard asks that
@@ -124,13 +129,37 @@ impl Session {
     fn answer(&mut self, command: Result<Tree, Error>, decide: Decide<'_>) -> Reply {
         let asserts = command.as_ref().map_or(true, |tree| may_assert(name(tree)));
         let defines = command.as_ref().is_ok_and(|tree| name(tree).starts_with("define-"));
-        let reply = command.and_then(|tree| self.execute(&tree, decide)).unwrap_or_else(Reply::Error);
+        let reply = command.and_then(|tree| {
+            let reply = self.execute(&tree, decide);
+            if matches!(reply, Err(_) | Ok(Reply::Unsupported(_))) {
+                declared_names(&tree).into_iter().for_each(|name| self.stack.refuse_name(name));
+            }
+            reply
+        });
+        let reply = reply.map_err(|error| self.count_overflow(error)).unwrap_or_else(Reply::Error);
+        if !matches!(reply, Reply::Error(_)) {
+            self.overflows = 0;
+        }
         if let (true, Reply::Error(error) | Reply::Unsupported(error)) = (asserts, &reply) {
             let line = if let Error::Syntax { line, .. } = error { *line } else { 1 };
             self.stack.refuse(line, defines && self.settings.has_global_declarations());
             self.checked = None;
         }
         reply
+    }
+
+    /// Ends the script if nothing fits any more, since each later assertion would only get the same error.
+    fn count_overflow(&mut self, mut error: Error) -> Error {
+        if let Error::Syntax { message, .. } = &mut error
+            && message.contains(TOO_LARGE)
+        {
+            self.overflows += 1;
+            if self.overflows == MAX_OVERFLOWS {
+                *message += &format!("; after {MAX_OVERFLOWS} such commands in a row, the rest is not read");
+                self.reader.abandon();
+            }
+        }
+        error
     }
 
     fn execute(&mut self, tree: &Tree, decide: Decide<'_>) -> Result<Reply, Error> {
@@ -274,6 +303,17 @@ const EXTENSIONS: [&str; 8] = [
 
 fn name(command: &Tree) -> &str {
     command.root().members().next().map_or("", Expr::text)
+}
+
+/// The names of the functions and constants that a command would declare.
+fn declared_names(command: &Tree) -> Vec<&str> {
+    let Some(subject) = command.root().members().nth(1) else { return Vec::new() };
+    let symbols = match name(command) {
+        "declare-const" | "declare-fun" | "define-const" | "define-fun" | "define-fun-rec" => vec![subject],
+        "define-funs-rec" => subject.members().filter_map(|it| it.members().next()).collect(),
+        _ => Vec::new(),
+    };
+    symbols.into_iter().filter_map(|it| it.symbol().ok()).filter(|name| !is_built_in(name)).collect()
 }
 
 /// Whether a model might be wrong for want of this command. An unknown one may be a misspelt `assert`.

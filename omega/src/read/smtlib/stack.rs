@@ -11,14 +11,16 @@ use super::builder::{Builder, Sort, Value};
 use super::division::ByZero;
 use super::operator::is_built_in;
 use super::syntax::{Expr, Kind, Tree};
+use crate::read::notation::MAX_QUOTED;
 use crate::{Error, Formula, Names, System, Var};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-/// How many names may be compared with misspelt ones, over the life of a stack.
+/// How many short names may be compared with misspelt ones, over the life of a stack.
 const MAX_COMPARISONS: usize = 1 << 20;
+const SHORT_NAME: usize = 8;
 
 #[derive(Debug)]
 pub(super) struct Function {
@@ -76,7 +78,7 @@ impl Additions {
 struct Level {
     /// How many levels, all alike, this one and those before it stand for.
     depth: u64,
-    lengths: [usize; 5],
+    lengths: [usize; 6],
     totals: Totals,
 }
 
@@ -103,6 +105,8 @@ pub(super) struct Stack {
     /// The line of the first refused definition that no `pop` takes back.
     refused_for_good: Option<usize>,
     lapsed: HashMap<String, Sort>,
+    /// The names whose declarations were refused. They must not fall back to another meaning, as `rem` would.
+    refused_names: IndexSet<String>,
     comparisons: Cell<usize>,
 }
 
@@ -150,6 +154,15 @@ impl Stack {
         if is_global { &mut self.refused_for_good } else { &mut self.totals.refused }.get_or_insert(line);
     }
 
+    pub fn refuse_name(&mut self, name: &str) {
+        self.refused_names.insert(name.into());
+    }
+
+    /// For a name that has no symbol: fails if that is because its declaration was refused.
+    pub fn require_unrefused(&self, name: &str) -> Result<(), String> {
+        if self.refused_names.contains(name) { Err(format!("the declaration of `{name}` was refused")) } else { Ok(()) }
+    }
+
     pub fn builder(&self) -> Builder {
         let Totals { vars, work, .. } = self.totals;
         Builder { vars, work, definitions: Vec::new(), divisions: self.divisions.clone(), is_evaluating: false }
@@ -157,8 +170,9 @@ impl Stack {
 
     /// As [`Names::unknown`], until a flood of errors makes the suggestions too costly.
     pub fn unknown<'a>(&self, kind: &str, name: &str, known: impl Iterator<Item = &'a str>) -> String {
-        let known: Vec<_> = known.take(MAX_COMPARISONS.saturating_sub(self.comparisons.get())).collect();
-        self.comparisons.set(self.comparisons.get() + self.symbols.len().max(known.len()));
+        let cost = name.len().min(MAX_QUOTED).div_ceil(SHORT_NAME).max(1).pow(2);
+        let known: Vec<_> = known.take(MAX_COMPARISONS.saturating_sub(self.comparisons.get()) / cost).collect();
+        self.comparisons.set(self.comparisons.get() + self.symbols.len().max(known.len() * cost));
         Names::unknown(kind, name, known)
     }
 
@@ -223,8 +237,14 @@ impl Stack {
 
     pub fn push(&mut self, command: Expr<'_>) -> Result<(), Error> {
         let depth = self.depth().checked_add(count(command)?).ok_or_else(|| command.error("too many levels"))?;
-        let lengths =
-            [self.symbols.len(), self.sorts.len(), self.assertions.len(), self.definitions.len(), self.divisions.len()];
+        let lengths = [
+            self.symbols.len(),
+            self.sorts.len(),
+            self.assertions.len(),
+            self.definitions.len(),
+            self.divisions.len(),
+            self.refused_names.len(),
+        ];
         if depth > self.depth() {
             self.levels.push(Level { depth, lengths, totals: self.totals });
         }
@@ -257,7 +277,7 @@ impl Stack {
     }
 
     fn restore(&mut self, level: &Level, keeps_names: bool) {
-        let [symbols, sorts, assertions, definitions, divisions] = level.lengths;
+        let [symbols, sorts, assertions, definitions, divisions, refused_names] = level.lengths;
         self.assertions.truncate(assertions);
         if keeps_names {
             let work = level.totals.work + (self.totals.lasting_work - level.totals.lasting_work);
@@ -265,6 +285,7 @@ impl Stack {
         } else {
             self.symbols.truncate(symbols);
             self.sorts.truncate(sorts);
+            self.refused_names.truncate(refused_names);
             self.definitions.truncate(definitions);
             Arc::make_mut(&mut self.divisions).truncate(divisions);
             self.totals = level.totals;

@@ -72,7 +72,12 @@ impl Relation {
 
     /// Whether isl reads the text as the name of a tuple, a dimension or a parameter.
     pub fn is_name(text: &str) -> bool {
-        crate::read::isl::is_plain_name(text)
+        const RESERVED: &str =
+            "and or not mod true false exists implies min max floor ceil floord ceild rat infty infinity nan";
+        let stem = text.trim_end_matches('\'');
+        stem.starts_with(|c: char| !c.is_ascii_digit())
+            && stem.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+            && !RESERVED.split(' ').any(|word| word.eq_ignore_ascii_case(stem))
     }
 
     /// For each space: its tuples, the names of its dimensions, and its condition on the parameters and then those.

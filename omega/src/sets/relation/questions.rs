@@ -3,7 +3,6 @@
 //! `{ A[i] : i < 8; B[i] : i < 8 }` is no subset of `{ A[i] : i < 9 }`, because their difference has the point `B[0]`.
 
 use super::{Part, Relation, Space, space};
-use crate::read::isl::is_plain_name;
 use crate::{Formula, Int, Solver, Stop, System, Var};
 use std::fmt::{self, Display, Formatter};
 
@@ -97,7 +96,7 @@ impl Relation {
         }
         f.write_str("{")?;
         for (at, (space, part)) in self.parts.iter().enumerate() {
-            let names = self.names(part, is_plain_name);
+            let names = self.names(part, Relation::is_name);
             f.write_str(if at > 0 { "; " } else { " " })?;
             space::write(f, space, &mut names[self.params.len()..].iter())?;
             if space.is_empty() || part.condition != Formula::Const(true) {

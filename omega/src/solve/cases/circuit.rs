@@ -6,6 +6,7 @@
 
 use super::definitions::Definition;
 use super::monomials::Origin;
+use crate::solve::engine::word::Word;
 use crate::term::{Lists, Memo};
 use crate::{Formula, Int, Law, Op, Stop, System, Term, Var, solve::Meter, system::Rows};
 use indexmap::{IndexMap, IndexSet};
@@ -15,7 +16,7 @@ use std::ops::Not;
 /// The steps that it counts for to hash and store a formula.
 const FORMULA_COST: usize = 16;
 
-/// About what a gate takes, with its form and its clauses.
+/// About what a gate takes, with its clauses.
 const BYTES_PER_GATE: usize = 256;
 
 /// A gate's output, or its negation.
@@ -76,13 +77,16 @@ pub(crate) struct Circuit {
     pub definitions: IndexMap<Definition, (Var, usize), FxBuildHasher>,
     pub origins: Vec<Origin>,
     /// Whether the circuit keeps the formula's own shape, by which the checker of a certificate knows it.
-    pub is_literal: bool,
-    /// In a literal circuit, the roots that define variables.
+    pub keeps_shape: bool,
+    /// If it does, the roots that define variables.
     pub defining: Vec<Wire>,
     /// For a quotient of a quotient, the equal one with a single division.
     pub(super) merged: FxHashMap<Var, Var>,
     pub(super) terms: Memo<Op, Term>,
     wires: Lists<Wire>,
+    /// The steps of arithmetic since the meter was last [charged](Circuit::charge), and the terms of all forms and values.
+    unpaid: usize,
+    pub(super) held_terms: usize,
 }
 
 impl Circuit {
@@ -90,7 +94,12 @@ impl Circuit {
         Circuit::new(system, vars, false, meter)
     }
 
-    pub fn new(system: &System, vars: usize, is_literal: bool, meter: &mut Meter) -> Result<Circuit, Stop> {
+    #[cfg(feature = "sat")]
+    pub fn for_certificate(system: &System, meter: &mut Meter) -> Result<Circuit, Stop> {
+        Circuit::new(system, system.var_count(), true, meter)
+    }
+
+    fn new(system: &System, vars: usize, keeps_shape: bool, meter: &mut Meter) -> Result<Circuit, Stop> {
         let mut circuit = Circuit {
             vars,
             forms: IndexSet::default(),
@@ -100,11 +109,13 @@ impl Circuit {
             laws: IndexMap::default(),
             definitions: IndexMap::default(),
             origins: Vec::new(),
-            is_literal,
+            keeps_shape,
             defining: Vec::new(),
             merged: FxHashMap::default(),
             terms: Memo::default(),
             wires: Lists::default(),
+            unpaid: 0,
+            held_terms: 0,
         };
         for formula in system.rows() {
             let wire = circuit.formula(&formula, meter)?;
@@ -118,9 +129,19 @@ impl Circuit {
         Ok(circuit)
     }
 
+    /// Notes arithmetic on each number of a term, for the next charge.
+    pub(super) fn owe(&mut self, term: &Term) {
+        self.unpaid += term.numbers().map(Word::cost).sum::<usize>();
+    }
+
+    /// Spends these steps and those that are owed, and checks the circuit's size.
+    pub(super) fn charge(&mut self, steps: usize, meter: &mut Meter) -> Result<(), Stop> {
+        meter.spend(steps + std::mem::take(&mut self.unpaid))?;
+        meter.hold(self.gates.len() * BYTES_PER_GATE + self.held_terms * size_of::<(Var, Int)>())
+    }
+
     pub fn formula(&mut self, formula: &Formula, meter: &mut Meter) -> Result<Wire, Stop> {
-        meter.spend(FORMULA_COST)?;
-        meter.hold(self.gates.len() * BYTES_PER_GATE)?;
+        self.charge(FORMULA_COST, meter)?;
         Ok(match formula {
             Formula::Const(holds) => Wire::new(0, !holds),
             Formula::Ge(term) => self.comparison(term, meter)?,
@@ -144,13 +165,14 @@ impl Circuit {
     fn comparison(&mut self, term: &Term, meter: &mut Meter) -> Result<Wire, Stop> {
         if let [(op, factor)] = term.ops()
             && let Op::Min(options) | Op::Max(options) = &**op
-            && !self.is_literal
+            && !self.keeps_shape
         {
             let rest = Term::affine(term.vars().iter().cloned(), term.constant());
             let mut inputs = Vec::new();
             for option in options {
                 let case = self.affine(option, meter)? * factor + &rest;
                 inputs.push(self.atom(&case));
+                self.charge(0, meter)?;
             }
             return Ok(if matches!(**op, Op::Min(_)) == (*factor > 0) { self.all(inputs) } else { self.any(inputs) });
         }
@@ -167,7 +189,9 @@ impl Circuit {
         let gcd = term.vars().iter().fold(Int::ZERO, |gcd, (_, a)| if gcd == 1 { gcd } else { gcd.gcd(a) });
         let (negated, slack) = (*first < 0, term.constant().quotient(&gcd));
         let scale = |a: &Int| if negated { -a.quotient(&gcd) } else { a.quotient(&gcd) };
-        let (form, _) = self.forms.insert_full(term.vars().iter().map(|(var, a)| (*var, scale(a))).collect());
+        let (form, is_new) = self.forms.insert_full(term.vars().iter().map(|(var, a)| (*var, scale(a))).collect());
+        self.held_terms += if is_new { term.vars().len() } else { 0 };
+        self.owe(term);
         let bound = if negated { slack + 1 } else { -slack };
         Wire::new(self.gates.insert_full(Gate::Atom { form, bound }).0, negated)
     }
@@ -184,7 +208,7 @@ impl Circuit {
         match inputs[..] {
             [only] => only,
             [first, ..] if first == !Wire::TRUE => first,
-            _ if !self.is_literal && inputs.windows(2).any(|pair| pair[0] == !pair[1]) => !Wire::TRUE,
+            _ if !self.keeps_shape && inputs.windows(2).any(|pair| pair[0] == !pair[1]) => !Wire::TRUE,
             _ => Wire::new(self.gates.insert_full(Gate::And(inputs)).0, false),
         }
     }

@@ -40,9 +40,9 @@ impl Circuit {
 
     fn op(&mut self, op: &Shared<Op>, meter: &mut Meter) -> Result<Term, Stop> {
         if let Some(known) = self.terms.get(op) {
-            return Ok(known);
+            return meter.spend(TERM_COST * known.vars().len()).map(|()| known);
         }
-        meter.spend(OP_COST)?;
+        self.charge(OP_COST, meter)?;
         let value = match &**op {
             Op::Floor(term, divisor) | Op::Mod(term, divisor) => {
                 let term = self.affine(term, meter)?;
@@ -73,11 +73,13 @@ impl Circuit {
             Op::ByZero(..) => return Err(Stop::ByZero),
             Op::TooDeep => return Err(Stop::Depth),
         };
-        Ok(self.terms.keep(op, value))
+        self.held_terms += value.vars().len();
+        self.owe(&value);
+        self.charge(0, meter).map(|()| self.terms.keep(op, value))
     }
 
     /// `floor(floor(x / 2) / 4)` is the variable of `floor(x / 8)`, so that the digits of a number share their quotients.
-    /// A literal circuit has both variables, and a hint that they are equal.
+    /// A circuit that keeps the shape has both variables, and a hint that they are equal.
     fn quotient(&mut self, dividend: &Term, divisor: &Int) -> Var {
         let plain = Definition::Floor(dividend.clone(), divisor.clone());
         if let [(var, factor)] = dividend.vars()
@@ -85,10 +87,10 @@ impl Circuit {
             && let Some(Definition::Floor(inner, by)) = self.definition(*self.merged.get(var).unwrap_or(var))
         {
             let merged = self.define(Definition::Floor(inner + dividend.constant() * by, by * divisor));
-            let quotient = if self.is_literal { self.define(plain) } else { merged };
+            let quotient = if self.keeps_shape { self.define(plain) } else { merged };
             let (remainder, is_same) = (dividend - quotient * divisor, self.zero(&(quotient - merged)));
             let facts = [self.atom(&remainder), !self.atom(&(remainder - divisor)), is_same];
-            if self.is_literal { &mut self.hints } else { &mut self.roots }.extend(facts);
+            if self.keeps_shape { &mut self.hints } else { &mut self.roots }.extend(facts);
             self.merged.insert(quotient, merged);
             return quotient;
         }
@@ -124,7 +126,7 @@ impl Circuit {
 
     fn require_of_variable(&mut self, fact: Wire) {
         self.roots.push(fact);
-        self.defining.extend(self.is_literal.then_some(fact));
+        self.defining.extend(self.keeps_shape.then_some(fact));
     }
 
     /// Only what differs between the branches gets a variable: `c ? x : x - 256` is `x - 256 + 256 * (c ? 1 : 0)`.

@@ -21,6 +21,7 @@ struct Ranges<'a> {
     vars: Vec<Range>,
 }
 
+/// `None` is less than any number, which suits an open lower end but not an upper one.
 fn meet([least, most]: &mut Range, [low, high]: Range) {
     (*least, *most) = (least.take().max(low), most.take().into_iter().chain(high).min());
 }
@@ -64,22 +65,20 @@ impl<'a> Ranges<'a> {
     /// For an atom: the term that is zero or more just where it holds, and that term's range.
     fn margin(&self, wire: Wire) -> Option<(Term, Range)> {
         let Gate::Atom { form, bound } = &self.circuit.gates[wire.gate()] else { return None };
-        let term = Term::affine(self.circuit.forms[*form].iter().cloned(), -bound);
         let [least, most] =
             self.of_form(*form).map(|end| Some(end? - bound).filter(|end| end.bits() <= MAX_RANGE_BITS));
-        Some(if wire.is_negated() {
-            (-term - 1, [most, least].map(|end| Some(-end? - 1)))
-        } else {
-            (term, [least, most])
-        })
+        let range = if wire.is_negated() { [most, least].map(|end| Some(-end? - 1)) } else { [least, most] };
+        Some((self.circuit.margin(wire), range))
     }
 
     /// Adds terms that are never negative, for a variable that is 1 where the condition holds and 0 elsewhere.
     fn link(&self, choice: Var, condition: Wire, rows: &mut Vec<Term>) {
+        debug_assert!(!condition.is_negated(), "`Circuit::select` swaps the branches instead");
         let parts = match &self.circuit.gates[condition.gate()] {
             Gate::And(parts) => &parts[..],
             Gate::Atom { .. } => &[condition],
         };
+        // An open lower end is `None`, and so below 0.
         let may_fail =
             |margin: &Option<(Term, Range)>| margin.as_ref().is_none_or(|(_, [least, _])| *least < Some(Int::ZERO));
         let margins = Vec::from_iter(parts.iter().map(|part| self.margin(*part)).filter(may_fail));

@@ -5,6 +5,7 @@
 
 use super::circuit::Circuit;
 use super::definitions::Definition;
+use crate::solve::engine::word::{MAX_BITS, Word};
 use crate::{Op, Shared, Stop, Term, Var, solve::Meter};
 use smallvec::{SmallVec, smallvec};
 
@@ -77,7 +78,12 @@ impl Circuit {
         if terms > MAX_TERMS || self.degree(left) + self.degree(right) > MAX_DEGREE {
             operands = operands.map(|operand| self.define(Definition::Greatest(vec![operand])).into());
         }
-        meter.spend(MONOMIAL_COST * terms.min(MAX_TERMS))?;
+        let longest = operands.each_ref().map(|operand| operand.numbers().max_by_key(|it| it.bits()));
+        if longest.iter().flatten().map(|it| it.bits()).sum::<u64>() > MAX_BITS {
+            return Err(Stop::Digits);
+        }
+        let cost = longest.into_iter().flatten().map(Word::cost).max().unwrap_or(0);
+        meter.spend((MONOMIAL_COST + cost) * terms.min(MAX_TERMS))?;
         let result = self.times(&operands[0], &operands[1]);
         self.origins.push(Origin { op: op.clone(), operands, result: result.clone() });
         Ok(result)

@@ -16,7 +16,7 @@ use crate::{Certificate, Int, ProofError, Stop, System};
 
 /// A certificate, or else a point that the caller must evaluate.
 pub(super) fn certify(solver: &mut RowSolver, system: &System) -> Result<Result<Certificate, Vec<Int>>, Stop> {
-    let mut circuit = Circuit::new(system, system.var_count(), true, &mut solver.context.meter)?;
+    let mut circuit = Circuit::for_certificate(system, &mut solver.context.meter)?;
     if !circuit.origins.is_empty()
         && let Ok(point) = products::search(solver, &mut circuit, &[])?
     {
@@ -37,8 +37,9 @@ pub(super) fn certify(solver: &mut RowSolver, system: &System) -> Result<Result<
     log.clauses.push((Vec::new(), Ground::Learnt));
     let clauses = chains::link(log.clauses, circuit.gates.len(), &mut solver.context.meter)?;
     let certificate = extract::certificate(solver, &circuit, system.var_count(), &clauses)?;
-    match certificate.check(system) {
+    match certificate.check_metered(system, &mut solver.context.meter) {
         Ok(()) => Ok(Ok(certificate)),
+        Err(ProofError::Stopped(stop)) => Err(stop),
         Err(ProofError::Problem(_)) => Err(Stop::Certificate),
         Err(_) => Err(Stop::Unverified),
     }

@@ -3,6 +3,7 @@
 //! The terms of all rows lie in one arena, and a row is a span of it. To try the case `x <= 2`, a step copies the list
 //! of rows, not their terms, and cuts the arena back afterwards. See [`Engine::on_copy`].
 
+pub(super) mod cost;
 mod halt;
 pub(super) mod problem;
 pub(super) mod record;
@@ -13,7 +14,8 @@ pub(super) mod word;
 
 pub(super) use halt::{Halt, OrHalt, found};
 
-use super::{Counts, Meter, Method, Stop, pugh::Survey};
+use super::{Counts, Meter, Method, Stop};
+use cost::ProjectionCost;
 use problem::{Problem, Row, Span};
 use record::{Fact, Record};
 use side::Side::{Lower, Upper};
@@ -37,7 +39,7 @@ pub(crate) struct Scratch<W> {
     /// The point found so far.
     pub values: Vec<W>,
     /// What projecting each variable would cost, at the latest look.
-    pub surveys: Vec<Survey>,
+    pub surveys: Vec<ProjectionCost>,
     pub spare_problems: Vec<Problem<W>>,
     pub spare_tableaus: Vec<simplex::Tableau<W>>,
 }

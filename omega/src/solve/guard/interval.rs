@@ -30,6 +30,7 @@ impl<W: Word> Engine<'_, W> {
 
     /// Adds what the row says of the terms that `keep` accepts.
     fn add_relaxed(&mut self, problem: &mut Problem<W>, row: &Row<W>, keep: impl Fn(&(u32, W)) -> bool) -> OrHalt {
+        self.spend(row.terms.len())?;
         let sides = self.relax(problem, row, &keep, true);
         let start = self.mem.terms.len();
         for at in row.terms.range() {

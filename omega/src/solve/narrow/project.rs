@@ -80,6 +80,7 @@ impl<L: Lane, const N: usize> Narrow<L, N> {
                 let bound = self.body.bounds[lane % MAX_LANES][side.opposite_if(form.lane(lane) < 0)];
                 sum.checked_sub(form.lane(lane).abs().checked_mul(Some(bound).filter(|bound| *bound != OPEN)?)?)
             };
+            // An open bound or an overflow gives `None`, which is below `Some(0)`: the row is kept.
             sides[side] == OPEN || bits(support).try_fold(sides[side], least) >= Some(0)
         };
         support & !self.body.bounded == 0 && holds(Lower) && holds(Upper)

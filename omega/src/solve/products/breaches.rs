@@ -3,10 +3,11 @@
 //! Say the point has `i = 3, n = 2`, and 1 for `i·n`. That is an *error* of -5, and `(i - a)·(n - b)` errs by as much for any
 //! `a` and `b`. So `i - 1 >= 0` times `n >= 0` is broken, as `2·2 - 5 < 0`. No term is built to see that.
 
-use super::cofactors::{Factor, Source};
+use super::cofactors::{Factor, Provenance};
 use super::survey::Survey;
 use crate::solve::cases::circuit::Circuit;
 use crate::{Int, Term, Var};
+use rustc_hash::FxHashSet;
 
 /// The most new monomials that an instance may bring.
 const MAX_NEW: usize = 3;
@@ -28,15 +29,15 @@ pub(super) fn breaches<'a>(
     survey: &Survey,
     factor: &Factor,
     degree: usize,
-    terms: impl Iterator<Item = (&'a Term, Source)>,
+    terms: impl Iterator<Item = (&'a Term, Provenance)>,
 ) -> Vec<Breach> {
     let mut products = Products { circuit, survey, factor: &factor.term, degree, known: Vec::new() };
-    let (mut breaches, mut seen, size) = (Vec::new(), Vec::new(), survey.value(circuit, &factor.term));
+    let (mut breaches, mut seen, size) = (Vec::new(), FxHashSet::default(), survey.value(circuit, &factor.term));
     for (term, source) in terms {
         let Some((product, new)) = products.of(term).filter(|(_, new)| *new <= MAX_NEW) else { continue };
         let value = survey.value(circuit, term);
         let error = product - &value * &size;
-        let signs = if source == Source::Row { &[(1, 0)] } else { &SIGNS[..] };
+        let signs = if source == Provenance::Row { &[(1, 0)] } else { &SIGNS[..] };
         let is_broken = |(_, direction, room): &&(Term, i32, Int)| {
             signs.iter().any(|(sign, offset)| {
                 let margin = &value * Int::from(*sign) + Int::from(*offset);
@@ -45,11 +46,10 @@ pub(super) fn breaches<'a>(
         };
         if !error.is_zero()
             && let Some((side, ..)) = factor.sides.iter().find(is_broken)
-            && !seen.contains(&term.vars())
+            && seen.insert(term.vars())
         {
-            seen.push(term.vars());
             let margins = signs.iter().map(|(sign, offset)| term * *sign + *offset).collect();
-            let rank = 2 * new + usize::from(source == Source::Difference) + usize::from(!factor.is_size);
+            let rank = 2 * new + usize::from(source == Provenance::Difference) + usize::from(!factor.is_size);
             breaches.push(Breach { margins, side: side.clone(), rank });
         }
     }

@@ -14,6 +14,7 @@ use rustc_hash::FxBuildHasher;
 /// Pairs are formed among this many rows, and this many cofactors.
 const MAX_PAIRED: usize = 24;
 
+/// A factor with at most this many values is cheaper to go through than to reason about.
 const FEW_VALUES: i64 = 5;
 
 const TERM_COST: usize = 32;
@@ -22,7 +23,7 @@ type Terms = IndexSet<Term, FxBuildHasher>;
 
 /// Where a term to multiply by a factor comes from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Source {
+pub(super) enum Provenance {
     Row,
     Cofactor,
     /// Of two cofactors that no row relates.
@@ -142,7 +143,7 @@ pub(super) fn cofactors(
     factor: &Factor,
     rows: &[Term],
     meter: &mut Meter,
-) -> Result<Vec<(Term, Source)>, Stop> {
+) -> Result<Vec<(Term, Provenance)>, Stop> {
     let leads = factor.term.vars().iter().map(|(var, _)| circuit.factors(*var));
     let Some(lead) = leads.max_by_key(Factors::len) else { return Ok(Vec::new()) };
     // Each row's cofactor, and the variables that are not part of it.
@@ -185,6 +186,6 @@ pub(super) fn cofactors(
     Ok(all
         .into_iter()
         .enumerate()
-        .map(|(at, it)| (it, if at < direct { Source::Cofactor } else { Source::Difference }))
+        .map(|(at, it)| (it, if at < direct { Provenance::Cofactor } else { Provenance::Difference }))
         .collect())
 }

@@ -9,14 +9,14 @@
 //! fixes factors at their values. Last come remainders, and tangents at the point itself, which always cut it off.
 
 use super::breaches::{Breach, breaches};
-use super::cofactors::{Source, cofactors, factors, without_equalities};
+use super::cofactors::{Provenance, cofactors, factors, without_equalities};
 use super::survey::Survey;
 use crate::solve::Meter;
 use crate::solve::cases::circuit::Circuit;
 use crate::solve::cases::definitions::Definition;
 use crate::{Int, Law, Stop, Term, Var};
 use log::debug;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most breaches that one round takes for one factor. More make each later round slower, and seldom save one.
 const MAX_PER_FACTOR: usize = 3;
@@ -70,7 +70,7 @@ impl LawFinder {
                 continue;
             }
             let cofactors = cofactors(circuit, survey, &factor, &sources, meter)?;
-            let rows = survey.rows.iter().map(|row| (row, Source::Row));
+            let rows = survey.rows.iter().map(|row| (row, Provenance::Row));
             let terms = rows.chain(cofactors.iter().map(|(term, source)| (term, *source)));
             lists.push(breaches(circuit, survey, &factor, self.degree, terms));
         }
@@ -81,8 +81,7 @@ impl LawFinder {
         }
         if best != Some(0) {
             self.substitute(circuit, survey, meter)?;
-            meter.spend(survey.monomials.len().pow(2))?;
-            congruences(circuit, survey);
+            congruences(circuit, survey, meter)?;
         }
         let is_stuck = circuit.laws.len() == known;
         for var in cover {
@@ -103,10 +102,12 @@ impl LawFinder {
     /// Beside `n = m·k`, the monomial `q·n` is `q·m·k`. This is how one size divides another, and it takes a degree more.
     fn substitute(&mut self, circuit: &mut Circuit, survey: &Survey, meter: &mut Meter) -> Result<(), Stop> {
         meter.spend(TRIAL_COST * survey.rows.len())?;
+        let rows = FxHashSet::from_iter(&survey.rows);
         let is_definition = |row: &&Term| {
-            row.vars().len() == 2 && circuit.degree(row) > 1 && row.vars()[0].1 > 0 && survey.rows.contains(&-*row)
+            row.vars().len() == 2 && circuit.degree(row) > 1 && row.vars()[0].1 > 0 && rows.contains(&-*row)
         };
         for row in Vec::from_iter(survey.rows.iter().filter(is_definition)) {
+            meter.spend(survey.monomials.len())?;
             for (var, monomial) in row.vars().iter().flat_map(|(var, _)| survey.monomials.iter().map(|it| (*var, *it)))
             {
                 let is_defined = || row.vars().iter().all(|it| it.0 == var || !circuit.factors(it.0).contains(&var));
@@ -157,9 +158,8 @@ fn fix(circuit: &mut Circuit, survey: &Survey, var: Var) {
 }
 
 /// Equal factors give equal products. Two instances of one subscript, `x·y` and `x'·y'`, are compared by way of `x'·y`.
-fn congruences(circuit: &mut Circuit, survey: &Survey) {
+fn congruences(circuit: &mut Circuit, survey: &Survey, meter: &mut Meter) -> Result<(), Stop> {
     let value = |var: Var| &survey.point[var.index()];
-    let pairs = survey.monomials.iter().enumerate().flat_map(|(at, a)| survey.monomials[..at].iter().map(|b| (*a, *b)));
     let is_broken = |(a, b): (Var, Var)| match (&circuit.factors(a)[..], &circuit.factors(b)[..]) {
         (&[x, y], &[u, v]) if value(a) != value(b) && ![u, v].iter().any(|it| [x, y].contains(it)) => {
             [[x, y, u, v], [x, y, v, u]]
@@ -168,10 +168,17 @@ fn congruences(circuit: &mut Circuit, survey: &Survey) {
         }
         _ => None,
     };
-    for [x, y, u, v] in Vec::from_iter(pairs.filter_map(is_broken).take(MAX_PER_FACTOR)) {
+    let mut broken = Vec::new();
+    for (at, a) in survey.monomials.iter().enumerate() {
+        meter.spend(2 * at + 1)?;
+        let pairs = survey.monomials[..at].iter().map(|b| (*a, *b));
+        broken.extend(pairs.filter_map(is_broken).take(MAX_PER_FACTOR - broken.len()));
+    }
+    for [x, y, u, v] in broken {
         circuit.apply(Law::Zero(x - u, y.into()));
         circuit.apply(Law::Zero(y - v, u.into()));
     }
+    Ok(())
 }
 
 /// Under `floor(… / k)` for a small `k`, a factor `x` is `k·q + r`. So `x·y` is `r·y` and a multiple of `k`.
@@ -198,6 +205,7 @@ fn residues(circuit: &mut Circuit, survey: &Survey) {
 
 /// For each `x·y` that is not `a·b` at `x = a, y = b`: the sign of `(x - a)·(y - b)` on the side where it errs.
 fn tangents(circuit: &mut Circuit, survey: &Survey, cover: &[Var]) {
+    let cover = FxHashSet::from_iter(cover);
     for monomial in survey.live_monomials(circuit) {
         let factors = circuit.factors(monomial);
         let var = *factors.iter().find(|factor| cover.contains(factor)).unwrap_or(&factors[0]);

@@ -25,11 +25,15 @@ const MAX_ROUNDS: usize = 400;
 
 /// The steps for all later rounds: this many for each of the first few products, and a multiple of those that the first took.
 const ALLOWANCE: u64 = 12_000_000;
+const MIN_COUNTED_PRODUCTS: usize = 2;
 const MAX_COUNTED_PRODUCTS: usize = 10;
 const ALLOWANCE_PER_STEP: u64 = 32;
 
 /// After this many rounds, every other one looks only among small factors.
 const FREE_ROUNDS: usize = 16;
+/// How far from 0 those factors are at first, and by how much that grows when it leaves no point.
+const FIRST_RADIUS: i64 = 2;
+const RADIUS_GROWTH: i64 = 4;
 
 /// A point with exact products and values for the circuit's own variables, or assumptions that cannot hold together.
 pub(crate) fn search(solver: &mut RowSolver, circuit: &mut Circuit, assumed: &[Wire]) -> Result<Finding, Stop> {
@@ -39,15 +43,15 @@ pub(crate) fn search(solver: &mut RowSolver, circuit: &mut Circuit, assumed: &[W
     let wanted = [&circuit.roots, assumed].concat();
     let (mut finder, mut log) = (LawFinder::new(circuit), Log::default());
     let (start, mut last_step) = (solver.context.meter.spent(), None);
-    let allowance = ALLOWANCE * circuit.origins.len().clamp(2, MAX_COUNTED_PRODUCTS) as u64;
-    let (mut radius, mut pinned, mut open) = (Int::from(2), Vec::new(), None);
+    let allowance = ALLOWANCE * circuit.origins.len().clamp(MIN_COUNTED_PRODUCTS, MAX_COUNTED_PRODUCTS) as u64;
+    let (mut radius, mut pinned, mut open) = (Int::from(FIRST_RADIUS), Vec::new(), None);
     for round in 0..MAX_ROUNDS {
         let mut assumed = assumed.to_vec();
         let is_boxed = round >= FREE_ROUNDS && round % 2 == 1;
         assumed.extend(is_boxed.then(|| within(circuit, &pinned, &radius)));
         let point = match cases::search(solver, circuit, &assumed, Some(&mut log))? {
             Err(core) if is_boxed && core.contains(&(assumed.len() - 1)) => {
-                radius *= 4;
+                radius *= RADIUS_GROWTH;
                 continue;
             }
             Err(core) => return Ok(Err(core)),

@@ -10,10 +10,16 @@ use crate::solve::row_solver::RowSolver;
 use crate::{Int, Op, Stop, Term, Var, system::Rows};
 use rustc_hash::FxHashMap;
 
+/// The steps that it counts for to copy one row of a case.
+const ROW_COST: usize = 16;
+
 /// A cover of the monomials that starts with these variables, and goes on with the commonest factors or the rarest.
 pub(super) fn cover(circuit: &Circuit, monomials: &[Var], first: &[Var], commonest: bool) -> Vec<Var> {
     let mut open = Vec::from_iter(monomials.iter().map(|var| circuit.factors(*var)));
-    let mut counts = FxHashMap::<Var, isize>::default();
+    let (mut counts, mut holders) = (FxHashMap::<Var, isize>::default(), FxHashMap::<Var, Vec<usize>>::default());
+    for (at, factors) in open.iter().enumerate() {
+        factors.iter().for_each(|factor| holders.entry(*factor).or_default().push(at));
+    }
     for factor in open.iter().flatten() {
         // A quotient is what it is once its operands are fixed.
         let is_quotient = matches!(circuit.definition(*factor), Some(Definition::Quotient(..)));
@@ -24,12 +30,10 @@ pub(super) fn cover(circuit: &Circuit, monomials: &[Var], first: &[Var], commone
     order.sort_unstable();
     let mut cover = Vec::new();
     for (var, is_wanted) in first.iter().map(|var| (*var, true)).chain(order.into_iter().map(|(_, var)| (var, false))) {
-        if is_wanted || open.iter().any(|factors| factors.contains(&var)) {
+        let holders = holders.remove(&var).unwrap_or_default();
+        if is_wanted || holders.iter().any(|at| open[*at].len() > 1) {
             cover.push(var);
-            open.retain_mut(|factors| {
-                factors.retain(|factor| *factor != var);
-                factors.len() > 1
-            });
+            holders.iter().for_each(|at| open[*at].retain(|factor| *factor != var));
         }
     }
     cover
@@ -58,7 +62,7 @@ pub(super) fn point(
     survey: &Survey,
 ) -> Result<Option<Vec<Int>>, Stop> {
     for (commonest, step) in [(true, 0), (true, 1), (false, 0)] {
-        solver.context.meter.spend(survey.monomials.len().pow(2) + 16 * atoms.len())?;
+        solver.context.meter.spend(survey.monomials.len().pow(2) + ROW_COST * atoms.len())?;
         let cover = cover(circuit, &survey.monomials, &[], commonest);
         let values = cover.into_iter().map(|var| (var, &survey.point[var.index()] + step)).collect();
         if let Some(point) = solver.solve(&pinned(circuit, atoms, &survey.monomials, &values), circuit.vars)? {

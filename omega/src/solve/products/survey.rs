@@ -32,7 +32,9 @@ pub(super) fn monomials_of(circuit: &Circuit, rows: &[Term]) -> Vec<Var> {
 impl Survey {
     /// `None` if the numbers have run away.
     pub fn new(circuit: &Circuit, atoms: &[Wire], point: Vec<Int>) -> Option<Survey> {
-        if point.iter().any(|value| value.bits() > MAX_BITS) {
+        let is_long = |var: Var| point[var.index()].bits() > MAX_BITS;
+        let mut monomials = (0..point.len()).map(Var::at).filter(|var| circuit.is_monomial(*var));
+        if monomials.any(|var| is_long(var) || circuit.factors(var).into_iter().any(is_long)) {
             return None;
         }
         let rows = Vec::from_iter(atoms.iter().map(|atom| circuit.margin(*atom)));

@@ -12,4 +12,4 @@ mod shadow;
 mod splinter;
 
 pub(super) use equality::Image;
-pub(super) use shadow::{Shadow, Survey};
+pub(super) use shadow::Shadow;

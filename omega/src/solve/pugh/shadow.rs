@@ -4,9 +4,9 @@
 //! in the dark shadow, `b·α - a·β >= (a - 1)(b - 1)`. If `a` or `b` is 1 in every such pair the two are
 //! the same, and the projection is exact. A variable bounded on one side casts no shadow at all.
 
-use crate::solve::engine::problem::{Problem, Row, Sides, is_implied, width};
+use crate::solve::engine::problem::{Problem, Row, is_implied, width};
 use crate::solve::engine::side::Side::{self, Lower, Upper};
-use crate::solve::engine::{Engine, Halt, OrHalt, Scratch, trail::Undo, word::Word};
+use crate::solve::engine::{Engine, Halt, OrHalt, Scratch, cost::ProjectionCost, trail::Undo, word::Word};
 use log::debug;
 use std::cmp::Reverse;
 
@@ -16,73 +16,6 @@ pub(crate) enum Shadow {
     Real,
     /// Holds only projections of integer points, but maybe not all.
     Dark,
-}
-
-/// How many rows bound a variable from below only, from above only, and from both sides.
-#[derive(Clone, Copy, Debug, Default)]
-struct Tally {
-    lower: u32,
-    upper: u32,
-    both: u32,
-}
-
-impl Tally {
-    #[inline]
-    fn add(&mut self, from_below: bool, from_above: bool) {
-        self.lower += u32::from(from_below & !from_above);
-        self.upper += u32::from(from_above & !from_below);
-        self.both += u32::from(from_below & from_above);
-    }
-
-    /// The pairs of different rows in which one bounds from below and the other from above.
-    #[inline]
-    fn pairs(self) -> usize {
-        let [lower, upper, both] = [self.lower, self.upper, self.both].map(|count| count as usize);
-        lower * upper + both * (lower + upper) + both * both.saturating_sub(1) / 2
-    }
-}
-
-/// What projecting one variable would cost.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Survey {
-    /// The rows that mention the variable.
-    pub rows: usize,
-    /// Those rows, and the variable's own bounds.
-    all: Tally,
-    /// The rows in which its coefficient is not ±1.
-    non_unit: Tally,
-    /// Whether a two-sided row is so narrow that it may hold no multiple of the coefficient.
-    stride: bool,
-    /// Whether it is to be projected in this pass.
-    is_chosen: bool,
-}
-
-impl Survey {
-    #[inline]
-    fn count<W: Word>(&mut self, coefficient: &W, sides: &Sides<W>) {
-        let lower = Lower.times(coefficient);
-        let (from_below, from_above) = (sides[lower].is_some(), sides[lower.opposite()].is_some());
-        self.all.add(from_below, from_above);
-        if !coefficient.is_unit() {
-            self.non_unit.add(from_below, from_above);
-            // Any `a` integers in a row hold a multiple of `a`, and a row of width `w` allows `w + 1`.
-            let gap = || width(sides)?.map(|width| coefficient.magnitude()?.minus(&width)).transpose();
-            self.stride |= from_below && from_above && !matches!(gap(), Ok(Some(gap)) if gap <= W::from(1));
-        }
-    }
-
-    /// Whether the real shadow is the dark one: in each pair of rows a coefficient is ±1, so that the margin
-    /// `(a - 1)(b - 1)` is 0, and no row fails against its own other side.
-    #[inline]
-    pub fn is_exact(&self) -> bool {
-        !self.stride && self.non_unit.pairs() == 0
-    }
-
-    /// How many more rows there can be afterwards.
-    #[inline]
-    pub fn growth(&self) -> isize {
-        self.all.pairs() as isize - self.rows as isize
-    }
 }
 
 /// The growth that an exact projection may cause under the guards. Past it the simplex is cheaper.
@@ -143,7 +76,7 @@ impl<W: Word> Engine<'_, W> {
     pub fn survey(&mut self, problem: &Problem<W>) -> OrHalt {
         let Scratch { terms, surveys, .. } = &mut *self.mem;
         surveys.clear();
-        surveys.resize(problem.bounds.len(), Survey::default());
+        surveys.resize(problem.bounds.len(), ProjectionCost::default());
         for row in &problem.rows {
             self.context.meter.spend(row.terms.len())?;
             for (var, coefficient) in &terms[row.terms.range()] {
@@ -152,7 +85,7 @@ impl<W: Word> Engine<'_, W> {
             }
         }
         for (survey, [lower, upper]) in surveys.iter_mut().zip(&problem.bounds) {
-            survey.all.add(lower.is_some(), upper.is_some());
+            survey.count_bounds(lower.is_some(), upper.is_some());
         }
         self.spend(problem.bounds.len())
     }

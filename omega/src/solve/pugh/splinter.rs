@@ -139,6 +139,7 @@ impl<W: Word> Engine<'_, W> {
             }
             self.spend(scan_cost(problem.rows.len()))?;
             let rows = problem.rows.iter().filter(|row| row.mask & bit(var) != 0);
+            self.spend(scan_cost(rows.clone().map(|row| row.terms.len()).sum()))?;
             let rows: Vec<_> = rows.filter_map(|row| Some((self.coefficient(row, var)?, row))).collect();
             for side in Side::BOTH {
                 let mut plan = Plan { var, side, largest_opposite: W::from(1) };

@@ -224,7 +224,7 @@ impl Word for i128 {
 }
 
 /// Past this length one gcd or product would take long enough to overrun a time limit.
-const MAX_BITS: u64 = 1 << 18;
+pub(crate) const MAX_BITS: u64 = 1 << 18;
 
 /// The steps that it counts for to put a number on the heap.
 const ALLOCATION_COST: usize = 16;
