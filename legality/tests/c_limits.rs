@@ -98,3 +98,24 @@ fn shuffled_tokens() {
         assert_survives(&soup.join(" "));
     });
 }
+
+#[test]
+fn chains_that_branch_are_followed_once() {
+    let unions = String::from_iter((0..60).map(|at| format!("union u{} {{ union u{at} a, b; }};", at + 1)));
+    assert_eq!(answer(&format!("union u0 {{ int *p; }}; {unions} union u60 x, y; x = y;"), "simd", ";"), Ok(true));
+    let mixed = String::from_iter((2..80).map(|at| format!("int x{at} = x{} ^ x{};", at - 1, at - 2)));
+    let text = format!("void f(int x0, int x1, int *a) {{\n#pragma scop\n{mixed} a[x79] = 0;\n#pragma endscop\n}}");
+    assert!(Source::new(&text).scops(&[], &mut Solver::default()).unwrap()[0].program.is_ok());
+}
+
+#[test]
+fn following_the_code_counts_as_work() {
+    let text =
+        format!("void f(int n) {{ {}\n#pragma omp simd\nfor (int i = 0; i < n; i++); }}", "n = n + 0;".repeat(5000));
+    let judgement = |steps| {
+        let mut solver = Solver::new(omega::Limits::default().steps(steps));
+        Source::new(&text).check(&[], &mut solver).unwrap().remove(0).judgement
+    };
+    assert!(matches!(judgement(10_000), Judgement::Unknown(it) if it.stop == Some(omega::Stop::Steps)));
+    assert!(matches!(judgement(1_000_000), Judgement::Legal(_)));
+}

@@ -67,7 +67,8 @@ impl<'a> Source<'a> {
         Source { reassociates, ..self }
     }
 
-    /// The verdict on each construct, in source order. The solver's limits apply to each region and to each other loop.
+    /// The verdict on each construct, in source order. The solver's limits apply to each region and to each other loop,
+    /// and once more each to following a function's code and to finding its hints.
     ///
     /// Each of `assumed` is a condition such as `lda >= m`, which restricts the constructs in which all its
     /// names are integers that keep their values, or `distinct(idx)` or `sorted(idx)` for an array of integers. One that suits no construct is an error.

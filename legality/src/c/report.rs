@@ -136,6 +136,8 @@ impl fmt::Display for Rule {
 pub struct Fault {
     /// The rule that it breaks.
     pub rule: Rule,
+    /// The variable or array that it is about.
+    pub variable: String,
     /// What goes wrong, in a sentence.
     pub message: String,
     /// The access at which it shows.
@@ -154,7 +156,7 @@ pub enum Ruling {
     Legal(Vec<String>),
     /// It has no race, under these assumptions. Its result rightly depends on the team, so no more is claimed.
     RaceFree(Vec<String>),
-    /// It does not. There is at least one fault, and at most one for each variable.
+    /// It does not. There is at least one fault. Of several on one variable, some may be left out.
     Illegal(Vec<Fault>),
     /// It is not known. There is at least one obstacle.
     Undecided(Vec<Obstacle>),
@@ -181,6 +183,8 @@ pub struct Construct {
     pub is_loop: bool,
     /// The verdict.
     pub ruling: Ruling,
+    /// If it is illegal, what would leave it undecided without its faults.
+    pub doubts: Vec<Obstacle>,
     /// Whether the verdict only follows from that of another construct, as it does for a `critical` in a loop.
     pub is_derived: bool,
     /// Changes that remove a fault or a doubt, and make no new fault. Each has been checked.
@@ -208,14 +212,31 @@ impl Construct {
         if rank(&other) == rank(self) && self.hints.is_empty() {
             (self.hints, self.fixes) = (other.hints, other.fixes);
         }
-        if let (Ruling::Legal(own) | Ruling::RaceFree(own), Ruling::Legal(more) | Ruling::RaceFree(more)) =
-            (&mut self.ruling, other.ruling)
-        {
-            let new = Vec::from_iter(more.into_iter().filter(|it| !own.contains(it)));
-            own.extend(new);
-            self.model = self.model.take().or(other.model);
+        match (&mut self.ruling, other.ruling) {
+            (Ruling::Legal(own) | Ruling::RaceFree(own), Ruling::Legal(more) | Ruling::RaceFree(more)) => {
+                add_new(own, more, |a, b| a == b);
+                self.model = self.model.take().or(other.model);
+            }
+            (Ruling::Illegal(own), Ruling::Illegal(more)) => {
+                if add_new(own, more, |a, b| (a.rule, &a.variable) == (b.rule, &b.variable)) {
+                    add_new(&mut self.notes, other.notes, |a, b| a == b);
+                }
+                add_new(&mut self.doubts, other.doubts, |a, b| a == b);
+            }
+            (Ruling::Illegal(_), Ruling::Undecided(more)) if !other.is_derived => {
+                add_new(&mut self.doubts, more, |a, b| a == b);
+            }
+            _ => {}
         }
     }
+}
+
+/// Adds the items that are like none of the list's, and tells whether there were any.
+fn add_new<T>(list: &mut Vec<T>, mut more: Vec<T>, are_alike: impl Fn(&T, &T) -> bool) -> bool {
+    more.retain(|new| !list.iter().any(|old| are_alike(old, new)));
+    let has_new = !more.is_empty();
+    list.extend(more);
+    has_new
 }
 
 /// A hint as a change to one directive.

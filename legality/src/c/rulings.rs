@@ -71,8 +71,8 @@ pub fn of_file(file: File, tokens: &Tokens, choices: &Choices, solver: &mut Solv
         let stack = (*first..).take_while(|at| at == first || (pragma.is_of_loop && is_of_loop(*at)));
         let directives = stack.map(|at| tokens.excerpt(Span::at(at))).collect();
         let ruling = Ruling::Undecided(vec![tokens.obstacle(unreached(file, *first))]);
-        let ((hints, fixes, notes, model), is_loop) = (Default::default(), pragma.is_of_loop);
-        (*first, Construct { directives, is_loop, ruling, is_derived: false, hints, fixes, notes, model })
+        let ((doubts, hints, fixes, notes, model), is_loop) = (Default::default(), pragma.is_of_loop);
+        (*first, Construct { directives, is_loop, ruling, doubts, is_derived: false, hints, fixes, notes, model })
     });
     let mut rulings = Rulings { file, tokens, assumed: Assumed::new(&choices.assumed), blanks: blanks.collect() };
     let mut sightings = BTreeMap::<usize, Vec<Sighting>>::new();
@@ -145,6 +145,8 @@ impl Rulings<'_, '_> {
             self.assumed.note(trace);
             found.read(function, trace, results.into_iter().map(|(root, outcome, _)| (root, outcome)).collect());
         });
-        found.with_hints(|blame, outcome| omp::hints(file, function, (&choices, &learnt), blame, outcome, solver))
+        solver.question(|solver| {
+            found.with_hints(|blame, outcome| omp::hints(file, function, (&choices, &learnt), blame, outcome, solver))
+        })
     }
 }

@@ -6,13 +6,13 @@
 
 use super::flow::{Access, Choices, File, FrameKind, Learnt, Pointer, Role, Step};
 use super::ir::{Refusal, Span};
-use super::omp::{self, Export, Judge};
+use super::omp::{self, Export, Judge, settled, settled_domain};
 use super::read::Tokens;
 use super::report::Scop;
 use super::rulings::{Assumed, unreached};
 use crate::{Error, Program, Reference, Statement};
-use omega::{Formula, Names, Op, Solver, Stop, Term, Var};
-use rustc_hash::FxHashMap;
+use omega::{Formula, Names, Solver, Stop, Term, Var};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, hash_map::Entry};
 
 pub fn of_file(file: File, tokens: &Tokens, texts: &[String], solver: &mut Solver) -> Result<Vec<Scop>, Error> {
@@ -60,22 +60,29 @@ pub fn of_file(file: File, tokens: &Tokens, texts: &[String], solver: &mut Solve
 
 /// Whether a variable is a counter or a size, which is all that a program can speak of.
 fn is_plain(judge: &Judge, var: Var) -> bool {
-    let it = &judge.variables[var];
-    match it.role {
-        Role::Counter => !judge.is_data(var),
-        _ if it.scope.is_inside(judge.root) || it.name.is_empty() => false,
-        Role::Input => it.memory.is_none_or(|base| {
-            let mut accesses = judge.trace.accesses[judge.trace.frames[judge.root].accesses()].iter();
-            !accesses.any(|it| it.is_write && judge.trace.memory.kinship(it.place.base, base).may_overlap())
-        }),
-        // What the region itself works out is a size only if it is worked out from sizes.
-        Role::Opaque | Role::Guessed(_) if var.index() < judge.trace.frames[judge.root].start.variables => true,
-        Role::Opaque | Role::Guessed(_) => {
-            let is_size = |source: &Var| judge.variables[*source].ty.is_some() && is_plain(judge, *source);
-            !it.sources.is_empty() && it.sources.iter().all(is_size)
+    let (mut pending, mut seen) = (vec![var], FxHashSet::default());
+    while let Some(var) = pending.pop() {
+        let it = &judge.variables[var];
+        let is_plain = match it.role {
+            Role::Counter => !judge.is_data(var),
+            _ if it.scope.is_inside(judge.root) || it.name.is_empty() => false,
+            Role::Input => it.memory.is_none_or(|base| {
+                let mut accesses = judge.trace.accesses[judge.trace.frames[judge.root].accesses()].iter();
+                !accesses.any(|it| it.is_write && judge.trace.memory.kinship(it.place.base, base).may_overlap())
+            }),
+            // What the region itself works out is a size only if it is worked out from sizes.
+            Role::Opaque | Role::Guessed(_) if var.index() < judge.trace.frames[judge.root].start.variables => true,
+            Role::Opaque | Role::Guessed(_) => {
+                pending.extend(it.sources.iter().filter(|source| seen.insert(**source)));
+                !it.sources.is_empty() && it.sources.iter().all(|source| judge.variables[*source].ty.is_some())
+            }
+            Role::Thread | Role::Defined | Role::Twin(_) => false,
+        };
+        if !is_plain {
+            return false;
         }
-        Role::Thread | Role::Defined | Role::Twin(_) => false,
     }
+    true
 }
 
 fn domain(judge: &Judge, access: &Access) -> Formula {
@@ -118,43 +125,6 @@ fn needed(judge: &Judge) -> Vec<usize> {
     }
     needed.sort_unstable();
     needed
-}
-
-/// A term with the choices that a domain settles made, such as the sign of a dividend.
-fn settled(judge: &mut Judge, term: &Term, domain: &Formula) -> Result<Term, Stop> {
-    let mut result = Term::affine(term.vars().iter().cloned(), term.constant());
-    for (op, times) in term.ops() {
-        let part = match &**op {
-            Op::Select(test, then, _) if !judge.is_possible(domain.clone().and(!test.clone()))? => {
-                settled(judge, then, domain)?
-            }
-            Op::Select(test, _, otherwise) if !judge.is_possible(domain.clone().and(test.clone()))? => {
-                settled(judge, otherwise, domain)?
-            }
-            Op::Select(test, then, otherwise) => Term::select(test.clone(), then, otherwise),
-            Op::Floor(inner, divisor) => settled(judge, inner, domain)?.floor_div(divisor).unwrap_or_default(),
-            Op::Mod(inner, divisor) => settled(judge, inner, domain)?.modulo(divisor).unwrap_or_default(),
-            Op::Min(all) => all.iter().cloned().reduce(Term::min).unwrap_or_default(),
-            Op::Max(all) => all.iter().cloned().reduce(Term::max).unwrap_or_default(),
-            _ => return Ok(term.clone()),
-        };
-        result = result + part * times;
-    }
-    Ok(result)
-}
-
-fn settled_formula(judge: &mut Judge, formula: &Formula, domain: &Formula) -> Result<Formula, Stop> {
-    let mut each = |parts: &[Formula]| {
-        parts.iter().map(|part| settled_formula(judge, part, domain)).collect::<Result<Vec<_>, Stop>>()
-    };
-    Ok(match formula {
-        Formula::And(parts) => Formula::all(each(parts)?),
-        Formula::Or(parts) => Formula::any(each(parts)?),
-        Formula::Not(inner) => !settled_formula(judge, inner, domain)?,
-        Formula::Ge(term) => settled(judge, term, domain)?.at_least(0),
-        Formula::Eq(term) => settled(judge, term, domain)?.equals(0),
-        Formula::Const(_) => formula.clone(),
-    })
 }
 
 /// The subscripts of each needed access. What is inexact goes into the obstacles.
@@ -228,9 +198,29 @@ fn subscripts(judge: &mut Judge, needed: &[usize]) -> Result<FxHashMap<usize, Ve
     Ok(all)
 }
 
+/// The parts of a statement under `?:` run before the rest of it, so they must not conflict with what comes earlier there.
+fn overtaken(judge: &Judge, needed: &[usize]) -> Option<Refusal> {
+    let accesses = Vec::from_iter(needed.iter().map(|at| &judge.trace.accesses[*at]));
+    accesses.chunk_by(|a, b| a.statement == b.statement).find_map(|own| {
+        let rest = own.iter().map(|it| it.guard).min()?;
+        let turn = |access: &Access| (access.guard == rest, access.guard);
+        let overtakes = |(at, later): &(usize, &&Access)| {
+            let conflicts = |it: &Access| it.place.base == later.place.base && (it.is_write || later.is_write);
+            later.guard != rest && own[..*at].iter().any(|earlier| turn(earlier) > turn(later) && conflicts(earlier))
+        };
+        let span = own.iter().enumerate().find(overtakes)?.1.span;
+        let text = judge.file.text.quote(span);
+        Some(Refusal::new(
+            span,
+            format!("`{text}` is inexact: it is under a condition, and depends on its own statement"),
+        ))
+    })
+}
+
 fn program(judge: &mut Judge) -> Result<Option<Program>, Stop> {
     let (trace, needed) = (judge.trace, needed(judge));
     let subscripts = subscripts(judge, &needed)?;
+    judge.outcome.obstacles.extend(overtaken(judge, &needed));
     // What must be assumed of the sizes goes into the program's assumption. A wrap makes the caller start again.
     judge.settle_wraps()?;
     if judge.outcome.obstacles.is_empty() {
@@ -243,7 +233,7 @@ fn program(judge: &mut Judge) -> Result<Option<Program>, Stop> {
     let mut domains = FxHashMap::default();
     for access in needed.iter().map(|at| &trace.accesses[*at]) {
         if let Entry::Vacant(entry) = domains.entry(access.guard) {
-            entry.insert(settled_formula(judge, &domain(judge, access), &trace.formula(access.guard, 0))?);
+            entry.insert(settled_domain(judge, access.guard)?);
         }
     }
     let is_size = |var: &Var| !judge.variables[*var].scope.is_inside(judge.root);

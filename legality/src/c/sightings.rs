@@ -182,7 +182,15 @@ impl<'s, 'a> Sightings<'s, 'a> {
         let mut own = Vec::from_iter(outcome.problems.iter().filter(|problem| problem.owner == frame.span.first));
         own.sort_by_cached_key(|problem| problem.rule as usize);
         let faults = Vec::from_iter(own.iter().filter_map(|problem| self.fault(problem)));
+        let doubts = own
+            .iter()
+            .filter(|problem| problem.evidence.is_none())
+            .map(|problem| Refusal::new(problem.span, problem.message.clone()));
+        let mut obstacles =
+            Vec::from_iter(outcome.obstacles.iter().cloned().chain(doubts).map(|it| tokens.obstacle(it)));
+        obstacles.dedup();
         if !faults.is_empty() {
+            construct.doubts = obstacles;
             let pair = own.iter().find_map(|problem| problem.evidence.as_ref()?.pair.as_ref());
             construct.model = pair.map(|pair| (pair.witness.program().clone(), pair.schedule.clone()));
             return Ruling::Illegal(faults);
@@ -190,10 +198,6 @@ impl<'s, 'a> Sightings<'s, 'a> {
         // A lock or a barrier means nothing alone. A region is only as good as all that is in it.
         let is_part =
             id != root && own.is_empty() && (!frame.shares_work() || matches!(frame.kind, FrameKind::Section));
-        let doubts = own.iter().map(|problem| Refusal::new(problem.span, problem.message.clone()));
-        let mut obstacles =
-            Vec::from_iter(outcome.obstacles.iter().cloned().chain(doubts).map(|it| tokens.obstacle(it)));
-        obstacles.dedup();
         // The callers' team has no verdict of its own, so its first construct speaks for it.
         let is_first = id != root
             && trace.frames[root].team_kind() == Some(TeamKind::Callers)
@@ -246,6 +250,7 @@ impl<'s, 'a> Sightings<'s, 'a> {
             accesses: pair.spans.map(|span| self.tokens.excerpt(span)),
         });
         let access = self.tokens.excerpt(problem.span);
-        Some(Fault { rule: problem.rule, message: problem.message.clone(), access, sizes: evidence.sizes, conflict })
+        let (variable, message) = (problem.name.clone(), problem.message.clone());
+        Some(Fault { rule: problem.rule, variable, message, access, sizes: evidence.sizes, conflict })
     }
 }

@@ -5,6 +5,8 @@
 //! construct that has a verdict of its own: `y` legal, `f` free of races, `?` undecided, `n` a race or a
 //! reordering, or else the rule: `u`ninitialised, `l`ost-value, re`d`uction, simd-`t`emporary, `s`chedule.
 
+#![allow(dead_code, reason = "each test file uses a part")]
+
 use legality::c::{Construct, Rule, Ruling, Source};
 use omega::Solver;
 
@@ -13,14 +15,15 @@ pub const HEAD: &str = "enum { ONE = 1, TWO, FOUR = TWO << 1 }; const int EIGHT 
     float fmaxf(float, float); int abs(int), omp_get_thread_num(void), omp_get_num_threads(void); \
     void f(int n, int m, unsigned u, double *a, double *b, int *c, double A[n][n], double **R, double s, double t)";
 
-/// What follows `%%` goes after the function.
+/// What comes before `@@` goes before the function, and what follows `%%` after it.
 pub fn source(row: &str) -> String {
     let with_loop = |text: String, i| text.replace(&format!("FOR({i})"), &format!("for (int {i} = 0; {i} < n; {i}++)"));
     let row = ["i", "j", "k"].into_iter().fold(row.to_owned(), with_loop);
     let piece = |(at, text): (usize, &str)| if at % 2 == 1 { format!("\n#pragma omp {text}\n") } else { text.into() };
     let row: String = row.split('`').enumerate().map(piece).collect();
     let (body, after) = row.split_once("%%").unwrap_or((&row, ""));
-    format!("{HEAD} {{ {body} }} {after}")
+    let (before, body) = body.split_once("@@").unwrap_or(("", body));
+    format!("{before}{HEAD} {{ {body} }} {after}")
 }
 
 pub fn findings(row: &str, assumed: &[String]) -> Vec<Construct> {

@@ -50,6 +50,9 @@ pub struct Aliases<'u> {
     parameters: FxHashMap<SymbolId, (SymbolId, usize)>,
     /// For each function, the arguments of each call, and their origins.
     calls: FxHashMap<SymbolId, Vec<Call<'u>>>,
+    /// The calls that may be of any function with so many parameters, and how many each function of the file has.
+    indirect: FxHashMap<usize, Vec<Call<'u>>>,
+    arities: FxHashMap<SymbolId, usize>,
     /// The values that variables start with, where those are constants.
     starts: FxHashMap<SymbolId, Int>,
     /// The slots that are given something other than a new object.
@@ -64,7 +67,8 @@ pub struct Aliases<'u> {
 pub fn root(place: &Expr) -> Option<&Expr> {
     match &place.kind {
         ExprKind::Variable(_) => Some(place),
-        ExprKind::Member(inner, _) | ExprKind::Deref(inner) | ExprKind::Decay(inner) => root(inner),
+        ExprKind::Member(inner, _) | ExprKind::After(_, inner) => root(inner),
+        ExprKind::Deref(inner) | ExprKind::Decay(inner) | ExprKind::Address(inner) => root(inner),
         ExprKind::Offset(pair, _) => root(&pair[0]),
         _ => None,
     }
@@ -72,8 +76,10 @@ pub fn root(place: &Expr) -> Option<&Expr> {
 
 impl<'u> Aliases<'u> {
     pub fn new(unit: &'u Unit) -> Aliases<'u> {
-        let (sources, parameters, calls, starts, stored, escaped, assigned, readers) = Default::default();
-        let mut aliases = Aliases { unit, sources, parameters, calls, starts, stored, escaped, assigned, readers };
+        let (sources, parameters, calls, indirect, starts, stored, escaped, assigned, readers) = Default::default();
+        let arities = unit.functions.iter().map(|it| (it.symbol, it.parameters.len())).collect();
+        let mut aliases =
+            Aliases { unit, sources, parameters, calls, indirect, arities, starts, stored, escaped, assigned, readers };
         for (id, symbol) in unit.symbols.iter().enumerate() {
             for initial in symbol.initialiser.iter() {
                 aliases.initialise(id, initial);
@@ -115,26 +121,24 @@ impl<'u> Aliases<'u> {
     }
 
     /// The slots for pointers in an object of this type and, if `deep`, in all that it leads to.
-    fn slots(&self, ty: &Type, deep: bool, slots: &mut FxHashSet<Slot>) {
-        match &ty.element().kind {
-            TypeKind::Pointer(pointee) => {
-                slots.insert(Slot::Element);
-                deep.then(|| self.slots(pointee, deep, slots));
-            }
-            TypeKind::Record(record) => {
-                for (field, it) in self.unit.records[*record].fields.iter().enumerate() {
-                    let is_new = slots.insert(self.member(Member { record: *record, field }));
-                    match it.ty.pointee() {
-                        _ if !is_new && !self.unit.records[*record].is_union => {}
-                        Some(pointee) if deep && is_new => self.slots(pointee, deep, slots),
-                        Some(_) => {}
-                        None if it.ty.element().kind == ty.element().kind => {}
-                        None => self.slots(&it.ty, deep && is_new, slots),
+    fn slots(&self, ty: &Type, deep: bool) -> FxHashSet<Slot> {
+        let (mut slots, mut seen, mut pending) = (FxHashSet::default(), FxHashSet::default(), vec![ty]);
+        while let Some(ty) = pending.pop() {
+            match &ty.element().kind {
+                TypeKind::Pointer(pointee) => {
+                    slots.insert(Slot::Element);
+                    pending.extend(deep.then_some(&**pointee));
+                }
+                TypeKind::Record(record) if seen.insert(*record) => {
+                    for (field, it) in self.unit.records[*record].fields.iter().enumerate() {
+                        slots.insert(self.member(Member { record: *record, field }));
+                        pending.extend(it.ty.pointee().map_or(Some(&it.ty), |pointee| deep.then_some(pointee)));
                     }
                 }
+                _ => {}
             }
-            _ => {}
         }
+        slots
     }
 
     /// Where the value of an expression, or the address of a place, may come from.
@@ -200,9 +204,7 @@ impl<'u> Aliases<'u> {
 
     /// Gives every pointer in an object of this type these sources. With none, each may be that of another such object.
     fn fill(&mut self, ty: &Type, deep: bool, from: Option<&[Holder]>) {
-        let mut slots = FxHashSet::default();
-        self.slots(ty, deep, &mut slots);
-        for slot in slots.into_iter().map(Holder::Stored) {
+        for slot in self.slots(ty, deep).into_iter().map(Holder::Stored) {
             self.flow(slot, from.map_or(vec![slot], <[Holder]>::to_vec));
         }
     }
@@ -319,11 +321,17 @@ impl<'u> Aliases<'u> {
             }
         }
         // A call through a pointer, or by another name, may be of any function.
-        let is_known = |id: &SymbolId| !is_own || self.unit.functions.iter().any(|it| it.symbol == *id);
-        let all = self.unit.functions.iter().filter(|it| it.parameters.len() == arguments.len()).map(|it| it.symbol);
-        for function in callee.function().filter(is_known).map_or(all.collect(), |only| vec![only]) {
-            self.calls.entry(function).or_default().push((arguments, origins.clone()));
-        }
+        let calls = match callee.function().filter(|id| !is_own || self.arities.contains_key(id)) {
+            Some(function) => self.calls.entry(function).or_default(),
+            None => self.indirect.entry(arguments.len()).or_default(),
+        };
+        calls.push((arguments, origins));
+    }
+
+    /// The calls that may be of a function.
+    fn calls_of(&self, function: SymbolId) -> impl Iterator<Item = &Call<'u>> {
+        let indirect = self.arities.get(&function).and_then(|arity| self.indirect.get(arity));
+        self.calls.get(&function).into_iter().chain(indirect).flatten()
     }
 
     fn find_readers(&mut self, function: &Function) {
@@ -371,7 +379,7 @@ impl<'u> Aliases<'u> {
     /// For each call of a function, the arguments that are constants, or variables that only ever hold one.
     pub fn constant_arguments(&self, function: SymbolId) -> impl Iterator<Item = impl Iterator<Item = Option<Int>>> {
         let held = |it: &Expr| self.starts.get(&it.variable().filter(|id| !self.may_change(*id))?).cloned();
-        let calls = self.calls.get(&function).into_iter().flatten();
+        let calls = self.calls_of(function);
         calls.map(move |(arguments, _)| arguments.iter().map(move |it| it.constant().or_else(|| held(it))))
     }
 
@@ -428,7 +436,7 @@ impl<'u> Aliases<'u> {
                 |holder: &Holder| if let Holder::Variable(id) = holder { self.parameters.get(id) } else { None };
             let functions: BTreeSet<SymbolId> = pair.iter().flatten().filter_map(parameter).map(|it| it.0).collect();
             for function in functions {
-                for (_, arguments) in self.calls.get(&function).into_iter().flatten() {
+                for (_, arguments) in self.calls_of(function) {
                     let in_caller = |holder: &Holder| match parameter(holder) {
                         Some((owner, at)) if *owner == function => arguments.get(*at).cloned().unwrap_or_default(),
                         _ => vec![*holder],

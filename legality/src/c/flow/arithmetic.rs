@@ -96,7 +96,7 @@ impl Walk<'_, '_> {
             let number = Number { term: self.small(term), needs };
             return if may_leave && !ty.is_signed { self.fit(number, None, ty, expr.span) } else { number };
         }
-        if let (Some(ty), Operator::Divide | Operator::Remainder) = (ty, operator)
+        if let (Some(_), Operator::Divide | Operator::Remainder) = (ty, operator)
             && b.term.as_constant().is_none()
             && self
                 .outermost()
@@ -104,7 +104,7 @@ impl Walk<'_, '_> {
             && self.is_in_construct()
         {
             return Number {
-                term: self.divide(&a.term, &b, ty)[usize::from(operator == Operator::Remainder)].into(),
+                term: self.divide(&a.term, &b)[usize::from(operator == Operator::Remainder)].into(),
                 needs,
             };
         }
@@ -126,7 +126,10 @@ impl Walk<'_, '_> {
     }
 
     /// The exact quotient and remainder by a variable. They bring in a product, so a division of sizes does without.
-    fn divide(&mut self, a: &Term, divisor: &Number, ty: Integer) -> [Var; 2] {
+    fn divide(&mut self, a: &Term, divisor: &Number) -> [Var; 2] {
+        // The fact holds on every way through the code, also where the operands are out of their type's range. So the
+        // results get a type that rules no operands out.
+        let ty = Integer { bits: 128, is_signed: true };
         let (b, variables) = (&divisor.term, &mut self.trace.variables);
         let [quotient, rest] =
             ["/", "%"].map(|sign| variables.result(sign.into(), vec![a.clone(), b.clone()], Some(ty)).0);

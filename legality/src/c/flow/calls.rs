@@ -4,12 +4,12 @@
 //! the library's own lock.
 
 use super::Walk;
-use super::aliases::Holder;
+use super::aliases::{Holder, root};
 use super::memory::{BaseId, Key, Pointer, Shape, Step};
 use super::state::{Change, Value};
 use super::trace::{FrameKind, TeamKind};
 use super::variables::{Role, Scope};
-use crate::c::ir::{Expr, ExprKind, Node, Reach, Span, Stmt, Storage, Type, TypeKind};
+use crate::c::ir::{Expr, ExprKind, Node, Reach, Span, Stmt, StmtKind, Storage, Type, TypeKind};
 use crate::c::is_among;
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -74,6 +74,32 @@ impl<'u> Walk<'u, '_> {
         self.pure_name(callee).is_some()
             || [QUERIES, TEAM_QUERIES].iter().any(|list| is_among(list, self.library(callee)))
             || self.reach(callee) == Reach::Nothing
+    }
+
+    /// Whether a call changes nothing but its own variables, as far as the file shows.
+    pub(super) fn only_reads(&self, callee: &Expr) -> bool {
+        let (symbols, callees) = (&self.file.unit.symbols, self.file.callees);
+        let body = |callee: &Expr| {
+            let is_final = |id: &usize| matches!(symbols[*id].storage, Storage::Function { is_replaceable: false, .. });
+            callees.body(callee.function().filter(is_final)?)
+        };
+        let is_known = |callee: &Expr| {
+            self.is_inert(callee) || self.reach(callee) == Reach::Reads || is_among(READING, self.library(callee))
+        };
+        let is_harmless = |node: Node| match node {
+            Node::Expr(Expr { kind: ExprKind::Assign { target, .. }, .. }) => {
+                root(target).and_then(Expr::variable).is_some_and(|id| !symbols[id].is_lasting())
+            }
+            Node::Expr(Expr { kind: ExprKind::Call(callee, _), .. }) => is_known(callee) || body(callee).is_some(),
+            Node::Expr(Expr { kind: ExprKind::Unknown(_), .. })
+            | Node::Stmt(Stmt { kind: StmtKind::Unknown(_), .. }) => false,
+            Node::Expr(_) | Node::Stmt(_) => true,
+        };
+        is_known(callee)
+            || body(callee).is_some_and(|first| {
+                let mut all = callees.reached(&first.function.body).chain([first]);
+                all.all(|it| it.function.refusal.is_none() && Node::Stmt(&it.function.body).all().all(is_harmless))
+            })
     }
 
     fn reach(&self, callee: &Expr) -> Reach {
@@ -166,7 +192,8 @@ impl<'u> Walk<'u, '_> {
 
     /// What a function of the library does to the object that an argument points to.
     fn touch_argument(&mut self, name: &str, position: usize, argument: &Expr, value: Value) {
-        let (Value::Pointer(pointer), Some(pointee)) = (value, argument.unconverted().ty.pointee()) else { return };
+        let pointees = [argument.unconverted(), argument].map(|it| it.ty.pointee());
+        let (Value::Pointer(pointer), Some(pointee)) = (value, pointees[0].or(pointees[1])) else { return };
         let prints = is_among(PRINTING, name);
         // A stream has a lock of its own.
         if prints && matches!(pointee.kind, TypeKind::Record(_)) {
@@ -174,14 +201,17 @@ impl<'u> Walk<'u, '_> {
         }
         let is_text = (prints || name == "fopen") && pointee.integer().is_some_and(|it| it.bits == 8);
         let is_filled = is_among(FILLING, name) && position == 0;
-        let is_kept = pointee.is_const || is_text || is_among(READING, name) || is_among(FILLING, name);
+        let is_const = pointees.iter().flatten().all(|it| it.is_const);
+        let is_kept = is_const || is_text || is_among(READING, name) || is_among(FILLING, name);
         let place = Rc::new((*pointer).clone().anywhere());
         if !is_filled {
             self.record(place.clone(), false, argument.span);
         }
         if is_filled || !is_kept {
             self.record(place, true, argument.span);
-            self.forget(&[Change::Base(pointer.base)].into_iter().collect(), Role::Input, self.here());
+            // What `scanf` stores is up to the input, and what `memset` does is not.
+            let role = if is_filled { Role::Opaque } else { Role::Input };
+            self.forget(&[Change::Base(pointer.base)].into_iter().collect(), role, self.here());
         }
     }
 

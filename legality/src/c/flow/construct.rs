@@ -30,7 +30,7 @@ impl<'u> Walk<'u, '_> {
             stack.push(self.edited(inner));
             body = below;
         }
-        let (guard, is_dead) = (self.state.guard, self.state.is_dead);
+        let (guard, is_dead, leaving) = (self.state.guard, self.state.is_dead, self.leaving());
         let is_active = |it: &&Expr| has_effect(it) || Node::Expr(it).expressions().any(|it| self.is_impure_call(it));
         if let Some(active) = stack.iter().flat_map(|it| it.expressions()).find(is_active) {
             self.value(active);
@@ -44,7 +44,10 @@ impl<'u> Walk<'u, '_> {
             }
             self.layers(&stack, 0, body);
         }
-        (self.state.guard, self.state.is_dead) = (guard, is_dead || self.trace.refusal.is_some());
+        // A jump may leave a scop, and its way must stay apart from this one until they merge.
+        if directive.form != Form::Scop || self.leaving() == leaving {
+            (self.state.guard, self.state.is_dead) = (guard, is_dead || self.trace.refusal.is_some());
+        }
     }
 
     fn is_impure_call(&self, expr: &Expr) -> bool {
@@ -209,7 +212,7 @@ impl<'u> Walk<'u, '_> {
         let (frame, _) = self.open_construct(FrameKind::Sections, directive.span);
         let ranges = self.sections_of(&directive.clauses.items);
         let outer = self.privatise(frame, &directive.clauses.items, ranges);
-        let (first_change, entry) = (self.changes.len(), self.state.guard);
+        let (first_change, entry, was_dead) = (self.changes.len(), self.state.guard, self.state.is_dead);
         let marked = |item: &'u Stmt| match &item.kind {
             StmtKind::Directive(it, inner) if it.form == Form::Section => Some(&**inner),
             _ => None,
@@ -223,7 +226,7 @@ impl<'u> Walk<'u, '_> {
             let opened = self.open_construct(FrameKind::Section, span);
             section.iter().for_each(|item| self.walled(marked(item).unwrap_or(item)));
             self.close_construct(opened);
-            self.state.guard = entry;
+            (self.state.guard, self.state.is_dead) = (entry, was_dead || self.trace.refusal.is_some());
         }
         self.learn(frame, Summary { changes: self.changes_since(first_change), ..Summary::default() });
         self.forget_frame(frame);

@@ -89,7 +89,7 @@ impl<'u> Walk<'u, '_> {
         let linear = affected.as_mut().map_or(Vec::new(), |it| std::mem::take(&mut it.linear));
         self.origin = outer;
         linear.iter().for_each(|it| self.set_linear(it, &number));
-        self.body(&it.body, affected, outer);
+        self.body(&it.body, affected);
         linear.iter().for_each(|it| self.check_linear(it, &number, last.as_ref()));
         let changes_counter = cell.is_some_and(|cell| self.changes[first_test_change..].contains(&Change::Base(cell)));
         self.origin = head;
@@ -169,8 +169,7 @@ impl<'u> Walk<'u, '_> {
         }
     }
 
-    fn body(&mut self, body: &'u Stmt, affected: Option<&mut Affected>, origin: Origin) {
-        self.origin = origin;
+    fn body(&mut self, body: &'u Stmt, affected: Option<&mut Affected>) {
         self.targets.push(Target::Loop { continues: Vec::new() });
         match (affected.filter(|it| it.inner > 0), &body.unbraced().kind) {
             (Some(affected), StmtKind::Loop(inner)) => {

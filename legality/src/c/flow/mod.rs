@@ -5,8 +5,10 @@
 //! walked once, with a new variable for whatever the loop changes; which things those are is learnt by walking the
 //! function again until the lists stop growing.
 
+mod accesses;
 mod aliases;
 mod arithmetic;
+mod bindings;
 mod callees;
 mod calls;
 mod construct;
@@ -43,6 +45,7 @@ pub use variables::{Role, Scope, Table, Variables, multiply};
 use super::ir::{Directive, Expr, Function, Reducer, Refusal, Span, SymbolId, Text, Unit};
 use inline::Activation;
 use memory::{Bases, Memory, Site};
+use omega::Solver;
 use rustc_hash::{FxHashMap, FxHashSet};
 use state::{Change, Number, Stamp, State, Summary, Value};
 use statement::{Exit, Jump, Target};
@@ -53,6 +56,9 @@ const MAX_WALKS: usize = 24;
 
 /// How many functions are given up one by one, before no call is followed at all.
 const MAX_UNFOLLOWED: usize = 8;
+
+/// Few parts of the code look at all variables, so this many count for one step.
+const LOOKS_PER_STEP: usize = 4;
 
 /// A file, with what is known of it as a whole.
 #[derive(Clone, Copy)]
@@ -114,6 +120,8 @@ struct Walk<'u, 'c> {
     culprit: Option<SymbolId>,
     trace: Trace<'u>,
     learnt: &'c mut Learnt,
+    /// It only lends its limits.
+    solver: &'c mut Solver,
     /// Whether this walk has added to the summaries.
     has_learnt: bool,
     state: State,
@@ -146,8 +154,14 @@ struct Walk<'u, 'c> {
     looks: usize,
 }
 
-/// The trace of one function.
-pub fn trace<'u>(file: File<'u>, function: &'u Function, choices: &'u Choices, learnt: &mut Learnt) -> Trace<'u> {
+/// The trace of one function. All its walks count towards the solver's present question.
+pub fn trace<'u>(
+    file: File<'u>,
+    function: &'u Function,
+    choices: &'u Choices,
+    learnt: &mut Learnt,
+    solver: &mut Solver,
+) -> Trace<'u> {
     let mut walks = 0;
     loop {
         walks += 1;
@@ -157,6 +171,7 @@ pub fn trace<'u>(file: File<'u>, function: &'u Function, choices: &'u Choices, l
             function,
             trace: Trace::new(Memory::new(file.aliases, learnt.bases.clone()), function.refusal.clone()),
             learnt,
+            solver,
             callers: Vec::new(),
             activation: Activation::default(),
             calls: 0,
@@ -191,7 +206,7 @@ pub fn trace<'u>(file: File<'u>, function: &'u Function, choices: &'u Choices, l
         }
         match walk.trace.refusal.clone() {
             // A call that cannot be followed is only an obstacle to the constructs around it.
-            Some(refusal) if walk.calls > 0 => {
+            Some(refusal) if walk.calls > 0 && refusal.stop.is_none() => {
                 let culprit = walk.culprit.filter(|_| walk.learnt.unfollowed.len() < MAX_UNFOLLOWED);
                 walk.learnt.unfollowed.insert(culprit, refusal.cause);
                 walk.learnt.summaries.clear();
@@ -233,6 +248,15 @@ impl Walk<'_, '_> {
     fn next_statement(&mut self) {
         self.statements += 1;
         self.statement = self.statements;
+    }
+
+    /// Pays for some work, and for a look at all that is known here. At a limit it gives up on the whole function.
+    fn spend(&mut self, steps: usize) {
+        if let Err(stop) = self.solver.spend(steps + (self.state.values.len() + self.stamps.len()) / LOOKS_PER_STEP) {
+            let start = self.callers.first().unwrap_or(&self.function).body.span.first;
+            self.trace.refusal.get_or_insert_with(|| Refusal::stopped(Span::at(start), stop));
+            self.state.is_dead = true;
+        }
     }
 
     /// Gives up on the whole function.

@@ -104,6 +104,8 @@ impl Value {
 pub struct State {
     pub guard: Guard,
     pub is_dead: bool,
+    /// The number of the latest label on the way here that later code jumps back to, or 0.
+    pub comeback: usize,
     pub values: FxHashMap<BaseId, Rc<Value>>,
 }
 
@@ -281,7 +283,8 @@ impl Walk<'_, '_> {
         [then, otherwise]
     }
 
-    /// Joins another way to this point. The two must have parted at a condition, so that at most one was taken.
+    /// Joins another way to this point. The two have parted at a condition, which tells which was taken, unless one can
+    /// also be entered by a jump back.
     pub(super) fn merge(&mut self, other: State) {
         if other.is_dead {
             return;
@@ -305,9 +308,14 @@ impl Walk<'_, '_> {
                 .map(|(cell, value)| (*cell, value.clone())),
         );
         differing.sort_by_cached_key(|(cell, _)| *cell);
+        let mut is_theirs = theirs.clone();
+        if other.comeback != self.state.comeback {
+            let way = self.trace.variables.add("the way taken".into(), Role::Opaque, self.here(), None);
+            (is_theirs, self.state.comeback) = (way.at_least(0).into(), other.comeback.max(self.state.comeback));
+        }
         for (cell, value) in differing {
-            let chosen = self.select(&theirs, &other.values[&cell], &value);
-            let chosen = chosen.or_else(|| self.either(&theirs, &other.values[&cell], &value));
+            let chosen = self.select(&is_theirs, &other.values[&cell], &value);
+            let chosen = chosen.or_else(|| self.either(&is_theirs, &other.values[&cell], &value));
             let chosen = chosen.unwrap_or_else(|| self.unknown_in(cell, Role::Opaque, self.here()));
             self.state.values.insert(cell, chosen.into());
         }

@@ -6,8 +6,9 @@ use super::state::{Change, State, Truth};
 use super::trace::FrameId;
 use super::update::is_passive;
 use super::variables::Role;
-use crate::c::ir::{Expr, ExprKind, Initialiser, Label, Node, Span, Stmt, StmtKind, Storage, SymbolId};
+use crate::c::ir::{Expr, ExprKind, Initialiser, Integer, Label, Node, Span, Stmt, StmtKind, Storage, SymbolId};
 use omega::{Formula, Term};
+use rustc_hash::FxHashSet;
 
 /// What a `break` or a `continue` may be inside.
 pub enum Target<'u> {
@@ -27,6 +28,16 @@ pub enum Target<'u> {
     },
     /// An OpenMP construct, which no jump may leave.
     Wall,
+}
+
+impl Target<'_> {
+    /// How many jumps to its end are waiting.
+    fn arrivals(&self) -> usize {
+        match self {
+            Target::Loop { continues: ends } | Target::Once { ends } | Target::Switch { ends, .. } => ends.len(),
+            Target::Wall => 0,
+        }
+    }
 }
 
 /// Where a jump that may leave a loop is going.
@@ -66,6 +77,7 @@ impl<'u> Walk<'u, '_> {
         if self.trace.refusal.is_some() {
             return;
         }
+        self.spend(1);
         self.next_statement();
         let span = statement.span;
         match &statement.kind {
@@ -89,6 +101,7 @@ impl<'u> Walk<'u, '_> {
             StmtKind::Switch(value, body) => self.switch(value, body),
             StmtKind::Label(label) => self.label(label, span),
             StmtKind::Goto(label) => {
+                self.spend_on_search();
                 let is_later =
                     |it: &Stmt| it.span.first > span.first && it.kind == StmtKind::Label(Label::Named(label.clone()));
                 if Node::Stmt(&self.function.body).statements().any(is_later) {
@@ -177,12 +190,8 @@ impl<'u> Walk<'u, '_> {
     }
 
     /// How many jumps are on their way out of the present statement.
-    fn leaving(&self) -> usize {
-        let saved = self.targets.iter().map(|target| match target {
-            Target::Loop { continues: ends } | Target::Once { ends } | Target::Switch { ends, .. } => ends.len(),
-            Target::Wall => 0,
-        });
-        saved.sum::<usize>() + self.exits.len()
+    pub(super) fn leaving(&self) -> usize {
+        self.targets.iter().map(Target::arrivals).sum::<usize>() + self.exits.len()
     }
 
     /// The body of the latest target, and then the jumps to its end.
@@ -191,14 +200,15 @@ impl<'u> Walk<'u, '_> {
             Some(Target::Switch { entry, .. }) => entry,
             _ => &self.state,
         };
-        let (guard, was_dead, leaving) = (entry.guard, entry.is_dead, self.leaving());
-        let labels = self.labels;
+        // A `switch` with no `default` has one arrival already, which does not leave it.
+        let leaving = self.leaving() - self.targets.last().map_or(0, Target::arrivals);
+        let (guard, was_dead, labels, halts) = (entry.guard, entry.is_dead, self.labels, self.halts);
         self.statement(body);
         if let Some(Target::Once { ends } | Target::Switch { ends, .. }) = self.targets.pop() {
             ends.into_iter().for_each(|end| self.merge(end));
         }
         // If every way through comes here, what held before holds again, and no more.
-        if self.leaving() == leaving && !was_dead && self.labels == labels {
+        if self.leaving() == leaving && !was_dead && (self.labels, self.halts) == (labels, halts) {
             self.state.guard = guard;
         }
     }
@@ -208,9 +218,10 @@ impl<'u> Walk<'u, '_> {
         let cases = Vec::from_iter(
             labels.iter().filter_map(|label| if let Label::Case(range) = label { Some(&**range) } else { None }),
         );
-        let is_plain = |bound: &Expr| {
-            bound.constant().zip(value.ty.integer()).is_some_and(|(bound, ty)| ty.bits < 32 || ty.wrap(&bound) == bound)
-        };
+        let int = Integer { bits: 32, is_signed: true };
+        let promoted = value.ty.integer().map(|ty| if ty.bits < int.bits { int } else { ty });
+        let is_plain =
+            |bound: &Expr| bound.constant().zip(promoted).is_some_and(|(bound, ty)| ty.wrap(&bound) == bound);
         // Where a label's value is not known, any case may be the one: the value is then a position among them.
         let mut number = self.number(value);
         if !cases.iter().copied().flatten().all(is_plain) {
@@ -255,18 +266,24 @@ impl<'u> Walk<'u, '_> {
             return self.merge(fallen);
         };
         self.labels += 1;
-        self.exits.retain(|(to, _)| *to != Exit::Label(name.clone()));
+        self.spend_on_search();
         for jump in self.jumps.extract_if(.., |jump| jump.label == *name).collect::<Vec<_>>() {
             if jump.frame != self.frame() {
                 return self.refuse(jump.span, "a `goto` into a loop or a construct is not modelled");
             }
             self.merge(jump.state);
         }
+        self.exits.retain(|(to, _)| !matches!(to, Exit::Label(label) if label == name));
         let goes_back =
             |it: &&Stmt| it.span.first > span.first && matches!(&it.kind, StmtKind::Goto(label) if label == name);
         if let Some(last) = Node::Stmt(&self.function.body).statements().filter(goes_back).last() {
             self.come_back(last.span);
         }
+    }
+
+    /// Pays for a search of the whole function.
+    fn spend_on_search(&mut self) {
+        self.spend(self.function.body.span.last - self.function.body.span.first);
     }
 
     /// A label that later code jumps to. Any variable that the function changes may have any value there.
@@ -276,13 +293,13 @@ impl<'u> Walk<'u, '_> {
             return self.refuse(jump, "a `goto` back into a loop or a construct is not modelled");
         }
         self.state.guard = frame.and_then(|frame| frame.level()?.guard);
-        self.state.is_dead = false;
         self.trace.labels.push(self.trace.mark());
+        (self.state.is_dead, self.state.comeback) = (false, self.trace.labels.len());
         let declared = Node::Stmt(&self.function.body).statements().filter_map(|it| match it.kind {
             StmtKind::Declare(symbol, _) if it.span.first < jump.first => Some(symbol),
             _ => None,
         });
-        let declared: Vec<SymbolId> = declared.collect();
+        let declared: FxHashSet<SymbolId> = declared.collect();
         let changes =
             |(symbol, _): &(&SymbolId, _)| self.file.aliases.may_change(**symbol) || declared.contains(symbol);
         let cells = self.bindings.iter().filter(changes).map(|(_, cell)| Change::Base(cell.base));

@@ -4,7 +4,7 @@
 //! target is an ordinary read. The statement's value must not be used.
 
 use super::Walk;
-use crate::c::ir::{Atomic, Expr, ExprKind, Integer, Node, Operator, Reducer, Stmt, StmtKind, Type, TypeKind};
+use crate::c::ir::{Atomic, Expr, ExprKind, Float, Integer, Node, Operator, Reducer, Stmt, StmtKind, Type, TypeKind};
 
 /// The parts of an update. The operator is `None` if the form is right and the types are not.
 type Parts<'u> = Vec<(&'u Expr, Option<Reducer>)>;
@@ -34,7 +34,7 @@ fn carries(ty: &Type, target: &Type) -> bool {
     match (ty.integer(), target.integer()) {
         (Some(ty), Some(target)) => ty.bits >= target.bits && target != Integer::BOOL,
         (None, None) => match (&ty.kind, &target.kind) {
-            (TypeKind::Float(Some(own)), TypeKind::Float(bytes)) => bytes.is_some_and(|bytes| *own >= bytes),
+            (TypeKind::Float(own @ Float::Bytes(_)), TypeKind::Float(other)) => own >= other,
             _ => ty.pointee().is_none(),
         },
         _ => false,
@@ -57,7 +57,7 @@ fn ordered(test: &Expr) -> Option<[&Expr; 2]> {
 
 /// `chosen` is stored where the test holds. The result has the target's place in the test, and the other value.
 fn extreme<'u>(test: &'u Expr, chosen: &'u Expr, target: &'u Expr) -> Option<(Option<Reducer>, &'u Expr, &'u Expr)> {
-    let [greater, less] = ordered(test).filter(|_| !has_effect(test))?;
+    let [greater, less] = ordered(test)?;
     let (place, other) = own(greater, target).map(|it| (it, less)).or(own(less, target).map(|it| (it, greater)))?;
     let reducer = match chosen.unconverted() {
         chosen if chosen == greater.unconverted() => Reducer::Max,
@@ -83,6 +83,13 @@ fn keeps_order(operand: &Expr, target: &Type) -> bool {
 }
 
 impl<'u> Walk<'u, '_> {
+    /// Whether it can matter how often an expression runs. In an update that depends on the target, of which each thread
+    /// has a copy.
+    fn may_write(&self, expr: &Expr) -> bool {
+        let writes = |it: &Expr| matches!(&it.kind, ExprKind::Call(callee, _) if !self.only_reads(callee));
+        has_effect(expr) || Node::Expr(expr).expressions().any(writes)
+    }
+
     /// The target's places in a chain of one operator, such as `x + s - y`, or `s + s * x`, which multiplies.
     fn chain(&self, value: &'u Expr, target: &'u Expr, reducer: Reducer) -> Option<Vec<&'u Expr>> {
         use {Operator as O, Reducer as R};
@@ -130,7 +137,7 @@ impl<'u> Walk<'u, '_> {
         let core = value.unconverted();
         match &core.kind {
             // The second operand runs only for some values of the first.
-            ExprKind::And(pair) | ExprKind::Or(pair) if !has_effect(&pair[1]) => {
+            ExprKind::And(pair) | ExprKind::Or(pair) if !self.may_write(&pair[1]) => {
                 let reducer = if matches!(core.kind, ExprKind::And(_)) { Reducer::And } else { Reducer::Or };
                 parts(
                     Some(reducer),
@@ -151,7 +158,7 @@ impl<'u> Walk<'u, '_> {
             }
             ExprKind::Conditional(arms) => {
                 let [test, then, otherwise] = &**arms;
-                let (reducer, place, other) = extreme(test, then, target)?;
+                let (reducer, place, other) = extreme(test, then, target).filter(|_| !self.may_write(test))?;
                 let (kept, rest) =
                     own(then, target).map(|it| (it, otherwise)).or(own(otherwise, target).map(|it| (it, then)))?;
                 let is_plain =
@@ -170,7 +177,7 @@ impl<'u> Walk<'u, '_> {
     /// The update that `if (test) then` is, if any.
     pub(super) fn guarded_update(&self, test: &'u Expr, [then, otherwise]: &'u [Stmt; 2]) -> Option<Parts<'u>> {
         let (target, value) = assignment(then).filter(|_| otherwise.kind == StmtKind::Block(Vec::new()))?;
-        let (reducer, place, other) = extreme(test, value, target)?;
+        let (reducer, place, other) = extreme(test, value, target).filter(|_| !self.may_write(test))?;
         (value.unconverted() == other.unconverted() && target.ty.is_arithmetic())
             .then(|| vec![(place, reducer), (target, reducer)])
     }

@@ -13,7 +13,7 @@ pub use directive::{Among, Atomic, Clauses, Directive, Form, Item, Layer, Map, R
 pub use directive::{Schedule, ScheduleKind, Section, Sharing, Transform};
 pub use expression::{Expr, ExprKind, Member, Operator, Unknown};
 pub use statement::{Initialiser, Label, Loop, Node, Stmt, StmtKind};
-pub use types::{Field, Integer, Length, Record, RecordId, Type, TypeKind};
+pub use types::{Field, Float, Integer, Length, Record, RecordId, Type, TypeKind};
 
 use omega::{Int, Stop};
 

@@ -45,6 +45,15 @@ impl Integer {
     }
 }
 
+/// A real or complex floating type. The wider of two is the greater, as far as that is known.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Float {
+    /// `float` and `double`, which have one size on every target.
+    Bytes(u32),
+    /// Any other, by a spelling that tells it from the rest.
+    Other(String),
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Length {
     Known(Int),
@@ -59,8 +68,7 @@ pub type RecordId = usize;
 pub enum TypeKind {
     Void,
     Integer(Integer),
-    /// Real or complex, with its size in bytes if that is the same on every target.
-    Float(Option<u32>),
+    Float(Float),
     Pointer(Rc<Type>),
     Array(Rc<Type>, Length),
     Record(RecordId),

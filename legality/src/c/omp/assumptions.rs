@@ -76,6 +76,7 @@ impl Judge<'_, '_> {
             return Ok(if is_kept_by_calls { Settled::Sometimes } else { Settled::Refuted });
         }
         let short = if is_kept_by_calls { Some(self.long(LONG_SHORT_ROW)?) } else { None };
+        // Sizes are tried in growing boxes, each with negative sizes, without them, and without 0 and 1 too.
         let tries = [2, 8, 64].map(|times| (&long, times * iterations));
         let boxes = tries.into_iter().chain(short.iter().map(|it| (it, 64)));
         for (long, least, most) in boxes.flat_map(|(long, most)| [-most, 0, 2].map(|least| (long, least, most))) {
@@ -92,12 +93,16 @@ impl Judge<'_, '_> {
 
     /// Whether a variable stands for something that changes in the root and is not followed.
     pub fn is_data(&self, var: Var) -> bool {
-        let it = &self.variables[var];
-        match it.role {
-            Role::Counter => it.scope.is_inside(self.root) && it.sources.iter().any(|source| self.is_data(*source)),
-            Role::Input | Role::Opaque | Role::Guessed(_) => it.scope.is_inside(self.root),
-            Role::Thread | Role::Defined | Role::Twin(_) => false,
+        let (mut pending, mut seen) = (vec![var], BTreeSet::new());
+        while let Some(it) = pending.pop().map(|var| &self.variables[var]) {
+            match it.role {
+                _ if !it.scope.is_inside(self.root) => {}
+                Role::Counter => pending.extend(it.sources.iter().filter(|source| seen.insert(source.index()))),
+                Role::Input | Role::Opaque | Role::Guessed(_) => return true,
+                Role::Thread | Role::Defined | Role::Twin(_) => {}
+            }
         }
+        false
     }
 
     /// Whether a condition on these variables is left to the program's input: all that is not followed in it comes

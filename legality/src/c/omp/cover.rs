@@ -6,7 +6,7 @@
 
 use super::Judge;
 use super::query::{Query, Split, compact};
-use crate::c::flow::{Access, Extent, FrameId, Kinship, Mark, Role, Step};
+use crate::c::flow::{Access, Extent, FrameId, Mark, Role, Step};
 use omega::{Formula, Stop, System, Var};
 
 /// For a write, the point after which it counts, or `None` if it never does.
@@ -136,11 +136,12 @@ impl<'j, 'u> Judge<'j, 'u> {
         let (trace, mut passages) = (self.trace, Vec::new());
         let (end, loops) = (trace.frames[frame].end, trace.loops(trace.frames[frame].parent));
         let is_written = |range: std::ops::Range<usize>| {
-            trace.accesses.get(range).into_iter().flatten().any(|it| {
-                it.is_write
-                    && trace.memory.kinship(it.place.base, read.place.base) != Kinship::Apart
-                    && trace.memory.kinship(it.place.base, read.place.base).may_overlap()
-            })
+            trace
+                .accesses
+                .get(range)
+                .into_iter()
+                .flatten()
+                .any(|it| it.is_write && trace.memory.kinship(it.place.base, read.place.base).may_overlap())
         };
         if position >= end.accesses {
             let since =

@@ -49,7 +49,7 @@ impl From<String> for Hint {
     }
 }
 
-/// The hints for the problems that one construct is blamed for.
+/// The hints for the problems that one construct is blamed for. They count towards the solver's present question.
 pub fn hints(
     file: File,
     function: &Function,
@@ -58,6 +58,9 @@ pub fn hints(
     found: &Outcome,
     solver: &mut Solver,
 ) -> Vec<Hint> {
+    if solver.spend(function.body.span.last - function.body.span.first).is_err() {
+        return Vec::new();
+    }
     let holder = file.unit.functions.iter().filter(|it| it.body.span.holds(owner));
     let directives = holder
         .flat_map(|it| Node::Stmt(&it.body).statements())
@@ -70,13 +73,11 @@ pub fn hints(
             .map(|it| it.0),
     );
     let Some(top) = stack.first() else { return Vec::new() };
-    solver.question(|solver| {
-        let mut trial = Trial { file, function, choices, learnt, solver, root, owner, found };
-        let (clauses, safelen) = (trial.clauses(top), trial.safelen(top));
-        let transformed = stack.iter().find_map(|directive| trial.transformation(directive));
-        let reassociated = stack.iter().any(|it| matches!(it.form, Form::Transform(_))).then(|| trial.reassociation());
-        [clauses, safelen, transformed, reassociated.flatten(), trial.condition()].into_iter().flatten().collect()
-    })
+    let mut trial = Trial { file, function, choices, learnt, solver, root, owner, found };
+    let (clauses, safelen) = (trial.clauses(top), trial.safelen(top));
+    let transformed = stack.iter().find_map(|directive| trial.transformation(directive));
+    let reassociated = stack.iter().any(|it| matches!(it.form, Form::Transform(_))).then(|| trial.reassociation());
+    [clauses, safelen, transformed, reassociated.flatten(), trial.condition()].into_iter().flatten().collect()
 }
 
 fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
@@ -230,8 +231,17 @@ impl<'t> Trial<'t, '_> {
             *if self.puts_in_order(edit) { &mut legal } else { &mut illegal } = length;
         }
         let clause = format!("safelen({legal})");
+        let is_on_scalar = |it: &Problem| it.symbol.is_some_and(|id| self.file.unit.symbols[id].ty.is_scalar());
+        // The search may have ended at its own bound, or at a limit.
+        let is_most = illegal < LONGEST && self.solver.spend(1).is_ok();
+        let claim = match (is_most, self.own().any(is_on_scalar) && !self.own().all(is_on_scalar)) {
+            (true, false) => "is the most that is legal",
+            (true, true) => "is the most that the arrays allow",
+            (false, false) => "is legal",
+            (false, true) => "is enough for the arrays",
+        };
         (legal > 1).then(|| Hint {
-            text: format!("`{clause}` is the most that is legal"),
+            text: format!("`{clause}` {claim}"),
             edit: Some((directive.span.first, clause, Vec::new())),
         })
     }

@@ -105,7 +105,7 @@ impl Judge<'_, '_> {
             // OpenMP keeps only the dependences that run forwards in the text. Compilers keep those along inner loops too.
             let is_backward = !nest.is_concurrent && step.len() > 1 && positions[0] >= positions[1];
             if is_backward && !self.outcome.assumptions.iter().any(|it| it == IN_STEP) {
-                let in_step = query.clone().and(precedes(&step, &other_step)).doubting(Some(""));
+                let in_step = query.clone().and(precedes(&step, &other_step)).unwitnessed(true);
                 let in_step = self.overlapping(in_step, positions.map(Some), false)?;
                 if !self.ask(&in_step)?.is_no() {
                     self.assume(IN_STEP);
@@ -118,7 +118,7 @@ impl Judge<'_, '_> {
                 continue;
             }
             let query = query
-                .doubting(is_shown.then_some(""))
+                .unwitnessed(is_shown)
                 .doubting(written_by_directives(accesses))
                 .doubting(are_atomic.then_some("`atomic` in lanes is not modelled"));
             let query = self.overlapping(query, positions.map(Some), false)?;

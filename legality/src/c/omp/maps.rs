@@ -7,7 +7,7 @@
 use super::assumptions::{LONG_ROW, Settled};
 use super::query::{Answer, Query, Split};
 use super::{Evidence, Judge};
-use crate::c::flow::{Access, Extent, FrameKind, HOST, Mapped, Origin, Role, Scope, Step};
+use crate::c::flow::{Access, Extent, FrameId, FrameKind, HOST, Mapped, Origin, Role, Scope, Step};
 use crate::c::ir::{Form, Layer, Node, Refusal, StmtKind, TypeKind};
 use crate::c::report::Rule;
 use omega::{Formula, Stop, Term};
@@ -153,6 +153,12 @@ impl Judge<'_, '_> {
                     self.describe(answer, access, Split::NONE),
                     if access.is_write { Rule::LostValue } else { Rule::Uninitialised },
                 );
+                let maps_it = |id: FrameId| {
+                    let FrameKind::Device { maps, .. } = &self.trace.frames[id].kind else { return false };
+                    maps.iter().any(|it| it.place.base == map.place.base && !it.is_implicit)
+                };
+                let has_inner = self.trace.around(access.frame).take_while(|id| *id > self.root).any(maps_it);
+                let answer = answer.doubting(has_inner.then_some("an inner directive may map that part"));
                 self.blame_map(map, rule, access, answer, "used outside the section that is mapped");
             }
         }

@@ -8,6 +8,7 @@
 //! a `target`.
 
 mod assumptions;
+mod choices;
 mod chunks;
 mod condition;
 mod copies;
@@ -26,6 +27,7 @@ mod reorder;
 mod strides;
 mod witness;
 
+pub use choices::{settled, settled_domain};
 pub use export::Export;
 pub use hints::{Hint, Site, hints, site};
 pub use query::Split;
@@ -147,8 +149,8 @@ pub fn each_root<T>(
     finish: &mut dyn FnMut(&Trace, Vec<Judged<T>>),
 ) {
     for round in 1.. {
-        let (mut trace, mut results, mut wrapping) =
-            (flow::trace(file, function, choices, learnt), Vec::new(), Vec::new());
+        let mut trace = solver.question(|solver| flow::trace(file, function, choices, learnt, solver));
+        let (mut results, mut wrapping) = (Vec::new(), Vec::new());
         let mut variables = std::mem::take(&mut trace.variables);
         for root in (0..trace.frames.len()).filter(|id| trace.refusal.is_none() && is_root(&trace, *id)) {
             let (span, variables) = (trace.frames[root].span, &mut variables);
@@ -385,8 +387,13 @@ impl<'j> Judge<'j, '_> {
     }
 
     fn problem(&mut self, owner: usize, base: BaseId) -> Option<&mut Problem> {
-        let name = &self.trace.memory[base].name;
-        self.outcome.problems.iter_mut().find(|problem| problem.owner == owner && problem.name == *name)
+        self.problem_like(owner, base, Rule::Race)
+    }
+
+    /// A base has one problem, and one more for `schedule`, which must not hide a race that no schedule removes.
+    fn problem_like(&mut self, owner: usize, base: BaseId, rule: Rule) -> Option<&mut Problem> {
+        let key = (owner, &self.trace.memory[base].name, self.trace.memory.symbol(base), rule == Rule::Schedule);
+        self.outcome.problems.iter_mut().find(|it| (it.owner, &it.name, it.symbol, it.rule == Rule::Schedule) == key)
     }
 
     /// Whether a fault has been shown for a base, and whether there is no more to learn about it.
@@ -411,7 +418,7 @@ impl<'j> Judge<'j, '_> {
         let (name, symbol) = (self.trace.memory[base].name.clone(), self.trace.memory.symbol(base));
         let indices = access.place.indices().flat_map(omega::Term::variables).collect();
         let mut new = Problem { owner, rule, name, symbol, span, message, evidence, failures: vec![failure], indices };
-        match self.problem(owner, base) {
+        match self.problem_like(owner, base, rule) {
             Some(known) => {
                 if known.evidence.is_none() && new.evidence.is_some() {
                     std::mem::swap(known, &mut new);

@@ -82,6 +82,11 @@ impl<'a> Query<'a> {
         self
     }
 
+    /// If `is_so`, a point that is found is not made a witness.
+    pub fn unwitnessed(self, is_so: bool) -> Query<'a> {
+        self.doubting(is_so.then_some("no witness was sought"))
+    }
+
     pub fn doubting(mut self, why: Option<impl Into<String>>) -> Query<'a> {
         self.doubt = self.doubt.or(why.map(Into::into));
         self

@@ -13,6 +13,9 @@ use crate::c::ir::{Refusal, ScheduleKind, Sharing, Span};
 use crate::c::report::Rule;
 use omega::{Formula, Stop, Term};
 
+/// The steps that it counts for to set up the questions about one pair.
+const PAIR_STEPS: usize = 64;
+
 /// One way for two accesses to be under way at once.
 #[derive(Clone, Copy)]
 struct Meeting {
@@ -66,6 +69,7 @@ impl<'j> Judge<'j, '_> {
             return Ok(());
         }
         for pair in self.conflicts(trace.frames[team].accesses(), Split { from: FrameId::MAX, team: Some(team) }) {
+            self.solver.spend(PAIR_STEPS + self.outcome.problems.len() + trace.barriers.len())?;
             for meeting in self.meetings(pair) {
                 self.race(&meeting)?;
             }
@@ -171,7 +175,7 @@ impl<'j> Judge<'j, '_> {
         }
         let query =
             self.as_dealt(query, matches!(order, Reordering::Shared(_))).doubting(self.may_differ(accesses, written));
-        let query = self.overlapping(query, positions.map(Some), false)?.doubting(is_shown.then_some(""));
+        let query = self.overlapping(query, positions.map(Some), false)?.unwitnessed(is_shown);
         let (name, text) = (&trace.memory[written.place.base].name, self.quote(written.span));
         let (rule, query, message) = if is_locked {
             let is_fixed =
@@ -184,7 +188,7 @@ impl<'j> Judge<'j, '_> {
                 _ => false,
             };
             if commute {
-                if !self.ask(&query.doubting(Some("")))?.is_no() {
+                if !self.ask(&query.unwitnessed(true))?.is_no() {
                     self.assume("updates under `atomic` or `critical` may happen in any order");
                 }
                 return Ok(());
@@ -223,7 +227,7 @@ impl<'j> Judge<'j, '_> {
         let answer = self.ask(&query)?;
         let is_scheduled = match (&answer, if_static) {
             (Answer::Yes(..), Some(same_thread)) if rule == Rule::Race => {
-                self.ask(&query.clone().and(!same_thread).doubting(Some("")))?.is_no()
+                self.ask(&query.clone().and(!same_thread).unwitnessed(true))?.is_no()
             }
             _ => false,
         };
@@ -247,9 +251,13 @@ impl<'j> Judge<'j, '_> {
             query = query.and(earlier.less_than(later));
         }
         let team = self.root;
-        for barrier in
-            trace.barriers.iter().filter(|it| it.team == team && carrier.is_none_or(|id| trace.holds(id, it.frame)))
-        {
+        // The next barrier after the first access usually settles it.
+        let (before, after) = trace.barriers.split_at(trace.barriers.partition_point(|it| it.position <= a));
+        let is_ours = |it: &&Barrier| it.team == team && carrier.is_none_or(|id| trace.holds(id, it.frame));
+        for barrier in after.iter().chain(before).filter(is_ours) {
+            if query.may == false.into() {
+                break;
+            }
             let (is_after_first, is_before_second) = (barrier.position > a, barrier.position <= b);
             let sides = match carrier {
                 Some(_) => [is_after_first, is_before_second],

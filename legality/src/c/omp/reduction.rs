@@ -48,7 +48,9 @@ impl Judge<'_, '_> {
                     Some(Update::By(own)) if is_logical(*own) && is_logical(reducer) => {
                         Some("the two operators agree on flags")
                     }
-                    Some(Update::Store(value)) if value.as_constant().is_some() && reducer > Reducer::Multiply => {
+                    Some(Update::Store(value))
+                        if value.as_constant().is_some() && !matches!(reducer, Reducer::Add | Reducer::Multiply) =>
+                    {
                         Some("it may be a flag")
                     }
                     _ if matches!(access.origin, Origin::Combine(_)) => Some("an inner reduction may add nothing"),

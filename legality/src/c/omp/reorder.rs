@@ -73,7 +73,7 @@ impl Judge<'_, '_> {
             let query = Query::new(accesses, split).and(precedes(&self.plain_key(own), &later));
             let query = self.overlapping(query, positions.map(Some), false)?;
             let is_reversed = precedes(&self.second_terms(&theirs.1.terms(), split), &own.1.terms());
-            let reversed = query.clone().and(is_reversed).doubting(is_shown.then_some(""));
+            let reversed = query.clone().and(is_reversed).unwitnessed(is_shown);
             let answer = self.ask(&reversed.doubting(written_by_directives(accesses)))?;
             if let (Some(Update::By(own)), Some(Update::By(theirs))) = (&first.update, &second.update)
                 && own == theirs
@@ -124,7 +124,7 @@ impl Judge<'_, '_> {
                 Formula::any(numbers.iter().zip(self.second_terms(others, split)).map(|(a, b)| b.less_than(a)));
             ways.push(is_partial.clone().or(self.second(other_is_partial, split)).and(goes_back));
         }
-        Ok(!self.ask(&query.and(Formula::any(ways)).doubting(Some("")))?.is_no())
+        Ok(!self.ask(&query.and(Formula::any(ways)).unwitnessed(true))?.is_no())
     }
 
     /// Whether every read of a base in a nest's bodies follows a write in its own iteration.
@@ -137,7 +137,7 @@ impl Judge<'_, '_> {
                 return Ok(false);
             };
             let exposed = self.exposed(Query::new([read; 2], Split::NONE), at, &|_, _| Some(start))?;
-            if !self.ask(&exposed.doubting(Some("")))?.is_no() {
+            if !self.ask(&exposed.unwitnessed(true))?.is_no() {
                 return Ok(false);
             }
         }

@@ -18,7 +18,6 @@ const KEYWORDS: [&str; 23] = [
 pub struct Item {
     pub span: Span,
     pub is_function: bool,
-    is_typedef: bool,
 }
 
 #[derive(Debug, Default)]
@@ -26,6 +25,8 @@ pub struct Outline<'a> {
     pub items: Vec<Item>,
     /// The items that seem to declare each name.
     declarers: FxHashMap<&'a str, Vec<usize>>,
+    /// The first item that makes each name a type. The tags and enumerators in a `typedef` are none.
+    typedefs: FxHashMap<&'a str, usize>,
 }
 
 /// The last token of an attribute that starts here, if one does.
@@ -49,7 +50,8 @@ impl<'a> Outline<'a> {
 
     /// Reads the item that starts here, and returns its last token.
     fn read_item(&mut self, tokens: &Tokens<'a>, first: usize) -> usize {
-        let mut item = Item { span: Span::at(first), is_function: false, is_typedef: false };
+        let mut item = Item { span: Span::at(first), is_function: false };
+        let (mut is_typedef, mut declarators) = (false, Vec::new());
         let (mut at, mut before, mut is_initialiser) = (first, ["", ""], false);
         while at < tokens.list.len() && tokens.text(at) != ";" {
             let (token, next) = (tokens.text(at), tokens.text(at + 1));
@@ -58,7 +60,7 @@ impl<'a> Outline<'a> {
                 continue;
             }
             match token {
-                "typedef" => item.is_typedef = true,
+                "typedef" => is_typedef = true,
                 "=" | "," => is_initialiser = token == "=",
                 "{" if before.iter().any(|word| matches!(*word, "enum" | "struct" | "union")) && before[1] != ")" => {
                     self.declare_members(tokens, at, before);
@@ -76,9 +78,15 @@ impl<'a> Outline<'a> {
                     || (is_identifier(next) && !next.starts_with("__a"))
                     || next == "*" => {}
                 _ if matches!(before[1], "struct" | "union" | "enum") || KEYWORDS.contains(&token) => {}
-                _ => self.declare(token),
+                _ => declarators.push(token),
             }
             (before, at) = ([before[1], tokens.text(at)], at + 1);
+        }
+        for name in declarators {
+            self.declare(name);
+            if is_typedef {
+                self.typedefs.entry(name).or_insert(self.items.len());
+            }
         }
         item.span.last = at.min(tokens.list.len() - 1);
         if item.is_function && tokens.text(first) == "{" {
@@ -183,8 +191,7 @@ impl<'a> Outline<'a> {
 
     /// The names in an item that an earlier `typedef` declares.
     pub fn types(&self, item: usize, tokens: &Tokens<'a>) -> BTreeSet<&'a str> {
-        let is_typedef = |at: &usize| *at < item && self.items[*at].is_typedef;
-        let is_type = |name: &&str| self.declarers.get(name).is_some_and(|items| items.iter().any(is_typedef));
+        let is_type = |name: &&str| self.typedefs.get(name).is_some_and(|first| *first < item);
         self.words(item, tokens).filter(is_type).collect()
     }
 }

@@ -159,6 +159,7 @@ impl<'a> Tokens<'a> {
         self.list.splice(at..at, words.iter().map(|text| Token { text, is_spaced: true, ..like }));
         let positions =
             self.pragmas.iter_mut().map(|it| &mut it.0).chain(self.per_thread.iter_mut().map(|it| &mut it.1));
+        let positions = positions.chain(self.device_blocks.iter_mut().map(|it| &mut it.0));
         positions.filter(|position| **position >= at).for_each(|position| *position += words.len());
     }
 

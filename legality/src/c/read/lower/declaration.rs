@@ -6,6 +6,7 @@ use crate::c::ir::{Reach, Type, TypeKind};
 use crate::c::read::parse::source_name;
 use crate::c::read::tokens::{is_identifier, nesting, spelling};
 use lang_c::{ast, ast::StorageClassSpecifier as Class, span::Node};
+use std::collections::BTreeMap;
 
 /// Attributes that change neither which memory a variable is, nor what values it has.
 const HARMLESS: &str = "attribute extension Alignas declspec aligned align unused maybe_unused used retain deprecated \
@@ -20,9 +21,34 @@ struct Specified {
 impl Lowering<'_, '_> {
     /// The names of the attributes that touch a piece of source, without their underscores.
     pub(super) fn attributes(&self, span: Span) -> Vec<&str> {
+        self.attributes_where(span, |_| true)
+    }
+
+    /// Those that are surely about the function that is named at a token: among the specifiers, or beside its own
+    /// declarator. Only these may promise something.
+    fn own_attributes(&self, head: Span, name: usize) -> Vec<&str> {
+        // The tokens outside brackets, each with the number of its declarator.
+        let (mut outer, mut depth, mut commas) = (BTreeMap::new(), 0, 0);
+        for (at, word) in (head.first..=head.last + 1).map(|at| (at, self.tokens.text(at))) {
+            match (depth, word) {
+                (0, ";") => break,
+                (0, ",") => commas += 1,
+                (0, _) => _ = outer.insert(at, commas),
+                _ => {}
+            }
+            depth += nesting(word);
+        }
+        let own = outer.range(..=name).next_back().map(|(_, number)| number);
+        self.attributes_where(head, |attribute| match outer.get(&attribute.first) {
+            None => attribute.first < head.first,
+            number => number == own || (number == Some(&0) && self.tokens.text(attribute.last) != ","),
+        })
+    }
+
+    fn attributes_where(&self, span: Span, is_wanted: impl Fn(&&Span) -> bool) -> Vec<&str> {
         let (all, mut names) = (&self.parsed.attributes, Vec::new());
         let touching = all[all.partition_point(|it| it.last < span.first)..].iter();
-        for attribute in touching.take_while(|it| it.first <= span.last + 1) {
+        for attribute in touching.take_while(|it| it.first <= span.last + 1).filter(is_wanted) {
             let mut depth = 0;
             for word in (attribute.first..attribute.last).map(|at| self.tokens.text(at)) {
                 // Arguments are deeper than the two brackets. Those of `_Alignas` are not, and are no names.
@@ -74,20 +100,22 @@ impl Lowering<'_, '_> {
     fn declare(&mut self, name: &Node<ast::Identifier>, ty: Type, class: Option<&Class>, head: Span) -> SymbolId {
         let (first, name) = (self.span(name).first, source_name(&name.node.name));
         let (mut ty, is_outer) = (self.with_attributes(ty, head), self.scopes.len() == 1);
+        let is_function = matches!(ty.kind, TypeKind::Function(_));
+        let promises = if is_function { self.own_attributes(head, first) } else { Vec::new() };
         let storage = match (class, &ty.kind) {
             (Some(Class::Typedef), _) => Storage::Typedef,
             (_, TypeKind::Function(_)) => Storage::Function {
                 is_defined: self.outline.defines(self.tokens.text(first), self.tokens) || self.is_renamed(&name, head),
                 reach: [("const", Reach::Nothing), ("pure", Reach::Reads)]
                     .into_iter()
-                    .find_map(|(word, reach)| self.attributes(head).contains(&word).then_some(reach))
+                    .find_map(|(word, reach)| promises.contains(&word).then_some(reach))
                     .unwrap_or(Reach::Anything),
                 is_internal: class == Some(&Class::Static),
                 is_replaceable: self.is_renamed(&name, head)
                     || self.tokens.has_variants
                     || self.tokens.special.contains(&(&name, "weak"))
                     || self.attributes(head).iter().any(|it| matches!(*it, "weak" | "gnu_inline" | "target" | "naked")),
-                never_returns: self.attributes(head).contains(&"noreturn")
+                never_returns: promises.contains(&"noreturn")
                     || (head.first..first).any(|at| self.tokens.text(at) == "_Noreturn"),
             },
             (Some(Class::Static), _) if is_outer => Storage::Global { is_internal: true },
@@ -99,6 +127,7 @@ impl Lowering<'_, '_> {
         if matches!(storage, Storage::Static | Storage::Global { .. }) {
             match self.tokens.special.iter().find(|(other, _)| spelling(other) == name) {
                 Some((_, "another name")) => ty = TypeKind::Unknown("renamed by a pragma").into(),
+                Some((_, "weak")) if ty.is_const => ty = TypeKind::Unknown("a weak constant").into(),
                 Some((_, "weak")) | None => {}
                 Some((_, word)) => ty = ty.qualified(false, Some(word)),
             }

@@ -1,7 +1,7 @@
 //! Expressions. `p->x` is a member of `*p`, and `sizeof` evaluates its operand if that has a variable length.
 
 use super::Lowering;
-use crate::c::ir::{Expr, ExprKind, Integer, Length, Member, Operator, RecordId, Span, Stmt, StmtKind, Storage};
+use crate::c::ir::{Expr, ExprKind, Float, Integer, Length, Member, Operator, RecordId, Span, Stmt, StmtKind, Storage};
 use crate::c::ir::{Reach, Type, TypeKind};
 use crate::c::read::parse::source_name;
 use lang_c::{ast, span::Node};
@@ -59,11 +59,11 @@ impl Lowering<'_, '_> {
             E::AlignOf(operand) => {
                 self.type_name(&operand.node.0);
                 self.lengths.clear();
-                self.literal(size, span)
+                self.measure(span)
             }
             E::OffsetOf(of) if of.node.designator.node.members.is_empty() => {
                 self.type_name(&of.node.type_name);
-                self.literal(size, span)
+                self.measure(span)
             }
             E::OffsetOf(_) => self.unmodelled("`offsetof` of a part of a member", span),
             E::UnaryOperator(it) => self.unary(&it.node.operator.node, &it.node.operand, span),
@@ -125,7 +125,7 @@ impl Lowering<'_, '_> {
         let bytes = |bytes: Int| Expr { kind: ExprKind::Integer(bytes), ty: size.clone(), span };
         match &ty.kind {
             TypeKind::Integer(integer) => bytes(integer.bits.div_ceil(8).into()),
-            TypeKind::Float(Some(count)) => bytes((*count).into()),
+            TypeKind::Float(Float::Bytes(count)) => bytes((*count).into()),
             TypeKind::Pointer(_) => bytes((self.target.pointer_bits / 8).into()),
             TypeKind::Array(element, Length::Known(length)) => {
                 self.arithmetic(Operator::Multiply, bytes(length.clone()), self.size_of(element, span), span)
@@ -137,14 +137,16 @@ impl Lowering<'_, '_> {
             }
             TypeKind::Record(id) => Expr { kind: ExprKind::Literal(format!("sizeof record {id}")), ty: size, span },
             TypeKind::Void
-            | TypeKind::Float(None)
+            | TypeKind::Float(Float::Other(_))
             | TypeKind::Array(_, Length::Unknown)
             | TypeKind::Function(_)
-            | TypeKind::Unknown(_) => {
-                // The same words may mean another size elsewhere, so the place is part of the spelling.
-                Expr { kind: ExprKind::Literal(format!("sizeof at {}", span.first)), ty: size, span }
-            }
+            | TypeKind::Unknown(_) => self.measure(span),
         }
+    }
+
+    /// A size, an alignment or an offset that is not known. The same words may mean another elsewhere, so it goes by its place.
+    fn measure(&self, span: Span) -> Expr {
+        Expr { kind: ExprKind::Literal(format!("measure at {}", span.first)), ty: self.target.size().into(), span }
     }
 
     fn name(&mut self, name: &str, span: Span) -> Expr {
@@ -170,7 +172,7 @@ impl Lowering<'_, '_> {
         let known = |value: Int, ty: Integer| Expr { kind: ExprKind::Integer(value), ty: ty.into(), span };
         match constant {
             ast::Constant::Integer(ast::Integer { suffix, .. }) if suffix.imaginary => {
-                self.literal(TypeKind::Float(None).into(), span)
+                self.literal(TypeKind::Float(Float::Other("imaginary".into())).into(), span)
             }
             ast::Constant::Integer(ast::Integer { base, number, suffix }) => {
                 let radix = match base {
@@ -195,7 +197,11 @@ impl Lowering<'_, '_> {
                     ast::FloatFormat::Double => Some(8),
                     ast::FloatFormat::LongDouble | ast::FloatFormat::TS18661Format(_) => None,
                 };
-                self.literal(TypeKind::Float(bytes.filter(|_| !float.suffix.imaginary)).into(), span)
+                let other = Float::Other(format!("{:?}", float.suffix));
+                self.literal(
+                    TypeKind::Float(bytes.filter(|_| !float.suffix.imaginary).map_or(other, Float::Bytes)).into(),
+                    span,
+                )
             }
             ast::Constant::Character(text) => match text.as_bytes() {
                 [b'\'', letter, b'\''] => known(i64::from(*letter).into(), int),

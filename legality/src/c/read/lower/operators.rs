@@ -53,7 +53,7 @@ impl Lowering<'_, '_> {
                 Integer { is_signed: a.is_signed && b.is_signed, ..a }.into()
             }
             (TypeKind::Integer(a), TypeKind::Integer(b)) => if a.bits > b.bits { a } else { b }.into(),
-            (TypeKind::Float(a), TypeKind::Float(b)) => TypeKind::Float(a.zip(b).map(|(a, b)| a.max(b))).into(),
+            (TypeKind::Float(a), TypeKind::Float(b)) => TypeKind::Float(a.max(b)).into(),
             (float @ TypeKind::Float(_), TypeKind::Integer(_)) | (TypeKind::Integer(_), float @ TypeKind::Float(_)) => {
                 float.into()
             }

@@ -1,7 +1,7 @@
 //! Specifiers and declarators to types. `typedef double row[8]; row *a;` makes `a` a pointer to an array.
 
 use super::Lowering;
-use crate::c::ir::{Field, Initialiser, Integer, Length, Record, Span, Stmt, StmtKind, Storage, Type, TypeKind};
+use crate::c::ir::{Field, Float, Initialiser, Integer, Length, Record, Span, Stmt, StmtKind, Storage, Type, TypeKind};
 use crate::c::read::parse::source_name;
 use lang_c::{ast, span::Node};
 use omega::Int;
@@ -53,9 +53,15 @@ impl Lowering<'_, '_> {
         let (longs, is_short, is_complex) = (count(T::Long), count(T::Short) > 0, count(T::Complex) > 0);
         let is_signed = count(T::Unsigned) == 0;
         let bits = [self.target.int.bits, self.target.long_bits, 64, 128][longs.min(3)];
-        let float = |bytes: u32| TypeKind::Float((longs == 0 && !is_short && !is_complex).then_some(bytes)).into();
+        let other =
+            |base: String| TypeKind::Float(Float::Other(format!("{base} {longs} {is_short} {is_complex}"))).into();
+        let is_plain = longs == 0 && !is_short && !is_complex;
+        let float =
+            |bytes: u32| if is_plain { TypeKind::Float(Float::Bytes(bytes)).into() } else { other(bytes.to_string()) };
         let mut ty: Type = match is_complex {
-            true => TypeKind::Float(None).into(),
+            true => {
+                other(format!("{:?}", Vec::from_iter(specifiers.iter().map(|it| std::mem::discriminant(&it.node)))))
+            }
             false => Integer { bits: if is_short { 16 } else { bits }, is_signed }.into(),
         };
         for specifier in specifiers {
@@ -67,7 +73,7 @@ impl Lowering<'_, '_> {
                 T::Char => Integer { bits: 8, is_signed }.into(),
                 T::Float => float(4),
                 T::Double => float(8),
-                T::TS18661Float(_) => TypeKind::Float(None).into(),
+                T::TS18661Float(format) => other(format!("{format:?}")),
                 T::Atomic(name) => self.type_name(name).qualified(false, Some("_Atomic")),
                 T::Struct(record) => self.record(&record.node),
                 T::Enum(list) => self.enumeration(&list.node, self.span(specifier)),
@@ -129,12 +135,25 @@ impl Lowering<'_, '_> {
             fields.push(Field { name: None, ty: base.clone(), is_bits: false });
         }
         for Node { node: ast::StructDeclarator { declarator, bit_width }, .. } in &field.node.declarators {
-            bit_width.iter().for_each(|width| drop(self.expression(width)));
+            let width = bit_width.as_ref().map(|width| self.value(width).constant());
             if let Some((ty, Some(name))) = declarator.as_ref().map(|it| self.declarator(&it.node, base.clone())) {
                 let (name, ty) = (Some(source_name(&name.node.name)), self.with_attributes(ty, self.span(field)));
-                fields.push(Field { name, ty, is_bits: bit_width.is_some() });
+                let ty = width.iter().fold(ty, |ty, width| self.narrowed(ty, width.as_ref()));
+                fields.push(Field { name, ty, is_bits: width.is_some() });
             }
         }
+    }
+
+    /// The type of a bit-field. One that is narrower than `int` is promoted to it, even if it is unsigned.
+    fn narrowed(&self, ty: Type, width: Option<&Int>) -> Type {
+        let kind = match (ty.integer(), width.and_then(|width| u32::try_from(width.to_i64()?).ok())) {
+            (Some(own), Some(bits)) if (1..=self.target.int.bits).contains(&bits) => {
+                TypeKind::Integer(Integer { bits, ..own })
+            }
+            (_, Some(_)) => return ty,
+            (_, None) => TypeKind::Unknown("a bit-field whose width is not known"),
+        };
+        Type { kind, ..ty }
     }
 
     fn enumeration(&mut self, list: &ast::EnumType, span: Span) -> Type {
