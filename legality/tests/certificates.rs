@@ -116,3 +116,19 @@ fn forged_witnesses_are_rejected() {
         assert!(matches!(refusal, Err(Rejection::Witness(said)) if said.contains(cause)), "{cause}: {refusal:?}");
     }
 }
+
+#[test]
+fn nothing_is_verified_of_an_order_that_may_have_ties() {
+    let program = legality::Program::builder(["N"])
+        .statement("S", ["i"])
+        .domain("0 <= i < 4")
+        .order(["0"])
+        .writes("x")
+        .build()
+        .unwrap();
+    let prepared = program.prepare_with(&mut omega::Solver::new(omega::Limits::default().steps(1))).unwrap();
+    let schedule = legality::AffineSchedule::new(&program).order("S", ["-i"]).unwrap();
+    let stopped = legality::Error::Stopped(omega::Stop::Steps);
+    assert_eq!(prepared.verify(&schedule, &[]), Err(stopped.clone().into()));
+    assert_eq!(prepared.disjuncts(&schedule).err(), Some(stopped));
+}

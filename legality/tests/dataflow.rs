@@ -102,6 +102,7 @@ fn a_reduction_frees_only_its_own_updates() {
         let certified = prepared.checker().prove(&schedule).unwrap();
         certified.certificate.iter().for_each(|proofs| prepared.verify(&schedule, proofs).unwrap());
         let verdict = is_legal(&certified.verdict);
+        assert_eq!(certified.certificate.is_some(), verdict);
         assert_eq!(is_legal(&prepared.checker().brute_force(&schedule, &[3.into()]).unwrap()), verdict);
         verdict
     };

@@ -75,6 +75,7 @@ fn what_is_unordered_must_be_independent() {
         let (schedule, mut checker) = (IslSchedule::parse(&text, &program).unwrap(), prepared.checker());
         let certified = checker.prove(&schedule).unwrap();
         assert_eq!(is_legal(&certified.verdict), truth, "{text}");
+        assert_eq!(certified.certificate.is_some(), truth, "{text}");
         certified.certificate.iter().for_each(|proofs| prepared.verify(&schedule, proofs).unwrap());
         let runs = [0, 1, 3].map(|n| is_legal(&checker.brute_force(&schedule, &[n.into()]).unwrap()));
         assert_eq!(runs == [true; 3], truth, "{text}");

@@ -170,3 +170,20 @@ fn any_steps_are_refused_or_give_each_instance_its_own_key() {
     });
     tally.assert_mixed();
 }
+
+#[test]
+fn a_name_that_two_nested_loops_have_is_refused() {
+    let program = Program::builder(["N"])
+        .statement("A", ["i"])
+        .domain("0 <= i < N")
+        .order(["i", "0"])
+        .writes("s[i]")
+        .statement("B", ["k", "i"])
+        .domain("0 <= k < N and 0 <= i < N")
+        .order(["k", "1", "i"])
+        .writes("s[k]")
+        .build()
+        .unwrap();
+    let error = program.prepare().unwrap().checker().check(&Steps::new().parallel("i")).unwrap_err();
+    assert!(error.to_string().contains("holds another of that name"), "{error}");
+}

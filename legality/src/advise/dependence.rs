@@ -61,25 +61,23 @@ impl Dependences {
         all
     }
 
-    /// Whether a dependence that no loop outside `outer` carries has this sign in the loop `inner`.
-    fn has_sign(&self, outer: usize, inner: usize, sign: u8) -> bool {
-        self.list.iter().any(|Dependence { loops, directions, .. }| {
-            let [outer, inner] = [outer, inner].map(|wanted| loops.iter().position(|at| *at == wanted));
-            let shows = |(outer, inner): (usize, usize)| {
-                directions
-                    .iter()
-                    .map(String::as_bytes)
-                    .any(|signs| signs[inner] == sign && signs[..outer].iter().all(|it| *it == b'0'))
-            };
-            outer.zip(inner).is_some_and(shows)
-        })
-    }
-
     fn classify_loops(&mut self) {
+        // For each loop, the innermost one that carries a dependence that runs backwards in it.
+        let mut reversed_under = vec![None; self.loops.len()];
+        self.loops.iter_mut().for_each(|it| it.is_parallel = true);
+        for Dependence { loops, directions, .. } in &self.list {
+            for signs in directions {
+                let Some(carrier) = signs.find('+').map(|depth| loops[depth]) else { continue };
+                self.loops[carrier].is_parallel = false;
+                for (depth, _) in signs.match_indices('-') {
+                    reversed_under[loops[depth]] = reversed_under[loops[depth]].max(Some(carrier));
+                }
+            }
+        }
         for at in 0..self.loops.len() {
-            self.loops[at].is_parallel = !self.has_sign(at, at, b'+');
             let joins = |inner: &usize| {
-                self.loops[*inner].statements == self.loops[at].statements && !self.has_sign(at, *inner, b'-')
+                reversed_under[*inner].is_none_or(|carrier| carrier < at)
+                    && self.loops[*inner].statements == self.loops[at].statements
             };
             let band: Vec<usize> = (at..self.loops.len()).take_while(joins).collect();
             if band.len() > 1 && self.bands.last().is_none_or(|last| last.last() != band.last()) {
@@ -119,6 +117,7 @@ fn dependences(search: Search) -> Result<Dependences, Stop> {
     search.ask(|search| {
         let mut facts = Facts::default();
         for (src, dst) in program.conflicts() {
+            search.solver.spend(CASE_STEPS + around[src.statement].len())?;
             let shared = around[src.statement].iter().zip(&around[dst.statement]).take_while(|(a, b)| a == b);
             let loops: Vec<usize> = shared.map(|(at, _)| *at).collect();
             let [x, y] = [src, dst].map(|site| &program.statements()[site.statement].order);
@@ -133,6 +132,9 @@ fn dependences(search: Search) -> Result<Dependences, Stop> {
     found.classify_loops();
     Ok(found)
 }
+
+/// The steps that it counts for to set up one pair, or one direction of it.
+const CASE_STEPS: usize = 32;
 
 /// The search for one pair of references. The facts are the equalities among what the lowering assumes.
 struct Vectors<'v, 'a, 'p> {
@@ -198,7 +200,7 @@ impl Vectors<'_, '_, '_> {
     }
 
     fn has_point(&mut self) -> Result<bool, Stop> {
-        self.search.solver.spend(32)?;
+        self.search.solver.spend(CASE_STEPS)?;
         Ok(!self.facts.is_contradictory() && self.search.lowering.solve(self.search.solver)?.is_some())
     }
 
@@ -259,6 +261,7 @@ impl Vectors<'_, '_, '_> {
     }
 }
 
+/// An open end is `None`, which is the least of all options.
 fn hull((a, b): (Distance, Distance)) -> Distance {
     Distance { min: a.min.min(b.min), max: a.max.zip(b.max).map(|(a, b)| a.max(b)) }
 }

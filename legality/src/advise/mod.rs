@@ -1,6 +1,6 @@
 //! Beyond yes and no: a program's dependences, the sizes at which a schedule is legal, and legal schedules near it.
 //!
-//! Each file adds one method to [`Checker`](crate::Checker).
+//! Each module adds its methods to [`Checker`](crate::Checker).
 
 mod conditions;
 mod dataflow;

@@ -17,7 +17,8 @@ const PATIENCE: usize = 20_000;
 
 impl<S: BorrowMut<Solver>> Checker<'_, S> {
     /// The legal schedule with the same tile sizes whose `perm` is the fewest adjacent swaps away.
-    /// There always is one, since the interleaved order changes nothing.
+    /// There is one if the statement runs by its counters, since the interleaved order changes nothing. If there is none, that is
+    /// an error.
     ///
     /// ```
     /// use legality::{Access, Nest, Schedule};
@@ -37,17 +38,19 @@ impl<S: BorrowMut<Solver>> Checker<'_, S> {
 fn nearest_legal(search: Search, wanted: &Schedule) -> Result<Result<Schedule, Stop>, Error> {
     let program = &search.prepared.program;
     let keys = wanted.keys(program)?;
-    Ok(search.ask(|search| {
+    let found = search.ask(|search| {
         let mut oracle = Oracle { coordinates: keys.key(0), known: vec![Default::default(); wanted.perm.len()] };
-        let order = oracle.nearest(search)?;
+        let Some(order) = oracle.nearest(search)? else { return Ok(None) };
         let terms = order.iter().map(|at| keys.key(0)[*at].clone()).collect();
         match search.first_witness(&AffineSchedule::of(program, [terms]))? {
             None => {
-                Ok(Schedule::new(wanted.sizes.clone(), order.iter().map(|at| wanted.perm[*at]).collect::<Vec<_>>()))
+                let perm = Vec::from_iter(order.iter().map(|at| wanted.perm[*at]));
+                Ok(Some(Schedule::new(wanted.sizes.clone(), perm)))
             }
             Some(_) => Err(Stop::Unverified),
         }
-    }))
+    });
+    found.transpose().ok_or_else(|| Error::invalid("Schedule", "no order of its tiles and remainders is legal"))
 }
 
 /// Coordinates are numbered by their place in the wanted order, and a set of them is a bit mask.
@@ -59,12 +62,12 @@ struct Oracle<'a> {
 
 impl Oracle<'_> {
     /// Dijkstra's search over sets, where a coordinate costs the number of those that it overtakes.
-    fn nearest(&mut self, search: &mut Search) -> Result<Vec<usize>, Stop> {
+    fn nearest(&mut self, search: &mut Search) -> Result<Option<Vec<usize>>, Stop> {
         let mut frontier = BinaryHeap::from([Reverse((0, Vec::new(), 0_u128))]);
         let mut seen = FxHashSet::default();
         while let Some(Reverse((swaps, order, set))) = frontier.pop() {
             if order.len() == self.coordinates.len() {
-                return Ok(order);
+                return Ok(Some(order));
             }
             if !seen.insert(set) {
                 continue;
@@ -82,7 +85,7 @@ impl Oracle<'_> {
                 }
             }
         }
-        Err(Stop::Unverified)
+        Ok(None)
     }
 
     fn may_follow(&mut self, search: &mut Search, set: u128, next: usize) -> Result<bool, Stop> {

@@ -11,7 +11,10 @@ use omega::{Formula, Int, Op, Optimum, Shared, Solver, Stop, System, Term, Var};
 use std::borrow::BorrowMut;
 
 /// The largest skew factor or shift that is tried.
-const LARGEST: i64 = 1024;
+pub(super) const MAX_AMOUNT: i64 = 1024;
+
+/// Each unknown takes three rows, and no search would end with more.
+const MAX_UNKNOWNS: usize = 100_000;
 
 /// A legal schedule, made from an illegal one by skewing and shifting its counters.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,12 +65,15 @@ impl Search<'_> {
     pub(super) fn skew_and_shift(&mut self, wanted: &AffineSchedule, rounds: usize) -> Result<Option<Repair>, Stop> {
         let program = &self.prepared.program;
         let unknowns = unknowns(program, wanted);
+        if unknowns.len() > MAX_UNKNOWNS {
+            return Err(Stop::Memory);
+        }
         // Unknown k is variable k, and its size is a variable after them all.
         let mut system = System::new();
         let [mut skews, mut advances, mut shifts] = [Vec::new(), Vec::new(), Vec::new()];
         for (at, unknown) in unknowns.iter().enumerate() {
             let (value, size) = (Var::at(at), Var::at(unknowns.len() + at));
-            system.require(value.within(-size..=size.into()).and(size.at_most(LARGEST)));
+            system.require(value.within(-size..=size.into()).and(size.at_most(MAX_AMOUNT)));
             if unknown.by.is_some() {
                 skews.push(Term::from(size));
             } else {
@@ -122,8 +128,10 @@ fn unknowns(program: &Program, schedule: &AffineSchedule) -> Vec<Unknown> {
 fn moved(schedule: &AffineSchedule, unknowns: &[Unknown], amounts: &[Int]) -> AffineSchedule {
     let mut moved = schedule.clone();
     for (statement, key) in moved.keys.iter_mut().enumerate() {
+        let first = unknowns.partition_point(|it| it.statement < statement);
         let gain = |var: Var| -> Term {
-            let own = unknowns.iter().zip(amounts).filter(|(it, _)| (it.statement, it.counter) == (statement, var));
+            let own = unknowns[first..].iter().zip(&amounts[first..]).take_while(|(it, _)| it.statement == statement);
+            let own = own.filter(|(it, _)| it.counter == var);
             own.map(|(it, amount)| it.by.map_or(1.into(), Term::from) * amount).sum()
         };
         key.iter_mut().flatten().for_each(|term| *term = term.substitute(|var| var + gain(var)));
@@ -269,7 +277,7 @@ impl Search<'_> {
         });
         let gap = self.lowering.difference(&x, &y);
         let mut system = self.lowering.whole();
-        system.require(gap.at_least(-LARGEST.pow(3)));
+        system.require(gap.at_least(-MAX_AMOUNT.pow(3)));
         match self.solver.minimize(&system, gap) {
             Optimum::Attained(_, model) => {
                 let conflict = program.conflict(sites, self.lowering.decode(&model));

@@ -7,12 +7,17 @@
 use super::breach::breach;
 use super::verdict::Verdict;
 use super::witness::{Instance, values};
-use crate::model::{Candidate, Error, Program, Site, Statement};
-use omega::{Int, Optimum, Solver, Stop, System, Var};
+use crate::model::{Candidate, Error, Program, Site, Statement, resolve_with};
+use omega::{Int, Optimum, Solver, Stop, System, Term, Var};
 use rustc_hash::FxHashMap;
 
 const MAX_POINTS: usize = 1_000_000;
 const MAX_ACCESSES: usize = 4_000_000;
+/// In the keys and the subscripts of all instances.
+const MAX_NUMBERS: usize = 48_000_000;
+
+/// The steps that it counts for to compare two instances.
+const PAIR_STEPS: usize = 4;
 
 struct Run {
     original: Vec<Int>,
@@ -31,11 +36,10 @@ pub(crate) fn brute_force(
     params: &[Int],
     solver: &mut Solver,
 ) -> Result<Verdict, Error> {
-    let schedule = match schedule.keys_with(program, solver) {
-        Err(Error::Stopped(stop)) => return Ok(Verdict::Unknown(stop)),
-        keys => keys?,
+    let schedule = match resolve_with(schedule, program, solver)? {
+        Ok(schedule) => schedule,
+        Err(stop) => return Ok(Verdict::Unknown(stop)),
     };
-    schedule.validate(program)?;
     if params.len() != program.params().len() || program.assumption().evaluate(params) != Some(true) {
         return Err(Error::invalid(
             "Params",
@@ -44,7 +48,7 @@ pub(crate) fn brute_force(
     }
     let no_value = |cause: &str| Error::invalid("Program", cause);
     solver.question(|solver| {
-        let (mut runs, mut points, mut accesses) = (Vec::new(), 0, 0);
+        let (mut runs, mut points, mut accesses, mut numbers) = (Vec::new(), 0, 0, 0);
         for (statement, it) in program.statements().iter().enumerate() {
             let ranges = match bounding_box(solver, it, params) {
                 Ok(ranges) => ranges,
@@ -55,7 +59,14 @@ pub(crate) fn brute_force(
             Error::at_most(MAX_POINTS, "iterations for the exhaustive check", points)?;
             accesses += volume * it.references.len();
             Error::at_most(MAX_ACCESSES, "accesses for the exhaustive check", accesses)?;
+            let subscripts = it.references.iter().map(|access| access.subscripts.len()).sum::<usize>();
+            numbers += volume * (program.depth() + schedule.depth() + subscripts);
+            Error::at_most(MAX_NUMBERS, "numbers in the keys and subscripts of the exhaustive check", numbers)?;
+            let work = it.domain.size() + it.order.iter().chain(schedule.key(statement)).map(Term::size).sum::<usize>();
             for mut rank in 0..volume {
+                if let Err(stop) = solver.spend(work) {
+                    return Ok(Verdict::Unknown(stop));
+                }
                 let mut point = params.to_vec();
                 for (first, count) in &ranges {
                     point.push(first + Int::from(rank % count));
@@ -73,10 +84,13 @@ pub(crate) fn brute_force(
         let mut touched: FxHashMap<(&str, Vec<Int>), History> = FxHashMap::default();
         for later in &runs {
             for (reference, access) in program.statements()[later.statement].references.iter().enumerate() {
+                if let Err(stop) = solver.spend(access.subscripts.iter().map(Term::size).sum()) {
+                    return Ok(Verdict::Unknown(stop));
+                }
                 let element = values(&access.subscripts, &later.point, 0).map_err(no_value)?;
                 let history = touched.entry((&access.array, element)).or_default();
                 for (earlier, first) in history[usize::from(!access.is_write)..].iter().flatten() {
-                    if let Err(stop) = solver.spend(4) {
+                    if let Err(stop) = solver.spend(PAIR_STEPS) {
                         return Ok(Verdict::Unknown(stop));
                     }
                     let places = [earlier.statement, later.statement];

@@ -2,14 +2,14 @@
 //!
 //! If `A[2i]` and `A[2i + 1]` never meet, one proof covers that dependence and all its breaches. Otherwise
 //! each breach has its own. A disjunct with a choice, such as `i != j`, may need a proof for each case.
-//! [`verify`] lists and lowers the disjuncts afresh, and never calls the solver or the screen.
+//! [`verify`] lists and lowers the disjuncts afresh, and never searches.
 
 use super::disjunct::Disjunct;
 use super::lower::Lowered;
 use super::rejection::Rejection;
 use super::verdict::Verdict;
-use crate::model::{AffineSchedule, Candidate, Error, Program, resolve};
-use omega::{Evidence, Outcome, Proof, Solver, Stop, System};
+use crate::model::{AffineSchedule, Candidate, Error, Program, resolve, resolve_with};
+use omega::{Evidence, Outcome, Proof, ProofError, Solver, Stop, System};
 use rustc_hash::FxHashMap;
 
 /// How deep the cases of one disjunct may nest.
@@ -63,8 +63,11 @@ pub(crate) fn prove(program: &Program, schedule: &AffineSchedule, solver: &mut S
             }
         }
     }
-    verify(program, schedule, &certificate).map_err(|_| Stop::Unverified)?;
-    Ok(certificate)
+    match verify(program, schedule, &certificate, solver) {
+        Ok(()) => Ok(certificate),
+        Err(Rejection::Input(Error::Stopped(stop))) => Err(stop),
+        Err(_) => Err(Stop::Unverified),
+    }
 }
 
 /// Adds proofs for all cases of what is lowered, or returns `false` on finding a point.
@@ -105,26 +108,34 @@ fn refute(
     Ok(true)
 }
 
-/// See [`Prepared::verify`](crate::Prepared::verify).
-pub(crate) fn verify(program: &Program, schedule: &dyn Candidate, certificate: &[Refutation]) -> Result<(), Rejection> {
-    let schedule = resolve(schedule, program)?;
+/// See [`Prepared::verify`](crate::Prepared::verify). The solver only lends its limits.
+pub(crate) fn verify(
+    program: &Program,
+    schedule: &dyn Candidate,
+    certificate: &[Refutation],
+    solver: &mut Solver,
+) -> Result<(), Rejection> {
     let mut proofs: FxHashMap<Disjunct, Vec<&Refutation>> = FxHashMap::default();
     for refutation in certificate {
         proofs.entry(refutation.disjunct).or_default().push(refutation);
     }
-    let mut lowered = Lowered::default();
-    let mut check = |disjunct: Disjunct| {
-        lowered.load(program, &schedule, disjunct);
-        check_cases(&mut lowered, disjunct, proofs.get(&disjunct).map_or(&[], Vec::as_slice), 0)
-    };
-    for dependence in Disjunct::dependences(program) {
-        if proofs.contains_key(&dependence) {
-            check(dependence)?;
-        } else {
-            dependence.breaches(&schedule).try_for_each(&mut check)?;
+    solver.question(|solver| {
+        let schedule = resolve_with(schedule, program, solver)?.map_err(Error::Stopped)?;
+        let mut lowered = Lowered::default();
+        let mut check = |disjunct: Disjunct, solver: &mut Solver| {
+            lowered.load(program, &schedule, disjunct);
+            check_cases(&mut lowered, disjunct, proofs.get(&disjunct).map_or(&[], Vec::as_slice), 0, solver)
+        };
+        for dependence in Disjunct::dependences(program) {
+            solver.spend(1).map_err(Error::Stopped)?;
+            if proofs.contains_key(&dependence) {
+                check(dependence, solver)?;
+            } else {
+                dependence.breaches(&schedule).try_for_each(|breach| check(breach, solver))?;
+            }
         }
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 /// Checks proofs whose first `depth` splits have been made.
@@ -133,16 +144,21 @@ fn check_cases(
     disjunct: Disjunct,
     proofs: &[&Refutation],
     depth: usize,
+    solver: &mut Solver,
 ) -> Result<(), Rejection> {
     let first = proofs.first().filter(|_| depth <= MAX_CASES).ok_or(Rejection::Uncovered(disjunct))?;
+    solver.spend(lowered.rows().var_count() + proofs.len()).map_err(Error::Stopped)?;
     let Some(&(choice, _)) = first.cases.get(depth) else {
-        return first.proof.check(lowered.rows()).map_err(|error| Rejection::Proof(disjunct, error));
+        return first.proof.check_with(lowered.rows(), solver).map_err(|error| match error {
+            ProofError::Stopped(stop) => Error::Stopped(stop).into(),
+            error => Rejection::Proof(disjunct, error),
+        });
     };
     let cases = lowered.cases(choice).ok_or(Rejection::Uncovered(disjunct))?;
     for (number, case) in cases.iter().enumerate() {
         let proofs: Vec<_> =
             proofs.iter().copied().filter(|proof| proof.cases.get(depth) == Some(&(choice, number))).collect();
-        lowered.within(case, |inner| check_cases(inner, disjunct, &proofs, depth + 1))?;
+        lowered.within(case, |inner| check_cases(inner, disjunct, &proofs, depth + 1, solver))?;
     }
     Ok(())
 }

@@ -1,7 +1,8 @@
 //! Evidence for a verdict, and its checks: witnesses, certificates and brute force.
 //!
 //! This is all that a reader must trust, beside the model and the solver's proof checker. It uses nothing of the
-//! search, so a fault there cannot vouch for itself.
+//! search, so a fault there cannot vouch for itself. One premise comes from outside: that no two instances have the same
+//! original key, which `Program::prepare` shows, with the solver if the order is unusual.
 
 mod breach;
 mod brute;

@@ -7,7 +7,7 @@ use crate::model::Error;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Rejection {
-    /// The schedule does not fit the program.
+    /// The schedule does not fit the program, or the check was [stopped](Error::Stopped).
     #[error(transparent)]
     Input(#[from] Error),
     /// Evaluation contradicts the witness.

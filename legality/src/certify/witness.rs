@@ -125,6 +125,15 @@ impl Witness {
     }
 }
 
+/// A user's name or text, which must not start a line of its own.
+struct OneLine<'a>(&'a str);
+
+impl fmt::Display for OneLine<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.replace('\n', "\\n"))
+    }
+}
+
 impl fmt::Display for Witness {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let element: String = self.element.iter().map(|subscript| format!("[{subscript}]")).collect();
@@ -133,7 +142,7 @@ impl fmt::Display for Witness {
             "the schedule breaks {} {} dependence on {}{element}",
             if self.kind == Kind::Flow { "a" } else { "an" },
             self.kind,
-            self.array()
+            OneLine(self.array())
         )?;
         for (at, (name, value)) in self.program.params().iter().zip(&self.params).enumerate() {
             write!(f, "{} {name} = {value}", if at == 0 { " when" } else { "," })?;
@@ -144,9 +153,10 @@ impl fmt::Display for Witness {
                 if self.program.reference(instance.site).is_some_and(Reference::is_write) { "writes" } else { "reads" };
             write!(
                 f,
-                "\n  {when} {name}{} {verb} {}; its new key is {}",
+                "\n  {when} {}{} {verb} {}; its new key is {}",
+                OneLine(name),
                 Tuple(counters),
-                self.program.text(instance.site),
+                OneLine(&self.program.text(instance.site)),
                 Tuple(key)
             )?;
         }

@@ -3,8 +3,8 @@
 use super::lower::Lowering;
 use super::prepare::Prepared;
 use super::search::{Memory, Search};
-use crate::certify::{self, Certified, Verdict, Witness};
-use crate::model::{AffineSchedule, Candidate, Error};
+use crate::certify::{self, Certified, Refutation, Rejection, Verdict, Witness};
+use crate::model::{AffineSchedule, Candidate, Error, resolve_with};
 use omega::{Int, Solver, Stop};
 use std::borrow::BorrowMut;
 
@@ -87,10 +87,18 @@ impl<S: BorrowMut<Solver>> Checker<'_, S> {
         prove(self.search(), schedule)
     }
 
+    /// As [`Prepared::verify`], under the solver's limits. Those give [`Error::Stopped`], in a [`Rejection::Input`].
+    pub fn verify(&mut self, schedule: &impl Candidate, certificate: &[Refutation]) -> Result<(), Rejection> {
+        certify::verify(self.prepared.without_ties()?, schedule, certificate, self.solver.borrow_mut())
+    }
+
     /// The verdict at these values of the parameters, by trying every pair of instances.
     /// It refuses loops whose bounds span more than a million points.
     pub fn brute_force(&mut self, schedule: &impl Candidate, params: &[Int]) -> Result<Verdict, Error> {
-        certify::brute_force(&self.prepared.program, schedule, params, self.solver.borrow_mut())
+        match self.prepared.doubt {
+            Some(stop) => Ok(Verdict::Unknown(stop)),
+            None => certify::brute_force(&self.prepared.program, schedule, params, self.solver.borrow_mut()),
+        }
     }
 
     /// The product that left the latest verdict undecided with [`Stop::Product`], in the program's own names.
@@ -113,13 +121,9 @@ fn ask<T>(
     work: impl FnOnce(&mut Search, &AffineSchedule) -> Result<T, Stop>,
 ) -> Result<Result<T, Stop>, Error> {
     memory.open_product = None;
-    solver.question(|solver| match schedule.keys_with(&prepared.program, solver) {
-        Err(Error::Stopped(stop)) => Ok(Err(stop)),
-        keys => {
-            let keys = keys?;
-            keys.validate(&prepared.program)?;
-            Ok(Search { prepared, solver, lowering, memory }.ask(|search| work(search, &keys)))
-        }
+    solver.question(|solver| {
+        let keys = resolve_with(schedule, &prepared.program, solver)?;
+        Ok(keys.and_then(|keys| Search { prepared, solver, lowering, memory }.ask(|search| work(search, &keys))))
     })
 }
 

@@ -18,6 +18,9 @@ const MAX_SPLITS: usize = 4;
 /// variable, and searching them all would take quadratic time.
 const RECENT_OPS: usize = 256;
 
+/// Later operations get no meaning. Misses can double the operations at each nested `mod`.
+const MAX_OPS: usize = 1 << 14;
+
 /// A larger product is not written into a message.
 const MAX_NAMED_SIZE: usize = 64;
 
@@ -193,6 +196,10 @@ impl Lowering {
 
     /// The variable for an operation. That of a remainder is its quotient.
     fn op(&mut self, op: &Shared<Op>, shift: usize) -> Var {
+        if self.ops.len() >= MAX_OPS {
+            self.is_too_deep = true;
+            return self.system.fresh();
+        }
         let same = |other: &Op| match (&**op, other) {
             (Op::Floor(a, c) | Op::Mod(a, c), Op::Floor(b, d) | Op::Mod(b, d)) => c == d && a == b,
             _ => false,

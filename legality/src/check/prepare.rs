@@ -8,7 +8,7 @@ use super::lower::Lowering;
 use super::screen::Reduced;
 use crate::certify::{self, Disjunct, Refutation, Rejection, Tuple, first_differences};
 use crate::model::{Candidate, Error, Program, Statement, validate_extent, validate_key};
-use omega::{Solver, Stop, System};
+use omega::{Limits, Solver, Stop, System};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -28,6 +28,9 @@ const STORED_LINK: usize = 20;
 /// How many references to one array are searched for a repeat. Missing one costs only time, and so would a long search.
 const MAX_COMPARED: usize = 32;
 
+/// Comparing two orders counts one step for so many positions, since most pairs part early.
+const POSITIONS_PER_STEP: usize = 8;
+
 /// A valid program, ready for any number of schedules. It is `Send` and `Sync`: give each thread a
 /// [`Checker`](crate::Checker) of its own, and they share the dependences, which are computed once.
 #[derive(Debug)]
@@ -41,7 +44,7 @@ pub struct Prepared {
     pub(super) depth: usize,
     /// Whether the reduced dependences are few enough to keep.
     pub(super) may_store: bool,
-    /// Why it is not known whether the original order is a true order.
+    /// Why the links are not all listed, or it is not known whether the original order is a true order.
     pub(crate) doubt: Option<Stop>,
 }
 
@@ -82,8 +85,7 @@ impl Program {
         self.prepare_with(&mut Solver::default())
     }
 
-    /// As [`Program::prepare`], under a solver's limits. Only an unusual original order needs the
-    /// solver; if it runs out there, every verdict is undecided.
+    /// As [`Program::prepare`], under a solver's limits. If it reaches one, every verdict is undecided.
     pub fn prepare_with(&self, solver: &mut Solver) -> Result<Prepared, Error> {
         self.validate()?;
         let ((slots, pairs), depth) = (self.slots()?, self.depth());
@@ -97,7 +99,7 @@ impl Program {
             doubt: None,
         };
         prepared.summarise();
-        prepared.list_links();
+        prepared.doubt = solver.question(|solver| prepared.list_links(solver)).err();
         prepared.may_store = pairs * (depth + 1) + STORED_LINK * prepared.links.len() <= MAX_STORED;
         for (at, statement) in self.statements().iter().enumerate().filter(|(_, it)| !self.orders_plainly(it)) {
             match solver.question(|solver| Lowering::default().tied_instances(self, at, solver)) {
@@ -191,7 +193,12 @@ impl Prepared {
 
     /// Checks that the proofs leave no way for the schedule to be illegal.
     pub fn verify(&self, schedule: &impl Candidate, certificate: &[Refutation]) -> Result<(), Rejection> {
-        certify::verify(&self.program, schedule, certificate)
+        self.checker_with(Solver::new(Limits::default().memory(usize::MAX))).verify(schedule, certificate)
+    }
+
+    /// The program, if it is known that no two instances have one key. Only then do the disjuncts cover every dependence.
+    pub(super) fn without_ties(&self) -> Result<&Program, Error> {
+        self.doubt.map_or(Ok(&self.program), |stop| Err(Error::Stopped(stop)))
     }
 
     /// Every way in which the schedule could be illegal, each with the system whose points are its
@@ -208,7 +215,7 @@ impl Prepared {
     /// # Ok::<(), legality::Error>(())
     /// ```
     pub fn disjuncts(&self, schedule: &impl Candidate) -> Result<impl Iterator<Item = (Disjunct, System)>, Error> {
-        certify::disjuncts(&self.program, schedule)
+        certify::disjuncts(self.without_ties()?, schedule)
     }
 
     fn summarise(&mut self) {
@@ -232,10 +239,11 @@ impl Prepared {
         }
     }
 
-    fn list_links(&mut self) {
+    fn list_links(&mut self, solver: &mut Solver) -> Result<(), Stop> {
         let statements = self.program.statements();
         self.links.reserve(3 * statements.len());
         for (src, a) in self.summaries.iter().enumerate() {
+            solver.spend(statements.len() * self.depth / POSITIONS_PER_STEP)?;
             for (dst, b) in self.summaries.iter().enumerate() {
                 let levels =
                     || first_differences((src, &statements[src].order), (dst, &statements[dst].order), self.depth);
@@ -250,6 +258,7 @@ impl Prepared {
                 }
             }
         }
+        Ok(())
     }
 
     /// The pairs of references of a link that name one array, at least one of them to write it. Unless `all` are wanted,

@@ -58,11 +58,16 @@ impl IslProgram {
     pub fn to_program_with(&self, solver: &mut Solver) -> Result<Program, Error> {
         reading("Isl", solver, |solver| {
             let context = self.context.as_deref().unwrap_or("{ : }");
-            let (domain, context) = (parse("Isl.Domain", &self.domain)?, parse("Isl.Context", context)?);
-            let (writes, reads) = (parse("Isl.Writes", &self.writes)?, parse("Isl.Reads", &self.reads)?);
+            let (domain, context) =
+                (parse("Isl.Domain", &self.domain, solver)?, parse("Isl.Context", context, solver)?);
+            let (writes, reads) =
+                (parse("Isl.Writes", &self.writes, solver)?, parse("Isl.Reads", &self.reads, solver)?);
             let mut params = Vec::<String>::new();
             // A tree's parameters are those of its domain.
-            let original = Relation::parse(&self.original).unwrap_or_default();
+            let original = match parse("Isl.Original", &self.original, solver) {
+                Err(Error::Notation { .. }) => Relation::default(),
+                original => original?,
+            };
             for name in [&domain, &context, &writes, &reads, &original].into_iter().flat_map(Relation::params) {
                 params.extend((!params.iter().any(|known| known == name)).then(|| name.into()));
                 Error::at_most(crate::model::MAX_PARAMS, "parameters", params.len())?;

@@ -5,7 +5,7 @@
 
 use super::function::{self, Piece, joined};
 use crate::model::{Error, Program, moved_from};
-use omega::{Explicit, Formula, Relation, Solver, Stop, System, Term, Tuple, Var};
+use omega::{Explicit, Formula, IslSet, Relation, Solver, Stop, System, Term, Tuple, Var};
 use rustc_hash::FxHashMap;
 
 /// Reading has steps of its own. They are the same on every machine, since proofs name the rows that it leaves.
@@ -42,8 +42,12 @@ pub(super) fn reading<T>(
     })
 }
 
-pub(super) fn parse(place: &str, text: &str) -> Result<Relation, Error> {
-    Relation::parse(text).map_err(|error| Error::Notation { place: place.into(), error })
+pub(super) fn parse(place: &str, text: &str, solver: &mut Solver) -> Result<Relation, Error> {
+    match IslSet::parse_with(text, IslSet::NEGATION_STEPS, solver) {
+        Ok(set) => Ok(Relation::from(&set)),
+        Err(omega::Error::Stopped(stop)) => Err(Error::Stopped(stop)),
+        Err(error) => Err(Error::Notation { place: place.into(), error }),
+    }
 }
 
 /// One space of a relation. The condition is on the program's parameters, and then the dimensions.
@@ -124,11 +128,11 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads a union set, or with two `tuples` a union map. As in isl, what it says of other statements has no effect.
-    pub fn by_statement(&self, text: &str, tuples: usize) -> Result<ByStatement, Fault> {
+    pub fn by_statement(&mut self, text: &str, tuples: usize) -> Result<ByStatement, Fault> {
         if let Some(found) = self.explicit(text, tuples) {
             return Ok(found);
         }
-        let (relation, mut found) = (parse(self.place, text)?, ByStatement::default());
+        let (relation, mut found) = (parse(self.place, text, self.solver)?, ByStatement::default());
         for part in parts(self.place, &relation, self.program.params(), false)? {
             if part.tuples.len() != tuples {
                 return Err(

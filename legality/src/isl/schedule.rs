@@ -147,12 +147,15 @@ impl<S: BorrowMut<Solver>> Checker<'_, S> {
     pub fn mend_isl(&mut self, schedule: &IslSchedule) -> Result<Remedy<IslSchedule>, Error> {
         schedule.require_program(&self.search().prepared.program)?;
         // Only keys that a tree can express will do.
-        let complete = |keys: &Keys| match schedule.is_tree() && !keys.has_whole_parallel_loops() {
-            true => Err(Error::invalid("Schedule", "a loop is parallel for only some statements")),
-            false => Ok(schedule.with_keys(keys)),
+        let complete = |keys: &Keys| {
+            schedule
+                .is_tree()
+                .then(|| keys.require_whole_parallel_loops())
+                .transpose()
+                .map(|_| schedule.with_keys(keys))
         };
         let [mut request, plain] = [true, false].map(|is_kept| schedule.request(is_kept));
-        if !request.has_whole_parallel_loops() {
+        if request.require_whole_parallel_loops().is_err() {
             request = plain.clone();
         }
         let has_loops = request != plain;
@@ -165,7 +168,10 @@ impl<S: BorrowMut<Solver>> Checker<'_, S> {
             Remedy::GiveUp(obstruction) => return Ok(Remedy::GiveUp(obstruction)),
             Remedy::Unknown(stop) => return Ok(Remedy::Unknown(stop)),
         };
-        let repaired = IslSchedule::parse(&schedule.text_of(&keys)?, &schedule.program)?;
+        let repaired = match IslSchedule::read(&schedule.text_of(&keys)?, &schedule.program, self.search().solver) {
+            Err(Error::Stopped(stop)) => return Ok(Remedy::Unknown(stop)),
+            read => read?,
+        };
         Ok(match self.legality(&repaired)? {
             Legality::Legal => Remedy::Found(repaired),
             Legality::Illegal => Remedy::Unknown(Stop::Unverified),

@@ -5,7 +5,7 @@
 
 use super::reader::{Fault, Reader};
 use super::{tree, yaml};
-use crate::model::{AffineSchedule, Program, padded};
+use crate::model::{AffineSchedule, Program, padded, validate_length};
 use omega::{Formula, Term, Var};
 use std::ops::Range;
 
@@ -45,7 +45,9 @@ impl Times {
         let keys = program.whole_statements().map(|(at, statement)| {
             reader.function(at, &map, &program.assumption().clone().and(statement.domain().clone()))
         });
-        Ok(Times { keys: keys.collect::<Result<_, _>>()?, ..Times::default() })
+        let times = Times { keys: keys.collect::<Result<_, _>>()?, ..Times::default() };
+        validate_length(times.depth())?;
+        Ok(times)
     }
 
     pub fn depth(&self) -> usize {

@@ -116,7 +116,7 @@ impl Walk<'_, '_> {
     }
 
     fn general_domain(&mut self, text: &str, assumed: &Formula, stated: &mut [Formula]) -> Result<(), Fault> {
-        let relation = parse(self.reader.place, text)?;
+        let relation = parse(self.reader.place, text, self.reader.solver)?;
         for part in parts(self.reader.place, &relation, self.reader.program.params(), false)? {
             let [tuple] = part.tuples else { return Err(self.reader.error("a domain is a set of instances")) };
             match self.reader.statement(tuple) {
@@ -129,8 +129,8 @@ impl Walk<'_, '_> {
     }
 
     /// The condition of a context node, for these values of the outer bands' members.
-    fn context(&self, text: &str, members: &[Term]) -> Result<Formula, Fault> {
-        let (relation, params) = (parse(self.reader.place, text)?, self.reader.program.params());
+    fn context(&mut self, text: &str, members: &[Term]) -> Result<Formula, Fault> {
+        let (relation, params) = (parse(self.reader.place, text, self.reader.solver)?, self.reader.program.params());
         let mut options = Vec::new();
         for part in parts(self.reader.place, &relation, params, true)? {
             if part.tuples.len() > 1 || !part.tuples.is_empty() && part.names.len() != members.len() {
@@ -161,13 +161,15 @@ impl Walk<'_, '_> {
     }
 
     fn band(&mut self, node: &Node, text: &str, branches: &mut [Branch], position: usize) -> Result<usize, Fault> {
-        let members =
+        let (members, domain) =
             members(text).ok_or_else(|| self.reader.error("expected a list of maps, as in `[{ S[i] -> [(i)] }]`"))?;
         if !node.coincident.is_empty() && node.coincident.len() != members.len() {
             let cause = format!("`coincident` has {} flags for {} members", node.coincident.len(), members.len());
             return Err(self.reader.error(cause));
         }
+        domain.map(|domain| self.reader.by_statement(&domain, 1)).transpose()?;
         let start = self.reserve(position, members.len(), false);
+        crate::model::validate_length(start + members.len())?;
         branches.iter_mut().for_each(|branch| branch.time.resize(start, Term::ZERO));
         for member in &members {
             let map = self.reader.by_statement(member, 2)?;
@@ -233,14 +235,17 @@ impl Walk<'_, '_> {
     }
 }
 
-/// The members of `[n] -> L[{ … }, { … }]`, each as a map with those parameters.
-fn members(text: &str) -> Option<Vec<String>> {
+/// The members of `[n] -> L[{ … }, { … }]`, each as a map with those parameters. A band with no members has its domain
+/// beside it: `([] : { S[i] })`.
+fn members(text: &str) -> Option<(Vec<String>, Option<String>)> {
     let (head, _) = text.split_once('{').unwrap_or((text, ""));
     let (params, list) = text.split_at(head.find("->").map_or(0, |at| at + 2));
-    // A band with no members has its domain beside it: `([] : { S[i] })`.
     let beside =
         list.trim().strip_prefix('(').and_then(|it| it.split_once(':')).filter(|(none, _)| !none.contains('{'));
-    let list = beside.map_or(list, |(none, _)| none);
+    let (list, domain) = match beside {
+        Some((none, domain)) => (none, Some(format!("{params}{}", domain.strip_suffix(')')?))),
+        None => (list, None),
+    };
     let (name, list) = list.trim().strip_suffix(']')?.split_once('[')?;
     let (mut members, mut rest) = (Vec::new(), list.trim());
     while !rest.is_empty() {
@@ -248,5 +253,5 @@ fn members(text: &str) -> Option<Vec<String>> {
         members.push(format!("{params}{member}"));
         rest = if after.is_empty() { after } else { after.trim_start().strip_prefix(',')? };
     }
-    name.chars().all(|c| c.is_alphanumeric() || c == '_').then_some(members)
+    name.chars().all(|c| c.is_alphanumeric() || c == '_').then_some((members, domain))
 }

@@ -28,7 +28,7 @@ pub enum Error {
         /// How many are allowed.
         limit: usize,
     },
-    /// Reading reached the caller's time limit, or was cancelled. The input may be good.
+    /// Reading or checking reached one of the caller's limits. The input may be good.
     #[error("{0}")]
     Stopped(omega::Stop),
 }

@@ -23,4 +23,6 @@ pub(crate) use names::IslNames;
 pub(crate) use product::placed_product;
 #[cfg(feature = "isl")]
 pub(crate) use program::{MAX_LOOPS, MAX_PARAMS};
-pub(crate) use schedule::{moved_from, padded, resolve, validate_extent, validate_key};
+#[cfg(feature = "isl")]
+pub(crate) use schedule::validate_length;
+pub(crate) use schedule::{moved_from, padded, resolve, resolve_with, validate_extent, validate_key};

@@ -6,6 +6,7 @@
 
 use super::error::Error;
 use omega::{Formula, Names, Scope, Term, Tuple, Var};
+use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 /// The most counters that a statement may have.
@@ -280,8 +281,17 @@ impl Program {
 
     /// Every ordered pair of references that conflict.
     pub(crate) fn conflicts(&self) -> impl Iterator<Item = (Site, Site)> {
-        self.sites()
-            .flat_map(|(src, a)| self.sites().filter(|(_, b)| a.conflicts_with(b)).map(move |(dst, _)| (src, dst)))
+        // For each array, what a read and what a write may conflict with.
+        let mut partners = FxHashMap::<&str, [Vec<(Site, &Reference)>; 2]>::default();
+        for (site, it) in self.sites() {
+            let [of_reads, of_writes] = partners.entry(&it.array).or_default();
+            of_reads.extend(it.is_write.then_some((site, it)));
+            of_writes.push((site, it));
+        }
+        self.sites().flat_map(move |(src, a)| {
+            let partners = partners[a.array.as_str()][usize::from(a.is_write)].iter();
+            Vec::from_iter(partners.filter(|(_, b)| a.conflicts_with(b)).map(|(dst, _)| (src, *dst)))
+        })
     }
 
     /// The length to which the original orders are padded with zeros.

@@ -6,7 +6,7 @@
 use super::error::Error;
 use super::nest::Schedule;
 use super::program::{Notation, Program, Visible};
-use omega::{Term, Var};
+use omega::{Solver, Stop, Term, Var};
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -118,7 +118,7 @@ impl AffineSchedule {
         self.keys.iter().flatten().map(Vec::len).max().unwrap_or(0)
     }
 
-    pub(crate) fn validate(&self, program: &Program) -> Result<(), Error> {
+    fn validate(&self, program: &Program) -> Result<(), Error> {
         let (ours, theirs) = (self.program.statements(), program.statements());
         let alike = || {
             ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| a.name == b.name && a.iters == b.iters)
@@ -148,10 +148,15 @@ impl AffineSchedule {
 /// Checks that terms use only the first `vars` variables, and are within the limits on size.
 #[inline]
 pub(crate) fn validate_key(key: &[Term], vars: usize, place: impl Fn() -> String) -> Result<(), Error> {
-    Error::at_most(MAX_KEY, "terms in an order or a list of subscripts", key.len())?;
+    validate_length(key.len())?;
     let (needed, size) =
         key.iter().fold((0, 0), |(needed, size), term| (term.var_count().max(needed), term.size().max(size)));
     if needed <= vars && size <= MAX_SIZE { Ok(()) } else { validate_extent(needed <= vars, size, place) }
+}
+
+#[inline]
+pub(crate) fn validate_length(terms: usize) -> Result<(), Error> {
+    Error::at_most(MAX_KEY, "terms in an order or a list of subscripts", terms)
 }
 
 #[inline]
@@ -168,7 +173,7 @@ pub trait Candidate {
     fn keys(&self, program: &Program) -> Result<Cow<'_, AffineSchedule>, Error>;
 
     /// The same, for a form that takes work to turn into keys. At one of the solver's limits it gives [`Error::Stopped`].
-    fn keys_with(&self, program: &Program, _solver: &mut omega::Solver) -> Result<Cow<'_, AffineSchedule>, Error> {
+    fn keys_with(&self, program: &Program, _solver: &mut Solver) -> Result<Cow<'_, AffineSchedule>, Error> {
         self.keys(program)
     }
 }
@@ -193,7 +198,7 @@ impl<T: Candidate + ?Sized> Candidate for &T {
         (**self).keys(program)
     }
 
-    fn keys_with(&self, program: &Program, solver: &mut omega::Solver) -> Result<Cow<'_, AffineSchedule>, Error> {
+    fn keys_with(&self, program: &Program, solver: &mut Solver) -> Result<Cow<'_, AffineSchedule>, Error> {
         (**self).keys_with(program, solver)
     }
 }
@@ -202,6 +207,19 @@ impl<T: Candidate + ?Sized> Candidate for &T {
 pub(crate) fn resolve<'a>(candidate: &'a dyn Candidate, program: &Program) -> Result<Cow<'a, AffineSchedule>, Error> {
     let schedule = candidate.keys(program)?;
     schedule.validate(program).map(|()| schedule)
+}
+
+/// As [`resolve`], under a solver's limits. Reaching one is no error.
+pub(crate) fn resolve_with<'a>(
+    candidate: &'a dyn Candidate,
+    program: &Program,
+    solver: &mut Solver,
+) -> Result<Result<Cow<'a, AffineSchedule>, Stop>, Error> {
+    match candidate.keys_with(program, solver) {
+        Ok(schedule) => schedule.validate(program).map(|()| Ok(schedule)),
+        Err(Error::Stopped(stop)) => Ok(Err(stop)),
+        Err(error) => Err(error),
+    }
 }
 
 /// A substitution that moves the variables from `first` on by so many places, as for a second instance of a statement.

@@ -7,7 +7,7 @@
 use super::merit::is_tile;
 use super::{Focus, Form};
 use crate::advise::Repair;
-use crate::model::{AffineSchedule, Program, padded};
+use crate::model::{AffineSchedule, Error, Program, padded};
 use omega::{Term, Var};
 
 /// The keys of the whole statements, all of one length.
@@ -18,6 +18,13 @@ pub(crate) struct Keys(Vec<Vec<Cell>>);
 struct Cell {
     term: Term,
     is_parallel: bool,
+}
+
+impl Cell {
+    /// Whether no two constants tell them apart.
+    fn may_equal(&self, other: &Cell) -> bool {
+        self.term.as_constant().zip(other.term.as_constant()).is_none_or(|(a, b)| a == b)
+    }
 }
 
 impl Keys {
@@ -47,14 +54,19 @@ impl Keys {
         (0..self.depth()).filter(move |position| self.is_parallel(statement, *position))
     }
 
-    /// Whether the statements that share a loop agree on its being parallel.
-    pub fn has_whole_parallel_loops(&self) -> bool {
-        let is_loop = |at: usize, position: usize| self.0[at][position].term.as_constant().is_none();
-        (0..self.0.len()).all(|at| {
-            let is_whole =
-                |position| self.family(at, position + 1).iter().all(|other| self.is_parallel(*other, position));
-            self.parallel(at).filter(|position| is_loop(at, *position)).all(is_whole)
-        })
+    /// Fails unless the statements that share a loop agree on its being parallel.
+    pub fn require_whole_parallel_loops(&self) -> Result<(), Error> {
+        let is_mixed =
+            |position: &usize| self.0.windows(2).any(|it| it[0][*position].is_parallel != it[1][*position].is_parallel);
+        let len = (0..self.depth()).rfind(is_mixed).map_or(0, |last| last + 1);
+        let disagree = |own: &[Cell], other: &[Cell]| {
+            let mut shared = own.iter().zip(other).take(len).take_while(|(a, b)| a.may_equal(b));
+            shared.any(|(a, b)| a.is_parallel && !b.is_parallel && a.term.as_constant().is_none())
+        };
+        if len > 0 && self.0.iter().any(|own| self.0.iter().any(|other| disagree(own, other))) {
+            return Err(Error::invalid("Schedule", "a loop is parallel for only some statements"));
+        }
+        Ok(())
     }
 
     pub fn schedule(&self, program: &Program) -> AffineSchedule {
@@ -71,7 +83,7 @@ impl Keys {
 
     /// The statements that no constant among the first positions tells from this one.
     fn family(&self, statement: usize, len: usize) -> Vec<usize> {
-        let agree = |(a, b): (&Cell, &Cell)| a.term.as_constant().zip(b.term.as_constant()).is_none_or(|(a, b)| a == b);
+        let agree = |(a, b): (&Cell, &Cell)| a.may_equal(b);
         (0..self.0.len()).filter(|at| self.0[*at].iter().zip(&self.0[statement]).take(len).all(agree)).collect()
     }
 

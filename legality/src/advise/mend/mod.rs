@@ -13,7 +13,7 @@ mod steps;
 pub(crate) use keys::Keys;
 pub use remedy::{Concession, Obstruction, Remedy};
 
-use super::Repair;
+use super::repair::{MAX_AMOUNT, Repair};
 use crate::certify::{Breach, Witness};
 use crate::check::{Checker, Search};
 use crate::model::{AffineSchedule, Error, Program, Steps, resolve};
@@ -33,6 +33,16 @@ const MAX_TERMS: usize = 4000;
 
 /// How often the least skews and shifts are refined.
 const ROUNDS: usize = 40;
+
+/// The solver's steps that one term of a key counts for.
+const TERM_STEPS: usize = 4;
+
+/// The costs by which candidates are ranked. As many faults as the request has weigh as much as two moves. A legal schedule
+/// without merit is nearly a repair, unless a move has already failed to give it any.
+const MOVE_COST: usize = 2;
+const ALL_FAULTS_COST: usize = 4;
+const NO_MERIT_COST: usize = 2;
+const STILL_NO_MERIT_COST: usize = 6;
 
 /// A schedule in the form that it was asked in.
 pub(crate) trait Form: Clone {
@@ -58,15 +68,13 @@ impl Focus {
         let (program, position) = (witness.program(), position(witness));
         let [first, second] = witness.times();
         let gap = first.get(position).zip(second.get(position)).and_then(|(a, b)| (a - b).abs().to_i64());
-        let gaps = gap.into_iter().filter(|gap| (1..=MAX_SHIFT).contains(gap)).flat_map(|gap| [gap, gap + 1]);
+        let gaps = gap.into_iter().filter(|gap| (1..=MAX_AMOUNT).contains(gap)).flat_map(|gap| [gap, gap + 1]);
         let mut amounts = Vec::from_iter([1].into_iter().chain(gaps));
         amounts.dedup();
         let [src, dst] = [&witness.src, &witness.dst].map(|it| program.whole(it.site.statement));
         Focus { src, dst, position, level: witness.level(), amounts }
     }
 }
-
-const MAX_SHIFT: i64 = 1024;
 
 fn position(witness: &Witness) -> usize {
     match witness.breach_of_times() {
@@ -99,10 +107,9 @@ impl<S: BorrowMut<Solver>> Checker<'_, S> {
         let keys = Vec::from_iter((0..program.statements().len()).map(|at| schedule.key(at).to_vec()));
         let request = Keys::new(&keys, &schedule.parallel);
         // A move must not leave a parallel loop to only some of its statements.
-        let is_whole = request.has_whole_parallel_loops();
-        let complete = |keys: &Keys| match is_whole && !keys.has_whole_parallel_loops() {
-            true => Err(Error::invalid("Schedule", "a loop is parallel for only some statements")),
-            false => Ok(keys.schedule(program)),
+        let is_whole = request.require_whole_parallel_loops().is_ok();
+        let complete = |keys: &Keys| {
+            is_whole.then(|| keys.require_whole_parallel_loops()).transpose().map(|_| keys.schedule(program))
         };
         let remedy = mend(search, request, &complete)?;
         Ok(remedy.map(|keys| keys.schedule(program)))
@@ -185,7 +192,7 @@ impl<F: Form> Walk<'_, '_, F> {
         let program = &self.search.prepared.program;
         let size = program.statements().len() * (parent.witness.keys[0].len() + 1);
         self.work += size;
-        self.search.solver.spend(4 * size)?;
+        self.search.solver.spend(TERM_STEPS * size)?;
         let Ok(schedule) = (self.complete)(&form) else { return Ok(None) };
         let Witness { params, src, dst, .. } = &parent.witness;
         if program.witness(&schedule, params, src.clone(), dst.clone()).is_ok()
@@ -197,19 +204,21 @@ impl<F: Form> Walk<'_, '_, F> {
         let Some(witnesses) = unless_open(self.search.all_witnesses(&schedule))? else { return Ok(None) };
         let (faults, moves) = (witnesses.len(), parent.moves + 1);
         let (cost, state) = match witnesses.into_iter().min_by_key(position) {
-            Some(witness) => ((4 * faults).div_ceil(self.faults), State { form, moves, witness, is_legal: false }),
+            Some(witness) => {
+                ((ALL_FAULTS_COST * faults).div_ceil(self.faults), State { form, moves, witness, is_legal: false })
+            }
             None => {
                 self.work += CHECK_WORK * size;
                 if unless_open(self.merit.is_kept(&schedule, self.search.solver))? == Some(true) {
                     return Ok(Some(form));
                 }
                 (
-                    if parent.is_legal { 6 } else { 2 },
+                    if parent.is_legal { STILL_NO_MERIT_COST } else { NO_MERIT_COST },
                     State { form, moves, witness: parent.witness.clone(), is_legal: true },
                 )
             }
         };
-        self.open.insert((cost + 2 * moves, self.seen.len()), state);
+        self.open.insert((cost + MOVE_COST * moves, self.seen.len()), state);
         Ok(None)
     }
 }

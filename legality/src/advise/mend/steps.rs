@@ -21,9 +21,7 @@ impl Form for Steps {
             let sides = [(focus.dst, &[][..], 0), (focus.dst, &dst[..], 1), (focus.src, &src[..], -1)];
             for (statement, only, side) in sides.into_iter().take(if src == dst { 1 } else { 3 }) {
                 let names = before.loop_names(program, statement);
-                let mut add = |rank: usize, step: Step| {
-                    moves.push((rank, joined(before.clone().then(step).only(only), &list[place..])));
-                };
+                let mut add = |rank: usize, step: Step| moves.push((rank, place, step, only.to_vec()));
                 for (at, name) in names.iter().enumerate() {
                     amounts.iter().filter(|_| side != 0).for_each(|it| add(0, Step::Shift(name.clone(), it * side)));
                     for (other_at, other) in names.iter().enumerate().filter(|(other_at, _)| *other_at != at) {
@@ -39,8 +37,10 @@ impl Form for Steps {
                 }
             }
         }
-        moves.sort_by_key(|(rank, _)| *rank);
-        moves.into_iter().map(|(_, steps)| steps)
+        moves.sort_by_key(|(rank, ..)| *rank);
+        moves.into_iter().map(move |(_, place, step, only)| {
+            joined(joined(Steps::new(), &list[..place]).then(step).only(only), &list[place..])
+        })
     }
 
     fn repaired(&self, repair: Repair) -> Steps {

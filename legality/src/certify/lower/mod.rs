@@ -22,6 +22,9 @@ use omega::{Formula, Int, Model, Op, Shared, Stop, System, Term, Var};
 /// How many of the latest operations are searched for one whose variable can be used again.
 const RECENT_OPS: usize = 256;
 
+/// Later operations get no meaning. Misses can double the operations at each nested `mod`.
+const MAX_OPS: usize = 1 << 14;
+
 /// The rows and the choices of one disjunct.
 #[derive(Debug, Default)]
 pub(super) struct Lowered {
@@ -178,6 +181,10 @@ impl Lowered {
 
     /// The variable for an operation. That of a remainder is its quotient.
     fn op(&mut self, op: &Shared<Op>, shift: usize) -> Var {
+        if self.ops.len() >= MAX_OPS {
+            self.is_too_deep = true;
+            return self.system.fresh();
+        }
         let same = |other: &Op| match (&**op, other) {
             (Op::Floor(a, c) | Op::Mod(a, c), Op::Floor(b, d) | Op::Mod(b, d)) => c == d && a == b,
             _ => false,

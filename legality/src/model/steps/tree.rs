@@ -16,6 +16,10 @@ const MAX_TILED_LOOPS: usize = 250;
 /// The most operations that skews may gather in one loop's term. They could double at each step.
 const MAX_SKEWED_SIZE: usize = 10_000;
 
+/// The steps that it counts for to find a statement's loops, and to look at one of its places.
+const STATEMENT_STEPS: usize = 100;
+const PLACE_STEPS: usize = 10;
+
 #[derive(Clone)]
 struct Level {
     name: String,
@@ -56,7 +60,10 @@ impl<'s> Tree<'s> {
     pub fn after(steps: &Steps, program: &Program, mut solver: Option<&'s mut Solver>) -> Result<Tree<'s>, Error> {
         program.require_no_parts()?;
         Error::at_most(MAX_STEPS, "steps in a schedule", steps.0.len())?;
-        solver.iter_mut().try_for_each(|it| it.spend(100 * program.statements().len())).map_err(Error::Stopped)?;
+        solver
+            .iter_mut()
+            .try_for_each(|it| it.spend(STATEMENT_STEPS * program.statements().len()))
+            .map_err(Error::Stopped)?;
         let mut tree = Tree(Tree::of(program).0, solver);
         for (at, (step, statements)) in steps.iter().enumerate() {
             let invalid = |cause| Error::invalid(format!("Schedule.Steps[{at}]"), cause);
@@ -80,7 +87,7 @@ impl<'s> Tree<'s> {
     /// Pays for one pass over all paths.
     fn spend(&mut self) -> Result<(), Fault> {
         let Tree(paths, Some(solver)) = self else { return Ok(()) };
-        solver.spend(paths.iter().map(|path| 10 * path.places.len()).sum()).map_err(Fault::Stopped)
+        solver.spend(paths.iter().map(|path| PLACE_STEPS * path.places.len()).sum()).map_err(Fault::Stopped)
     }
 
     fn of(program: &Program) -> Tree<'s> {
@@ -147,6 +154,9 @@ impl<'s> Tree<'s> {
                 return Err(Names::unknown("loop", name, known).into());
             } else if names[..at].contains(name) {
                 return Err(format!("the loop `{name}` is named twice").into());
+            } else if paths().any(|(_, path)| path.levels.iter().filter(|level| level.name == **name).count() > 1) {
+                let advice = "rename a counter, or give the schedule as keys";
+                return Err(format!("a loop `{name}` holds another of that name; {advice}").into());
             }
         }
         let (mut found, mut is_found) = (Vec::new(), vec![false; self.0.len()]);
