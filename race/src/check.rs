@@ -47,6 +47,7 @@ pub struct Check<'a> {
     copies: usize,
     precheck: bool,
     table_facts: bool,
+    /// Whether a pair that meets only after a longer chain of waits gets more copies, and is else left open.
     follows_waits: bool,
 }
 
@@ -63,7 +64,7 @@ impl<'a> Check<'a> {
             copies: 3,
             precheck: true,
             table_facts: true,
-            follows_waits: false,
+            follows_waits: true,
         }
     }
 
@@ -101,9 +102,9 @@ impl<'a> Check<'a> {
         Check { query_time, ..self }
     }
 
-    /// The most instances in one execution: at least 2, and 3 by default.
+    /// The most instances in one execution: at least 2. By default it is 3, and up to 5 for a pair that so few never reach.
     pub fn copies(self, copies: usize) -> Self {
-        Check { copies: copies.max(2), ..self }
+        Check { copies: copies.max(2), follows_waits: false, ..self }
     }
 
     /// Whether to ask first if two operations conflict at all. It is on, and changes only the speed.
@@ -114,12 +115,6 @@ impl<'a> Check<'a> {
     /// Whether to use the range of a table, its order and its repeats. It is on, and changes only the speed.
     pub fn table_facts(self, table_facts: bool) -> Self {
         Check { table_facts, ..self }
-    }
-
-    /// Takes more copies for a pair that meets only after a longer chain of waits, and else leaves it open.
-    #[cfg(feature = "triton")]
-    pub(crate) fn following_waits(self) -> Self {
-        Check { follows_waits: true, ..self }
     }
 
     /// Runs the check, under one allowance of the solver's limits.
@@ -163,9 +158,18 @@ impl<'a> Check<'a> {
             } else if x > y || !asker.is_worth_asking(question, &mut self.fences) {
                 return Ok(None);
             }
-            let found = asker.race(question, [&first, &second], self.copies, &mut self.fences)?;
+            let mut found = None;
+            for copies in self.copies..=if self.follows_waits() { MAX_CHAIN } else { self.copies } {
+                if found.is_none() {
+                    found = asker.race(question, [&first, &second], copies, &mut self.fences)?;
+                }
+            }
             Ok(found.map(|found| report::race(found, &asker.classes, &mut self.fences)).transpose()?)
         })
+    }
+
+    fn follows_waits(&self) -> bool {
+        self.follows_waits && self.launch.ops.iter().any(|op| op.until.is_some())
     }
 
     fn asker<'s, 'l>(&self, fixed: Option<&'l [Int]>, solver: &'s mut Solver) -> Asker<'s, 'l>
@@ -206,7 +210,7 @@ impl<'a> Check<'a> {
         // Asked first, so that a further round that uses up the limits cannot take back the verdict for two.
         let mut feasibility = if pairs.races.is_empty() { self.feasibility(&mut asker, 2) } else { Ok(()) };
         let copies = self.further_rounds(&mut asker, &mut pairs, &mut report);
-        if self.follows_waits && pairs.races.is_empty() && report.limits.contains(&Limit::Instances(copies)) {
+        if self.follows_waits() && pairs.races.is_empty() && report.limits.contains(&Limit::Instances(copies)) {
             for question in pairs.refuted.concat() {
                 match self.behind_waits(&mut asker, question, copies) {
                     Ok(race) => pairs.races.extend(race.map(|race| (question.ops, race))),
@@ -278,8 +282,7 @@ impl<'a> Check<'a> {
     /// A pair that so few copies never reach has not been examined. This asks again with the fewest that do reach it.
     fn behind_waits(&mut self, asker: &mut Asker, question: Question, copies: usize) -> Result<Option<Race>, Doubt> {
         let fences = &mut self.fences;
-        if self.launch.ops.iter().all(|op| op.until.is_none())
-            || asker.can_meet(question, copies, Awaits::MustEnd, fences)?
+        if asker.can_meet(question, copies, Awaits::MustEnd, fences)?
             || !asker.can_meet(question, copies, Awaits::Ignored, fences)?
         {
             return Ok(None);
@@ -296,17 +299,20 @@ impl<'a> Check<'a> {
         asker.may_hold(MAX_CHAIN + 1).then_some(Doubt::Unsupported(why)).map_or(Ok(None), Err)
     }
 
-    /// Whether every refuted pair was settled with this many copies.
+    /// Whether every refuted pair was settled with this many copies. Those that were not stay refuted for fewer.
     fn ask_again(&mut self, asker: &mut Asker, pairs: &mut Pairs, copies: usize) -> bool {
-        let mut is_finished = true;
-        for questions in std::mem::take(&mut pairs.refuted) {
-            match first_race(asker, &questions, copies, &mut self.fences) {
-                Ok(Some(race)) => _ = pairs.races.insert(questions[0].ops, race),
-                Ok(None) => pairs.refuted.push(questions),
-                Err(Doubt::Stop(_)) if asker.solver.spend(1).is_err() => return false,
-                Err(_) => is_finished = false,
+        let (mut is_finished, mut is_stopped) = (true, false);
+        pairs.refuted.retain(|questions| {
+            match (!is_stopped).then(|| first_race(asker, questions, copies, &mut self.fences)) {
+                Some(Ok(Some(race))) => {
+                    pairs.races.insert(questions[0].ops, race);
+                    return false;
+                }
+                Some(Ok(None)) | None => {}
+                Some(Err(_)) => (is_finished, is_stopped) = (false, asker.solver.spend(1).is_err()),
             }
-        }
+            true
+        });
         is_finished
     }
 

@@ -42,3 +42,7 @@ pub use report::{Flaw, Kind, Limit, Point, Race, Report, Verdict};
 pub fn check(launch: &Launch) -> Report {
     Check::new(launch).run(&mut omega::Solver::default())
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/race.md")]
+struct Manual;

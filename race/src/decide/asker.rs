@@ -143,6 +143,9 @@ impl<'l> Asker<'_, 'l> {
 
     /// Whether a condition may hold, with the results of atomics free. What cannot be decided may.
     pub fn may(&mut self, condition: impl FnOnce(&mut Encoding<'l>) -> Formula) -> bool {
+        if self.solver.spend(1).is_err() {
+            return true;
+        }
         let mut encoding = self.encoding();
         let condition = condition(&mut encoding);
         encoding.system.require(condition);

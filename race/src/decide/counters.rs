@@ -27,6 +27,7 @@ impl Asker<'_, '_> {
     pub(super) fn counter(&mut self, seed: usize) -> Result<Vec<(usize, Counted)>, String> {
         let launch = self.subject.launch;
         require(launch.ops[seed].action == Action::Add, "it is not an `add`")?;
+        self.solver.spend(launch.ops.len()).map_err(|stop| stop.to_string())?;
         require(launch.is_whole(seed), "its address is not one whole element")?;
         require(launch.tensor(seed).init.is_some(), "its element has no `Init`")?;
         let step =
@@ -152,6 +153,7 @@ impl Asker<'_, '_> {
 
     /// Values that lie within `spread` of each other, and at least `gap` apart, number at most `spread / gap + 1`.
     fn values_along(&mut self, op: usize, axis: usize) -> Option<Int> {
+        self.solver.spend(1).ok()?;
         let mut encoding = self.encoding();
         let distance = apart(&mut encoding, op, axis);
         encoding.finish();

@@ -41,6 +41,11 @@ impl Fences<'_> {
         launch.ops[later].after.contains(&launch.ops[earlier].name) || self.between(launch, earlier, later)
     }
 
+    /// How many edges [`Fences::path`] may look at.
+    fn path_cost(&mut self, launch: &Launch, from: usize, to: usize) -> usize {
+        if from >= to || self.links(launch, from, to) { 0 } else { (to - from).pow(2) / 2 }
+    }
+
     /// Whether a path in one copy leads from an active event to a later active one.
     fn path(&mut self, encoding: &mut Encoding, from: Event, to: usize) -> Formula {
         let launch = encoding.launch;
@@ -127,19 +132,21 @@ impl Order {
         let include = |a: usize, b: usize| atomics[a].view == atomics[b].view || op(a).includes(op(b));
         let sequences = Relation::new(size, |a, b| if include(a, b) { reads_from.get(a, b) } else { false.into() })
             .closed(solver)?;
+        let mut paid = Ok(());
         let edges = Relation::new(size, |a, b| {
             let synchronises = if a != b && op(a).releases() && op(b).acquires() && include(a, b) {
                 sequences.get(a, b)
             } else {
                 false.into()
             };
-            let path = if atomics[a].view == atomics[b].view {
-                fences.path(encoding, atomics[a], atomics[b].op)
-            } else {
-                false.into()
-            };
+            let mut path = false.into();
+            if atomics[a].view == atomics[b].view && paid.is_ok() {
+                paid = solver.spend(fences.path_cost(launch, atomics[a].op, atomics[b].op));
+                path = fences.path(encoding, atomics[a], atomics[b].op);
+            }
             synchronises.or(Formula::all([path, encoding.active(atomics[a]), encoding.active(atomics[b])]))
         });
+        paid?;
         Ok(Order { before: edges.closed(solver)?, atomics })
     }
 

@@ -10,6 +10,9 @@ use omega::{Formula, Int, Term, Var};
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
+/// A product with more symbols is not written into a message.
+const MAX_SPELT_SYMBOLS: usize = 32;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Meaning {
     Pid,
@@ -114,7 +117,7 @@ impl Launch {
             Meaning::Lookup(table, _) => format!("{}[…]", self.tensors[table.0].name),
             _ => symbol.name.clone(),
         }));
-        let mut allowance = 32;
+        let mut allowance = MAX_SPELT_SYMBOLS;
         let term = spelt(self, symbol, &mut allowance);
         (allowance > 0).then(|| term.named(&names).to_string())
     }

@@ -20,3 +20,5 @@ pub use tensor::{Init, Tensor, TensorId};
 
 pub(crate) use launch::{MAX_EXTENTS, Meaning};
 pub(crate) use summary::Summary;
+#[cfg(feature = "triton")]
+pub(crate) use validate::MAX_OPS;

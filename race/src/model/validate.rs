@@ -6,7 +6,7 @@ use super::op::{Action, Consumed, Op, Scope, Semantics};
 use omega::{Formula, Term, Var};
 use rustc_hash::FxHashSet;
 
-const MAX_OPS: usize = 1000;
+pub(crate) const MAX_OPS: usize = 1000;
 pub(crate) const MAX_SYMBOLS: usize = 10_000;
 
 fn require(holds: bool, cause: impl FnOnce() -> String) -> Result<(), String> {

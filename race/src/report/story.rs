@@ -120,7 +120,7 @@ fn list(values: &[(String, Int)]) -> String {
     Vec::from_iter(values.iter().map(|(name, value)| format!("{name} = {value}"))).join(", ")
 }
 
-/// The race between two confirmed points.
+/// What evaluation has confirmed of a race.
 pub(crate) struct Facts {
     pub params: Vec<(String, Int)>,
     pub points: [Point; 2],
@@ -129,6 +129,7 @@ pub(crate) struct Facts {
     pub is_definite: bool,
 }
 
+/// The race between two confirmed points.
 pub(crate) fn tell(
     launch: &Launch,
     ops: [usize; 2],

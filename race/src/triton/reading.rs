@@ -1,6 +1,6 @@
 //! One launch of a kernel, with the way back from its operations to the source.
 
-use super::lower::Span;
+use super::lower::{Span, signed};
 use super::syntax::Site;
 use crate::{Check, Doubt, Flaw, Launch, Limit, Op, Race, Report, Verdict};
 use omega::Solver;
@@ -54,6 +54,8 @@ pub struct Reading {
     pub(super) accesses: FxHashMap<String, Origin>,
     /// Each iterator's name, and the line of its loop.
     pub(super) loops: Vec<(String, usize)>,
+    /// The bits of each integer argument. The launch does not bound its parameters, which keeps its questions small.
+    pub(super) widths: FxHashMap<String, u32>,
     pub(super) may_have_more_order: bool,
     pub(super) has_same_layout: bool,
 }
@@ -68,6 +70,7 @@ impl Reading {
             wrap: None,
             accesses: FxHashMap::default(),
             loops: Vec::new(),
+            widths: FxHashMap::default(),
             may_have_more_order: false,
             has_same_layout: false,
         }
@@ -110,11 +113,11 @@ impl Reading {
             Ok(launch) => launch,
             Err(doubt) => return Report::undecided(doubt.clone()),
         };
-        let check = Check::new(launch).fences(|earlier, later| self.is_fenced(earlier, later));
-        let mut report = check.following_waits().run(solver);
+        let mut report = Check::new(launch).fences(|earlier, later| self.is_fenced(earlier, later)).run(solver);
         for race in &mut report.races {
             // At sizes that wrap, the witness may not be what the kernel computes.
             race.is_definite &= !self.may_have_more_order
+                && self.has_arguments_in_range(race)
                 && !self.is_one_lane(race)
                 && !self.may_be_fenced(race)
                 && self.obstacles().next().is_none();
@@ -126,6 +129,15 @@ impl Reading {
         report.limits.extend(self.condition().map(|_| Limit::NoOffsetWrap));
         report.limits.extend(self.has_same_layout.then_some(Limit::SameLayout));
         report
+    }
+
+    pub(super) fn has_arguments_in_range(&self, race: &Race) -> bool {
+        race.params.iter().all(|(name, value)| self.widths.get(name).is_none_or(|bits| signed(value, *bits) == *value))
+    }
+
+    /// Whether one of two operations is the copy engine's.
+    pub(super) fn is_asynchronous(&self, ops: [&String; 2]) -> bool {
+        ops.iter().any(|op| self.accesses.get(*op).is_some_and(|it| it.span.is_asynchronous))
     }
 
     /// Whether the barrier that a race lacks may be there after all, as in a reduction or in both sides of a branch.
@@ -141,6 +153,7 @@ impl Reading {
         matches!(flaw, Flaw::NoFence(_))
             && a.pid == b.pid
             && first == second
+            && !self.is_asynchronous([&a.op, &b.op])
             && a.lanes == b.lanes
             && !a.lanes.is_empty()
     }

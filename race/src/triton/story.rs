@@ -85,6 +85,10 @@ impl Reading {
     fn doubt(&self, race: &Race) -> &'static str {
         if self.is_one_lane(race) {
             "one thread makes both accesses if the tiles get the same layout and no lane is held twice"
+        } else if !self.has_arguments_in_range(race) {
+            "an argument has a value here that its type cannot hold"
+        } else if matches!(&race.flaw, Flaw::NoFence([a, b]) if self.is_asynchronous([a, b])) {
+            "the compiler may make the threads and the copy engine wait for each other"
         } else if self.may_be_fenced(race) {
             "the compiler may put a barrier between them, as it does in most reductions"
         } else if self.obstacles().next().is_some() {
@@ -102,6 +106,9 @@ impl Reading {
             |op: &String| origin(op).map_or(op.clone(), |it| format!("the `{}` at line {}", it.word, it.site.line));
         match &race.flaw {
             Flaw::LanesCollide => "give each lane of the store an element of its own, or mask all but one".into(),
+            Flaw::NoFence([a, b]) if self.is_asynchronous([a, b]) && self.may_be_fenced(race) => {
+                format!("a barrier does not order the copy engine; use pointers for both {} and {}", call(a), call(b))
+            }
             Flaw::NoFence([a, b]) => format!("put `tl.debug_barrier()` between {} and {}", call(a), call(b)),
             Flaw::NarrowScope(op) => format!("give {} `scope=\"gpu\"`", call(op)),
             Flaw::Torn => "give both atomics one address and one width".into(),

@@ -6,6 +6,7 @@ mod arithmetic;
 #[path = "../common/mod.rs"]
 mod common;
 mod control;
+mod corners;
 mod order;
 mod refusals;
 

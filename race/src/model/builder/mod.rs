@@ -14,6 +14,8 @@ use omega::{Formula, Int, Names, Term, Var};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
+const MAX_HELD_PARTS: usize = 2_000_000;
+
 /// How deep products, quotients and lookups may nest.
 const MAX_NESTING: usize = 32;
 /// The most factors in a product once it is multiplied out. Repeated squaring would make vast numbers.
@@ -38,6 +40,8 @@ pub struct Builder {
     names: FxHashMap<String, Binding>,
     /// The summands that the names in all text so far have stood for.
     expansion: usize,
+    /// The variables of each product, division and lookup so far, added up.
+    held_parts: usize,
     /// The symbols that are made of others.
     made: FxHashMap<Meaning, Var>,
     sizes: FxHashMap<Var, Size>,
@@ -74,6 +78,7 @@ impl Launch {
             launch,
             names: FxHashMap::default(),
             expansion: 0,
+            held_parts: 0,
             made: FxHashMap::default(),
             sizes: FxHashMap::default(),
             fences: 0,
@@ -236,6 +241,10 @@ impl Builder {
             return Launch::pid(0);
         }
         let mut parts = self.launch.parts(operands);
+        self.held_parts += parts.len();
+        if self.held_parts > MAX_HELD_PARTS {
+            self.fail("a term", format!("all products have over {MAX_HELD_PARTS} variables, which is the limit"));
+        }
         parts.extend(matches!(meaning, Meaning::Lookup(..)).then_some(var));
         self.launch.symbols.push(Symbol { name: String::new(), meaning: meaning.clone(), parts });
         self.made.insert(meaning, var);
@@ -255,7 +264,9 @@ impl Builder {
         match (left.as_constant(), right.as_constant()) {
             (Some(factor), _) => right * factor,
             (_, Some(factor)) => left * factor,
-            _ if is_of_params(&left) && !is_of_params(&right) => self.make(Meaning::Product(right, left)),
+            _ if self.error.is_none() && is_of_params(&left) && !is_of_params(&right) => {
+                self.make(Meaning::Product(right, left))
+            }
             _ => self.make(Meaning::Product(left, right)),
         }
     }

@@ -22,6 +22,7 @@ impl Walk<'_, '_> {
             trips,
             slots: Vec::new(),
             premise: None,
+            next_counter: None,
             accesses: start..start,
             site: self.site,
         });

@@ -169,13 +169,20 @@ impl<'m, 'a> Walk<'m, 'a> {
         else {
             return None;
         };
-        let inside = &self.graph.accesses[self.graph.loops[it.number].accesses.clone()];
-        let is_test_pure =
-            inside.iter().all(|access| self.graph.enclosing(access.scope).any(|scope| scope == it.scopes.body));
+        // The test runs once more than the body, so it must do nothing.
+        let is_test_pure = self.graph.events[it.first_event..].iter().all(|event| {
+            let scope = match *event {
+                Event::Access(at) => self.graph.accesses[at].scope,
+                Event::Obstacle { scope, .. } => scope,
+                Event::Barrier { .. } => return true,
+            };
+            self.graph.enclosing(scope).any(|scope| scope == it.scopes.body)
+        });
         let is_rising = !self.varies(it.number, high);
         let (moving, bound) = if is_rising { (low, high) } else { (high, low) };
         let slot = *self.graph.loops[it.number].slots.iter().find(|slot| slot.current == moving)?;
         let step = self.step(it.number, slot).filter(|_| is_test_pure && !self.varies(it.number, bound))?;
+        self.graph.loops[it.number].next_counter = Some(slot.next);
         let [first, bound, step] = [slot.first, bound, step].map(|node| self.extended(node, WIDE));
         let [zero, slack] =
             [0, i32::from(order == Comparison::AtMost(true))].map(|n| self.constant(n, Type::scalar(WIDE)));
@@ -208,7 +215,12 @@ impl<'m, 'a> Walk<'m, 'a> {
         let Event::Access(last) = self.graph.events[at] else { return Ok(false) };
         let access = &self.graph.accesses[last];
         let is_draw = access.atomicity.is_some() && access.scope == it.scopes.body && self.is_steady(it.number, access);
-        let Some(read) = access.result.filter(|_| is_draw) else { return Ok(false) };
+        // Moving it would put it in another trip than the plain accesses that it may race with.
+        let bases = |access: &Access| &self.graph.nodes[access.pointer].bases;
+        let is_rival =
+            |it: &Access| it.atomicity.is_none() && bases(it).iter().any(|base| bases(access).contains(base));
+        let has_rival = self.graph.accesses[self.graph.loops[it.number].accesses.clone()].iter().any(is_rival);
+        let Some(read) = access.result.filter(|_| is_draw && !has_rival) else { return Ok(false) };
         let mut is_moved = false;
         for slot in self.graph.loops[it.number].slots.clone() {
             if self.ty(slot.next).shape.is_empty() && self.sources(it.number, slot.next)?.into_iter().eq([read]) {

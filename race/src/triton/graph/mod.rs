@@ -102,6 +102,8 @@ pub struct Loop {
     pub slots: Vec<Slot>,
     /// A `while`'s condition, if each carried value may be bounded by induction under it.
     pub premise: Option<Id>,
+    /// In a `while` that is read as a range, its counter's next value. The range holds only while that does not wrap.
+    pub next_counter: Option<Id>,
     /// The accesses inside it.
     pub accesses: std::ops::Range<usize>,
     pub site: usize,

@@ -4,6 +4,9 @@ use super::Graph;
 use crate::triton::syntax::Type;
 use omega::{Int, Term};
 
+/// A mask or a modulus up to this size is taken to test an address's alignment.
+const MAX_ALIGNMENT: i64 = 4096;
+
 /// A position in [`Graph::nodes`].
 pub type Id = usize;
 
@@ -15,6 +18,8 @@ pub struct Node {
     pub level: Option<usize>,
     /// The arguments that it may point into. A pointer with none could point anywhere.
     pub bases: Vec<usize>,
+    /// Whether it is computed from an address, so that as an offset it could lead into another argument.
+    pub has_address: bool,
     pub is_used: bool,
     pub site: usize,
 }
@@ -159,18 +164,31 @@ impl Graph {
         }
     }
 
+    /// A test of an address, and its lowest bits, say nothing of where it lies.
+    pub(super) fn has_address(&self, kind: &Kind) -> bool {
+        let is_small =
+            |node: Id| matches!(&self.nodes[node].kind, Kind::Constant(it) if *it >= 0 && *it <= MAX_ALIGNMENT);
+        match *kind {
+            Kind::Compare(..) => false,
+            Kind::Binary(Binary::And | Binary::Remainder(_), _, b) if is_small(b) => false,
+            _ => self.operands(kind).iter().any(|it| self.nodes[*it].has_address),
+        }
+    }
+
     /// The arguments that a value may point into.
     pub(super) fn bases(&self, kind: &Kind) -> Vec<usize> {
         let of = |node: Id| &self.nodes[node].bases;
+        let is_offset = |node: Id| !self.nodes[node].has_address;
         let either = |a: Id, b: Id| match of(a).is_empty() || of(b).is_empty() {
             true => Vec::new(),
             false => Vec::from_iter(std::collections::BTreeSet::from_iter(of(a).iter().chain(of(b)).copied())),
         };
         match *kind {
-            Kind::Same(a) | Kind::View(_, a) | Kind::Advance(a, _) => of(a).clone(),
+            Kind::Same(a) | Kind::View(_, a) => of(a).clone(),
+            Kind::Advance(a, b) if is_offset(b) => of(a).clone(),
             Kind::Select([_, a, b]) | Kind::Merge([_, a, b], _) | Kind::Join(a, b) => either(a, b),
-            Kind::Binary(Binary::Add | Binary::Subtract, a, b) if of(b).is_empty() => of(a).clone(),
-            Kind::Binary(Binary::Add, a, b) if of(a).is_empty() => of(b).clone(),
+            Kind::Binary(Binary::Add | Binary::Subtract, a, b) if is_offset(b) => of(a).clone(),
+            Kind::Binary(Binary::Add, a, b) if is_offset(a) => of(b).clone(),
             Kind::Carried(within, slot) | Kind::Final(within, slot) => of(self.loops[within].slots[slot].first).clone(),
             Kind::Opaque(Flow::Shuffle, ref parts) => {
                 parts.first().zip(parts.last()).map_or(vec![], |(a, b)| either(*a, *b))

@@ -169,7 +169,8 @@ impl<'m, 'a> Walk<'m, 'a> {
         let is_address = matches!(ty.element, Element::Pointer { .. } | Element::Int(64));
         let bases = if is_address { self.graph.bases(&kind) } else { Vec::new() };
         self.steps += 1 + bases.len();
-        self.graph.nodes.push(Node { kind, ty, level, bases, is_used: false, site: self.site });
+        let has_address = matches!(ty.element, Element::Pointer { .. }) || self.graph.has_address(&kind);
+        self.graph.nodes.push(Node { kind, ty, level, bases, has_address, is_used: false, site: self.site });
         self.graph.nodes.len() - 1
     }
 

@@ -14,8 +14,8 @@ use omega::{Formula, Int, Stop, Term, Var};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
-/// A launch takes no more, so there is no use in evaluating them.
-const MAX_DRAFTS: usize = 1001;
+/// So many are sure to be refused as a launch, so there is no use in evaluating more.
+const MAX_DRAFTS: usize = crate::model::MAX_OPS + 1;
 
 /// An operation, before its tensor's unit is known.
 pub struct Draft {
@@ -201,6 +201,7 @@ impl Lowering<'_> {
         for other in earlier {
             // The first thread makes every scalar write.
             let is_same_thread = shape(draft) == shape(other)
+                && !(access.is_asynchronous || graph.accesses[other.access].is_asynchronous)
                 && if shape(draft).is_empty() { writes(draft) && writes(other) } else { self.setup.has_same_layout };
             let needed = needs.iter().filter(|(access, _)| *access == other.access).map(|(_, lane)| lane);
             for lane in needed.chain(is_same_thread.then_some(&draft.lane)) {

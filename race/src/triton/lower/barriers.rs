@@ -16,15 +16,16 @@ pub struct Span {
     position: usize,
     barrier_after: usize,
     /// A barrier does not wait for the copy engine's writes, nor show it those of the threads.
-    is_asynchronous: bool,
-    is_store: bool,
+    pub is_asynchronous: bool,
+    /// Whether it writes, or may acquire another program's writes.
+    brings_writes: bool,
     /// How many barriers come before it that may be there, but are not relied on.
     likely: usize,
 }
 
 impl Span {
     pub fn is_fenced_before(self, later: Span) -> bool {
-        !(self.is_store && (self.is_asynchronous || later.is_asynchronous)) && self.is_barred_from(later)
+        !(self.brings_writes && (self.is_asynchronous || later.is_asynchronous)) && self.is_barred_from(later)
     }
 
     /// Whether a race between the two may be a false alarm.
@@ -70,7 +71,7 @@ impl Lowering<'_> {
                         position,
                         barrier_after: usize::MAX,
                         is_asynchronous,
-                        is_store: action == Action::Store || is_asynchronous && action != Action::Load,
+                        brings_writes: action != Action::Load || atomicity.is_some(),
                         likely: likely + graph.exchanges.partition_point(|before| *before <= at),
                     };
                     // Triton 3.9 has a barrier after any acquire.

@@ -10,8 +10,6 @@ use omega::{Formula, Int};
 
 /// The most runs of ones in a mask, and the most bits of a variable, that are written out.
 const MAX_PARTS: u32 = 8;
-/// The most values of a shift's distance that are written out.
-const MAX_DISTANCES: i64 = 64;
 
 fn masked(value: &Integer, mask: i128) -> Option<Integer> {
     if mask < 0 {
@@ -69,7 +67,7 @@ impl Lowering<'_> {
             power if is_left => value.scaled(power),
             power => value.floor_by(&power).0,
         };
-        (least >= 0 && most < MAX_DISTANCES.min(bits.into())).then(|| {
+        (least >= 0 && most < bits.into()).then(|| {
             let choose = |rest: Integer, at: i64| distance.equals(&Integer::constant(at)).select(&by(at), &rest);
             (least..most).fold(by(most), choose).resting_on(&distance.basis)
         })

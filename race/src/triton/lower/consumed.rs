@@ -47,10 +47,12 @@ pub fn repeated(graph: &Graph) -> FxHashSet<usize> {
             }
         }
     }
+    // The widest come first, since a narrower spread of the same value finds nothing more.
+    pending.sort_unstable_by_key(|(_, width)| *width);
     let (mut seen, mut loads) = (FxHashSet::default(), FxHashSet::default());
     while let Some((node, width)) = pending.pop() {
         let sources = match graph.nodes[node].kind {
-            _ if !seen.insert((node, width)) => continue,
+            _ if !seen.insert(node) => continue,
             // Each warp can reduce its own copy of a small tile, with no barrier.
             Kind::Opaque(Flow::Reduce(axis), ref parts) => {
                 let is_short = |it: &Id| graph.nodes[*it].ty.shape.get(axis).is_some_and(|extent| *extent <= WARP);

@@ -11,6 +11,8 @@ use omega::{Formula, Int, Term};
 /// A value that is nested deeper, or is larger when written out, is taken as unknown.
 const MAX_DEPTH: usize = 300;
 const MAX_SIZE: usize = 20_000;
+/// So is one at a lane whose position is larger, as after many reshapes.
+const MAX_LANE_SIZE: usize = 200;
 /// A sum or a product whose bounds pass this many bits is taken to fit its type there and then, with a hazard.
 const MAX_BOUND_BITS: u32 = 127;
 
@@ -33,7 +35,7 @@ impl Lowering<'_> {
         if let Some(known) = self.known.get(&key) {
             return Some(known.clone());
         }
-        if self.depth == MAX_DEPTH || self.solver.spend(50).is_err() || lane.iter().any(|at| at.size() > MAX_SIZE / 100)
+        if self.depth == MAX_DEPTH || self.solver.spend(50).is_err() || lane.iter().any(|at| at.size() > MAX_LANE_SIZE)
         {
             return None;
         }

@@ -3,10 +3,11 @@
 use super::Lowering;
 use super::integer::{Integer, signed};
 use crate::model::MAX_EXTENTS;
-use crate::triton::graph::Kind;
+use crate::triton::graph::{Argument, Kind};
 use crate::triton::syntax::Element;
 use crate::{Error, Launch, TensorId};
 use omega::{Formula, Int, Names, Term};
+use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
 #[derive(Default)]
@@ -183,6 +184,15 @@ impl Lowering<'_> {
             }
         }
         Ok(extents)
+    }
+
+    /// The bits of each integer argument, by its name in the launch.
+    pub(super) fn widths(&self) -> FxHashMap<String, u32> {
+        let width = |(bound, it): (&Bound, &Argument)| match it.element {
+            Element::Int(bits) => Some((bound.name.clone(), bits)),
+            _ => None,
+        };
+        self.frame.arguments.iter().zip(&self.graph.arguments).filter_map(width).collect()
     }
 
     /// An integer argument, which becomes a parameter if it has no value.

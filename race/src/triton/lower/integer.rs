@@ -214,11 +214,15 @@ impl Lowering<'_> {
             return (quotient, remainder);
         }
         let size = dividend.least.abs().max(dividend.most.abs());
-        let remainder = remainder.minus(&is_rounded.select(divisor, &zero)).within(&-&size, &size);
+        let remainder = match remainder.minus(&is_rounded.select(divisor, &zero)) {
+            // Its bounds so far take the divisor to be positive.
+            Integer { term, basis, .. } if divisor.least < 0 => Integer::new(term, -&size, size.clone(), basis),
+            remainder => remainder.within(&-&size, &size),
+        };
         (quotient.plus(&is_rounded.select(&one, &zero)).within(&-&size, &size), remainder)
     }
 
-    /// Its bounds also hold of the machine's results by a negative divisor.
+    /// If the dividend is not negative, its bounds also hold of the machine's results by a negative divisor.
     pub(super) fn floor_division(&mut self, dividend: &Integer, divisor: &Integer) -> (Integer, Integer) {
         let basis = dividend.basis.and(&divisor.basis);
         if let Some(divisor) = divisor.term.as_constant().filter(|it| **it > 0) {

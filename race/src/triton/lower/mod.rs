@@ -18,6 +18,7 @@ mod trips;
 mod wrap;
 
 pub use barriers::Span;
+pub use integer::signed;
 
 use super::graph::{Event, Graph, Id};
 use super::reading::{Obstacle, Reading};
@@ -26,6 +27,7 @@ use crate::{Builder, Doubt, Error};
 use evaluate::Known;
 use frame::Frame;
 use indexmap::IndexMap;
+use integer::Truth;
 use omega::{Formula, Int, Solver, Stop, Term, Var};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use symbols::Symbols;
@@ -86,8 +88,13 @@ impl<'k> Lowering<'k> {
         let mut found = Vec::new();
         for event in &self.graph.events {
             if let Event::Obstacle { scope, site, cause } = event {
-                let runs = self.conditions(*scope)?;
-                if self.may(Formula::all(runs.into_iter().map(|it| it.truth.formula))) {
+                let conditions = self.conditions(*scope)?;
+                // A condition that rests on a value that wraps may hold after all.
+                let may_hold = |Truth { formula, basis }| {
+                    Formula::any(basis.hazards.iter().map(|at| self.hazards[*at].wraps.clone()).chain([formula]))
+                };
+                let runs = Formula::all(conditions.into_iter().map(|it| it.truth).map(may_hold));
+                if self.may(Formula::all(self.frame.ranges.iter().cloned()).and(runs)) {
                     found.push(Obstacle { site: self.graph.sites[*site].clone(), cause: cause.clone() });
                 }
             }
@@ -106,6 +113,7 @@ impl<'k> Lowering<'k> {
         let drafts = self.drafts()?;
         let (wrap, spans) = (self.wrap(&drafts)?, self.spans()?);
         let accesses = self.add_ops(drafts, &spans)?;
+        let widths = self.widths();
         let launch = self.builder.build().map_err(|error| Doubt::Unsupported(error.to_string()));
         let (loops, may_have_more_order) = (self.symbols.loop_names, self.may_have_more_order);
         Ok(Reading {
@@ -116,6 +124,7 @@ impl<'k> Lowering<'k> {
             wrap,
             accesses,
             loops,
+            widths,
             may_have_more_order,
             has_same_layout: self.setup.has_same_layout,
         })

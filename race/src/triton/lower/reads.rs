@@ -27,6 +27,7 @@ impl Lowering<'_> {
                 let other = access.other.map(|other| self.integer(other, lane));
                 value = mask.select(&value, &other.unwrap_or_else(|| self.unknown(node, lane)));
             }
+            value = value.resting_on(&mask.basis);
         }
         Some(value)
     }
@@ -72,12 +73,18 @@ impl Lowering<'_> {
     /// The contents of a tensor that the kernel writes, if they cover all that it touches. Equal ones stand for every element.
     pub(super) fn initial(&mut self, tensor: usize, touched: &[(Formula, Term)]) -> Option<Init> {
         let contents = self.frame.arguments[tensor].contents.clone()?;
-        if contents.iter().all(|it| *it == contents[0]) {
+        let (name, is_first) = (&self.graph.arguments[tensor].name, |it: &Int| *it == contents[0]);
+        let aliases = self.frame.arguments.iter().enumerate().filter(|(at, it)| it.tensor == tensor && *at != tensor);
+        let aliases = Vec::from_iter(aliases.map(|(_, it)| it.contents.as_ref().map(|it| it.iter().all(is_first))));
+        // A list speaks only of its own pointer, so it stands for an alias only if that has the same.
+        if contents.iter().all(is_first) && aliases.iter().all(|is_same| is_same.unwrap_or(contents.len() == 1)) {
             return contents.into_iter().next().map(Init::Every);
+        } else if aliases.iter().any(Option::is_some) {
+            self.notes.push(format!("the contents of `{name}` are not used, since an alias of it is given others"));
+            return None;
         }
         let last = Int::from(contents.len() - 1);
         if touched.iter().any(|(when, index)| self.may(when.clone().and(!index.within(&Int::ZERO..=&last)))) {
-            let name = &self.graph.arguments[tensor].name;
             self.notes.push(format!(
                 "the contents of `{name}` are not used, since the kernel may touch more than {} elements",
                 contents.len()

@@ -6,7 +6,6 @@
 use super::Lowering;
 use super::integer::Integer;
 use crate::triton::graph::{Id, Trips};
-use crate::triton::syntax::Element;
 use crate::{Action, Op, Tensor};
 use omega::{Names, Term, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -73,8 +72,7 @@ impl Lowering<'_> {
             let loops = self.iterators(self.graph.nodes[node].level);
             self.symbols.loads.push((name, var, lanes.into_iter().collect(), loops));
         }
-        let bits = if let Element::Int(bits) = self.graph.nodes[node].ty.element { bits } else { 64 };
-        Integer::any(self.symbols.unknowns[&key].into(), bits)
+        Integer::any(self.symbols.unknowns[&key].into(), self.bits(node))
     }
 
     pub(super) fn unknown_count(&self) -> usize {

@@ -39,8 +39,13 @@ impl Lowering<'_> {
         // An iterator outlives a guess, so its bounds must not rest on one.
         let known = (self.guesses > 0).then(|| std::mem::take(&mut self.known));
         let guesses = std::mem::replace(&mut self.guesses, if known.is_some() { MAX_GUESSES } else { 0 });
-        let range = self.range(number);
+        let course = self.new_course(number);
         (self.guesses, self.known) = (guesses, known.unwrap_or_else(|| std::mem::take(&mut self.known)));
+        course
+    }
+
+    fn new_course(&mut self, number: usize) -> Course {
+        let range = self.range(number);
         let line = self.graph.sites[self.graph.loops[number].site].line;
         let name = self.symbols.fresh_name(&format!("trip{line}"));
         let iterator = self.builder.iterator(&name);
@@ -48,12 +53,13 @@ impl Lowering<'_> {
             trip: Integer::open(iterator.into(), Int::ZERO, power_of_two(62)),
             runs: Truth { formula: iterator.at_least(0), basis: Basis::default() },
         };
-        if let Some([distance, step]) = range {
+        if let Some([distance, step]) = &range {
             let (basis, position) = (distance.basis.and(&step.basis), self.builder.product(iterator, &step.term));
-            // A loop whose step is not positive never ends.
+            // A loop whose step is not positive never ends, unless its counter wraps.
             let formula =
                 Formula::all([iterator.at_least(0), step.term.at_least(1), position.less_than(&distance.term)]);
-            let last = (distance.most - 1).div_floor(&step.least.max(Int::ONE)).unwrap_or_default().max(Int::ZERO);
+            let last =
+                (&distance.most - 1).div_floor(&step.least.clone().max(Int::ONE)).unwrap_or_default().max(Int::ZERO);
             course = Course {
                 trip: Integer::new(iterator.into(), Int::ZERO, last, basis.clone()),
                 runs: Truth { formula, basis },
@@ -62,6 +68,17 @@ impl Lowering<'_> {
         self.builder.runs(iterator, course.runs.formula.clone());
         self.symbols.loop_names.push((name, line));
         self.symbols.iterators.insert(number, (iterator, course.clone()));
+        if let (Some(next), Some([distance, step])) = (self.graph.loops[number].next_counter, range) {
+            let zero = Integer::constant(0);
+            let runs_away = zero.less_than(&distance).with(&step.is_negative(), Formula::and);
+            let overshoots = self.number(next, &[], true).basis;
+            let mut basis = self.while_running(overshoots, course.runs.formula.clone());
+            if runs_away.formula != false.into() {
+                basis.hazards.insert(self.hazard(runs_away.formula, runs_away.basis.is_open, next));
+            }
+            course.runs.basis.hazards.extend(basis.hazards);
+            self.symbols.iterators.insert(number, (iterator, course.clone()));
+        }
         course
     }
 

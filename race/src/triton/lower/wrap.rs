@@ -21,6 +21,12 @@ pub struct Hazard {
 }
 
 impl Lowering<'_> {
+    /// Notes when a node wraps, and gives the position of that.
+    pub(super) fn hazard(&mut self, wraps: Formula, is_open: bool, node: Id) -> usize {
+        self.hazards.push(Hazard { wraps, is_open, node });
+        self.hazards.len() - 1
+    }
+
     /// A node's value as a signed number, if it does not wrap.
     pub(super) fn fit(&mut self, mut value: Integer, node: Id) -> Integer {
         let (bits, (least, most)) = (self.bits(node), range(self.bits(node)));
@@ -31,8 +37,7 @@ impl Lowering<'_> {
             let is_open = value.basis.is_open;
             // No tensor is so large that sizes and indices within it pass 64 bits.
             if bits < 64 || !is_open || value.basis.is_hashed {
-                value.basis.hazards.insert(self.hazards.len());
-                self.hazards.push(Hazard { wraps: !value.term.within(&least..=&most), is_open, node });
+                value.basis.hazards.insert(self.hazard(!value.term.within(&least..=&most), is_open, node));
             }
             // Bounds that all lie outside the type must not make the value a constant.
             let is_inside = value.most > least && value.least < most;
