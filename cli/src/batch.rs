@@ -15,6 +15,14 @@ use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 use std::{cell::RefCell, ops::Range, path::Path, sync::Arc, sync::Once, sync::mpsc};
 
+const MAX_THREADS: usize = 256;
+/// As much as a main thread has, which the limits on nesting allow for.
+const STACK_BYTES: usize = 8 << 20;
+/// How many blocks are read ahead for each thread. More ride out a slow line, and take more memory.
+const QUEUED_BLOCKS: usize = 12;
+/// How long a person waits before progress is shown, or before an interrupt gives up on whole lines.
+const PATIENCE: Duration = Duration::from_millis(500);
+
 const BLOCK_TIME: Duration = Duration::from_millis(50);
 
 /// One problem, and the saved result that `verify` reads beside it.
@@ -127,11 +135,11 @@ impl Block {
 }
 
 pub fn threads(options: &Options) -> Result<usize> {
-    Ok(options.threads.map_or_else(std::thread::available_parallelism, Ok)?.get().min(256))
+    Ok(options.threads.map_or_else(std::thread::available_parallelism, Ok)?.get().min(MAX_THREADS))
 }
 
 pub fn pool(threads: usize) -> Result<ThreadPool> {
-    let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build();
+    let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
     pool.with_context(|| format!("cannot start {threads} threads; --threads sets fewer"))
 }
 
@@ -147,7 +155,7 @@ fn stream(mut blocks: Blocks, mut sink: Sink, options: &Options, task: Task) -> 
         return Ok(sink.status);
     }
     let pool = Arc::new(pool(threads)?);
-    let (queue, in_order) = mpsc::sync_channel(12 * threads);
+    let (queue, in_order) = mpsc::sync_channel(QUEUED_BLOCKS * threads);
     std::thread::spawn(move || {
         while let Some(block) = blocks.next().transpose() {
             let is_last = block.is_err();
@@ -185,7 +193,7 @@ impl Sink {
         INTERRUPT.call_once(|| {
             _ = ctrlc::set_handler(|| {
                 std::thread::spawn(|| {
-                    std::thread::sleep(Duration::from_millis(500));
+                    std::thread::sleep(PATIENCE);
                     std::process::exit(130)
                 });
                 let _whole_lines = std::io::stdout().lock();
@@ -197,7 +205,7 @@ impl Sink {
 
     fn write(&mut self, (report, problems): (Report, usize)) -> Result<()> {
         self.done += problems as u64;
-        if self.progress.is_none() && !self.is_typed && self.start.elapsed() > Duration::from_millis(500) {
+        if self.progress.is_none() && !self.is_typed && self.start.elapsed() > PATIENCE {
             let style = ProgressStyle::with_template("{spinner} {human_pos} problems in {elapsed}")?;
             self.progress = Some(ProgressBar::no_length().with_style(style).with_elapsed(self.start.elapsed()));
         }

@@ -4,14 +4,14 @@ use crate::args::{Check, Format};
 use crate::output::{self, print, send};
 use crate::{batch, input};
 use anyhow::{Context, Result, ensure};
-use formats::c::{Checked, Flags, Project, Sarif};
+use formats::c::{Checked, Flags, Project, Sarif, is_cpp};
 use formats::omega::smtlib::Channel;
 use formats::{Status, Worker};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
-/// The files to check, and how many of the database's are in other languages.
+/// The files to check, and how many are in other languages.
 fn files(paths: &[PathBuf], flags: &mut Flags) -> Result<(Vec<PathBuf>, usize)> {
     if !paths.is_empty() && !paths.iter().any(|path| path.is_dir()) {
         // Each file reports a bad database for itself.
@@ -20,6 +20,7 @@ fn files(paths: &[PathBuf], flags: &mut Flags) -> Result<(Vec<PathBuf>, usize)> 
     }
     let (listed, here) = (flags.files()?, Path::new(".").canonicalize()?);
     let (mut files, mut skipped, is_c) = (Vec::new(), 0, |path: &PathBuf| path.extension().is_some_and(|it| it == "c"));
+    let mut in_cpp = 0;
     let mut add_listed = |folder: &Path, files: &mut Vec<PathBuf>| {
         let (own, others): (Vec<_>, Vec<_>) =
             listed.iter().filter(|it| it.starts_with(folder)).cloned().partition(is_c);
@@ -38,6 +39,7 @@ fn files(paths: &[PathBuf], flags: &mut Flags) -> Result<(Vec<PathBuf>, usize)> 
             // What cannot be read is kept, to be reported as any other file is.
             for entry in ignore::WalkBuilder::new(path).sort_by_file_path(Path::cmp).build() {
                 match entry {
+                    Ok(entry) if is_cpp(entry.path()) => in_cpp += 1,
                     Ok(entry) => files.extend(Some(entry.into_path()).filter(|it| is_c(it) && !it.is_dir())),
                     Err(ignore::Error::WithPath { path, .. }) => files.push(path),
                     Err(error) => return Err(error).with_context(|| input::name(path)),
@@ -49,7 +51,7 @@ fn files(paths: &[PathBuf], flags: &mut Flags) -> Result<(Vec<PathBuf>, usize)> 
     // A file that is named outright is checked each time, as any other input is.
     files.retain(|it| seen.insert(it.canonicalize().unwrap_or_else(|_| it.clone())) || paths.contains(it));
     ensure!(!files.is_empty(), "found no C files to check");
-    Ok((files, skipped))
+    Ok((files, skipped + in_cpp))
 }
 
 pub fn check(args: &Check, settings: formats::Options, mut log: Option<Sarif>) -> Result<Status> {

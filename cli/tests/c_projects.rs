@@ -41,7 +41,7 @@ fn a_folder_reports_a_header_once_and_goes_on_after_a_bad_file() {
     let done = check(folder.path(), &[]);
     assert_eq!((done.status, done.stdout.matches(": legal: ").count()), (2, 1), "{done:?}");
     assert!(done.stderr.contains("bad.c") && done.stderr.contains("missing.h"));
-    let summary = "3 files: 1 legal, 0 illegal, 1 undecided; 1 file could not be checked\nThe commonest obstacles:\n     1  the call of … is not followed\n";
+    let summary = "3 files: 1 legal, 0 illegal, 1 undecided; 1 file could not be checked; 1 file in other languages not read\nThe commonest obstacles:\n     1  the call of … is not followed\n";
     assert!(done.stdout.ends_with(summary), "{done:?}");
     assert_eq!(check(folder.path(), &["--threads", "1"]), done);
     let json = check(folder.path(), &["--format", "json"]);
@@ -154,4 +154,26 @@ fn a_sarif_fix_makes_the_directive_legal() {
     let hidden = format!("#define OWN private(by, t)\n{}", racy("#pragma omp parallel for OWN"));
     let log = check(project(&[("a.c", &hidden)]).path(), &["--format", "sarif"]).result();
     assert!(log["runs"][0]["results"][0]["fixes"].is_null());
+}
+
+#[test]
+fn allowing_a_fault_does_not_allow_a_doubt() {
+    let text = |allowed: &str| {
+        racy(&format!("// omega: allow({allowed}) known\n#pragma omp simd")).replace("a[i] = t * by", "a[(int)t] += by")
+    };
+    let status = |allowed| check(&project(&[("a.c", &text(allowed))]).path().join("a.c"), &[]).status;
+    assert_eq!([status("simd-temporary"), status("simd-temporary, undecided")], [3, 0]);
+}
+
+#[test]
+fn every_version_that_a_header_tells_apart_is_read() {
+    let main = format!("#if _OPENMP >= 201811\n#include \"new.h\"\n#else\n#define GAP 0\n#endif\n{LEGAL}");
+    let header = "#if _OPENMP == 202011\n#define GAP 1\n#else\n#define GAP 0\n#endif\n";
+    let region = "void f(int *a) {\n#pragma scop\nfor (int i = 0; i < 9; i++) a[i] = a[i + GAP];\n#pragma endscop\n}\n";
+    let folder = project(&[("a.c", &(main.replace("a[i] = 0", "a[i] = a[i + GAP]") + region)), ("new.h", header)]);
+    let file = folder.path().join("a.c");
+    let status = |flags: &[&str]| check(&file, flags).status;
+    assert_eq!([status(&[]), status(&["-DUSE_OPENMP=1"]), status(&["-D_OPENMP=201511"])], [1, 1, 0]);
+    let programs = run(&["extract", file.to_str().unwrap()], "").results();
+    assert!(programs.len() == 2 && programs[1]["Name"].to_string().contains("202011"), "{programs:?}");
 }

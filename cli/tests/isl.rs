@@ -158,8 +158,24 @@ fn tuples_survive_what_is_written() {
 }
 
 #[test]
-fn a_read_may_see_its_own_statement() {
+fn a_value_from_its_own_statement_is_no_flow() {
     let source = "#pragma scop\nfor (i = 0; i < n; i++) B[i] = (t = A[i], t);\n#pragma endscop\n";
     let result = run(&["deps", "-", "--input", "c", "--relations", "value", "--format", "json"], source).result();
     assert_eq!(result["Results"][0]["Flow"], "[n] -> { }");
+}
+
+#[test]
+fn verify_rejects_what_only_looks_right() {
+    let domain = "[n] -> { S[i] : 0 < i < n }";
+    let isl = json!({"Domain": domain, "Reads": "{ S[i] -> A[i - 1] }", "Writes": "{ S[i] -> A[i] }", "Original": "{ S[i] -> [i] }"});
+    let problem = json!({"Isl": isl, "Schedule": "{ S[i] -> [-i] }"}).to_string();
+    let verified =
+        |result: serde_json::Value| common::verify(&problem, &result.to_string()).result()["Verified"].clone();
+    let suggesting =
+        |child: &str| json!({"Legal": false, "Suggestion": format!(r#"{{ domain: "{domain}", child: {child} }}"#)});
+    assert_eq!(verified(suggesting(r#"{ schedule: "[{ S[i] -> [(i)] }]" }"#)), true);
+    assert_eq!(verified(suggesting(r#"{ schedule: "[{ S[i] -> [(i)] }]", coincident: [1] }"#)), false);
+    let narrowed = r#"{ context: "[n] -> { [] : n <= 2 }", child: { schedule: "[{ S[i] -> [(-i)] }]" } }"#;
+    assert_eq!(verified(suggesting(narrowed)), false);
+    assert_eq!(verified(json!({"Directions": ["+"], "Flow": "{ }"})), json!(null));
 }

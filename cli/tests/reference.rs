@@ -52,11 +52,9 @@ fn answers_with_certificates(command: &str, cases: &[Case]) {
     assert_eq!(verified.len(), cases.len());
     for (case, result) in cases.iter().zip(verified) {
         assert_eq!(result["Verified"], true, "{}: {result}", case.name);
-        // Proofs cover rows, so a contradiction among other constraints may come without one.
-        let may_lack = case.expect["Status"] == "unsat" && case.problem.get().contains("\"Constraints\"");
         let is_certified =
             result["Certified"].as_array().is_some_and(|keys| keys.iter().any(|key| key == "Status" || key == "Legal"));
-        assert!(is_certified || may_lack, "{}: {result}", case.name);
+        assert!(is_certified, "{}: {result}", case.name);
     }
 }
 

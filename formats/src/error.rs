@@ -17,8 +17,8 @@ impl std::error::Error for Error {}
 impl Error {
     /// The limit that was reached while the input was read. Then the input may be good.
     pub fn stop(&self) -> Option<omega::Stop> {
-        self.0.chain().find_map(|cause| match cause.downcast_ref()? {
-            legality::Error::Stopped(stop) => Some(*stop),
+        self.0.chain().find_map(|cause| match (cause.downcast_ref(), cause.downcast_ref()) {
+            (Some(legality::Error::Stopped(stop)), _) | (_, Some(omega::Error::Stopped(stop))) => Some(*stop),
             _ => None,
         })
     }

@@ -44,7 +44,7 @@ pub fn loops(text: &str) -> Result<Loops, Error> {
 
 /// The constraints in an input of `solve`. A variable without a name is existential.
 pub fn system(text: &str, notation: Notation) -> Result<System, Error> {
-    refusing(|| Ok(Set::parse(text, notation)?.system))
+    refusing(|| Ok(Set::parse(text, notation, &mut omega::Solver::default())?.system))
 }
 
 /// The kernel and the grid in an input of `race`. The keys that only steer a check are left to [`race`](fn@crate::race).

@@ -113,7 +113,13 @@ impl Report {
         Ok(())
     }
 
+    /// One line, even if a name in it holds a line break.
     pub(crate) fn line(&mut self, text: impl Display) {
+        self.lines(one_line(&text.to_string()));
+    }
+
+    /// Text whose line breaks are its own.
+    pub(crate) fn lines(&mut self, text: impl Display) {
         self.text += &escaped(&text.to_string());
         self.text.push('\n');
     }
@@ -126,6 +132,10 @@ impl Report {
     pub(crate) fn raise(&mut self, status: Status) {
         self.status = self.status.max(status);
     }
+}
+
+pub(crate) fn one_line(text: &str) -> String {
+    text.replace('\n', "\\n")
 }
 
 /// Text from a user's file, made safe for a terminal: control characters other than line breaks become escapes.

@@ -60,8 +60,11 @@ impl Checked {
             if options.svg {
                 picture::add(&subjects(&constructs), solver, &mut report);
             }
-            let beside = |construct| (Suppression::beside(&construct, &mut sources, &mut report), construct);
-            let constructs = Vec::from_iter(constructs.into_iter().map(beside).map(|(allowed, it)| (it, allowed)));
+            let constructs = Vec::from_iter(constructs.into_iter().map(|mut construct| {
+                let allowed = Suppression::beside(&construct, &mut sources, &mut report);
+                allowed.uncover(&mut construct);
+                (construct, allowed)
+            }));
             // What follows from another construct's verdict is allowed with that.
             let has_allowed = constructs.iter().any(|(it, allowed)| allowed.covers(it));
             for (it, _) in
@@ -102,7 +105,7 @@ impl Checked {
 fn subjects(constructs: &[Construct]) -> Vec<Subject<'_>> {
     let subjects = constructs.iter().filter(|it| it.ruling.is_legal().is_some()).filter_map(|construct| {
         let witness = faults(construct).iter().find_map(|fault| fault.conflict.as_ref()).map(|it| &it.witness);
-        construct.model.as_ref().map(|(program, schedule)| Subject { program, schedule, witness })
+        construct.model.as_ref().map(|(program, schedule)| Subject { program, schedule, context: true.into(), witness })
     });
     subjects.collect()
 }

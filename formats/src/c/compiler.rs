@@ -6,13 +6,18 @@
 /// The starts of the macros by which code tells compilers apart.
 const BRANDS: [&str; 7] = ["__clang", "__GNUC", "__INTEL", "_MSC_VER", "__NVCOMPILER", "__PGI", "_CRAYC"];
 
+const DRIVERS: [&str; 6] = ["cc", "gcc", "clang", "c++", "g++", "clang++"];
+
 /// What must be assumed of a compiler, given the output of the preprocessor at hand and the user's own texts.
 pub fn assumption(compiler: &str, expanded: &str, texts: &[String]) -> Option<String> {
     let defines = |name: &str| expanded.contains(&format!("#define __{name}__ "));
     let parts = Vec::from_iter(compiler.split('-'));
     let family = if defines("clang") { "clang" } else { "gcc" };
-    // A cross compiler's name starts with its target, which has several parts.
-    let is_foreign = parts.len() > 2 && !defines(parts[0]);
+    // A cross compiler's name starts with its target: a processor, and among the other parts a system.
+    let driver =
+        parts.iter().position(|part| DRIVERS.contains(part)).unwrap_or(if parts.len() > 2 { parts.len() } else { 0 });
+    let is_system = |part: &&str| defines(part) || defines(&part.to_uppercase());
+    let is_foreign = driver > 0 && !(defines(parts[0]) && parts[1..driver].iter().any(is_system));
     let is_alike = parts.contains(&family) || parts.contains(&"cc");
     let asks = || texts.iter().any(|text| BRANDS.iter().any(|brand| text.contains(brand)));
     (is_foreign || (!is_alike && asks()))
@@ -25,8 +30,11 @@ mod tests {
 
     #[test]
     fn only_a_compiler_that_can_differ_is_named() {
-        let is_named = |compiler, text: &str| assumption(compiler, "#define __x86_64__ 1\n", &[text.into()]).is_some();
+        let is_named = |compiler, text: &str| {
+            assumption(compiler, "#define __x86_64__ 1\n#define __linux__ 1\n", &[text.into()]).is_some()
+        };
         assert!(is_named("aarch64-linux-gnu-gcc", "") && is_named("clang-19", "#ifdef __clang__"));
+        assert!(is_named("x86_64-w64-mingw32-gcc", "") && is_named("avr-gcc", ""));
         assert!(!is_named("x86_64-linux-gnu-gcc-12", "#ifdef __clang__") && !is_named("clang", "int x;"));
     }
 }

@@ -4,8 +4,8 @@ use super::entry;
 use super::sources::Sources;
 use super::suppression::Suppression;
 use crate::options::Options;
+use crate::result::deeds;
 use annotate_snippets::{AnnotationKind, Level, Renderer};
-use legality::Kind;
 use legality::c::{Conflict, Construct, Excerpt, Fault, Location, Obstacle, Ruling};
 
 fn renderer(options: &Options) -> Renderer {
@@ -29,16 +29,15 @@ pub fn story(fault: &Fault) -> Story<'_> {
         let label = sizes.map_or("here".into(), |sizes| format!("here, when {sizes}"));
         return Story { accesses: vec![(&fault.access, false, label)], when: None };
     };
-    let element = element.iter().fold(witness.array().to_owned(), |text, subscript| format!("{text}[{subscript}]"));
+    let element = deeds::element(witness, element);
     let deed = |side: usize| {
-        let writes = witness.kind != [Kind::Anti, Kind::Flow][side];
         let who = match (threads, values(&counters[side])) {
             (Some(threads), at) if at.is_empty() => format!("thread {}", threads[side]),
             (Some(threads), at) => format!("thread {}, at {at},", threads[side]),
             (None, at) => format!("iteration {at}"),
         };
-        let verb = if writes { "writes" } else { "reads" };
-        (&accesses[side], writes, format!("{} {who} {verb} {element}", ["first,", "then"][side]))
+        let verb = deeds::verbs(witness)[side];
+        (&accesses[side], verb == deeds::WRITES, format!("{} {who} {verb} {element}", ["first,", "then"][side]))
     };
     let fate =
         if *is_race { "these two may run at the same time" } else { "the second of these may run before the first" };

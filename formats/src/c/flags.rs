@@ -6,6 +6,7 @@ use crate::{file, json};
 use anyhow::{Context, Result, ensure};
 use legality::c::Preprocessor;
 use serde::Deserialize;
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -119,10 +120,19 @@ impl Build {
         self.directory.iter().fold(preprocessor, Preprocessor::directory)
     }
 
-    /// Whether a flag names a macro, as `-DVERSION=_OPENMP` does.
-    pub fn mentions(&self, name: &str) -> bool {
-        let own = self.words.iter().map(|word| word.to_string_lossy());
-        own.chain(self.flags.iter().flatten().map(Into::into)).any(|word| word.contains(name))
+    fn all_words(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        self.words.iter().map(|word| word.to_string_lossy()).chain(self.flags.iter().flatten().map(Into::into))
+    }
+
+    /// Whether a flag gives a macro a value, as `-DN=8` does for `N`.
+    pub fn defines(&self, name: &str) -> bool {
+        let start = format!("{name}=");
+        self.all_words().any(|word| word.starts_with(&start) || word.contains(&format!("-D{start}")))
+    }
+
+    /// Whether a flag has a macro in a value, as `-DVERSION=_OPENMP` does.
+    pub fn passes_on(&self, name: &str) -> bool {
+        self.all_words().any(|word| word.split_once('=').is_some_and(|(_, value)| value.contains(name)))
     }
 
     /// The build without the flags that the preprocessor at hand rejects. `None` if it rejects none.

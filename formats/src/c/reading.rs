@@ -14,8 +14,8 @@ use rustc_hash::FxHashMap;
 pub struct Reading {
     pub text: String,
     /// What tells it from the others.
-    name: Option<String>,
-    assumptions: Vec<String>,
+    pub name: Option<String>,
+    pub assumptions: Vec<String>,
 }
 
 type Run<'a> = &'a dyn Fn(Preprocessor) -> Result<String, PreprocessError>;
@@ -32,13 +32,19 @@ pub fn of_build(build: &Build, name: Option<String>, main: &str, run: Run) -> Re
     let expanded = plain.as_deref().unwrap_or_default();
     let mut own = headers(build, expanded);
     own.push(main.into());
-    assumptions.extend(build.compiler.as_deref().and_then(|name| compiler::assumption(name, expanded, &own)));
-    for date in dates(build, &own) {
+    // A header that only one version includes may tell further ones apart.
+    let mut tried = Vec::new();
+    while let Some(date) = dates(build, &own).into_iter().find(|date| !tried.contains(date)) {
+        tried.push(date);
         match run(build.preprocessor().args([format!("-U{MACRO}"), format!("-D{MACRO}={date}")])) {
-            Ok(text) => texts.push((text, Some(format!("with `{MACRO}` = {date}")))),
+            Ok(text) => {
+                own.extend(Vec::from_iter(headers(build, &text).into_iter().filter(|it| !own.contains(it))));
+                texts.push((text, Some(format!("with `{MACRO}` = {date}"))));
+            }
             Err(_) => assumptions.push(format!("`{MACRO}` is not {date}, with which the file does not preprocess")),
         }
     }
+    assumptions.extend(build.compiler.as_deref().and_then(|name| compiler::assumption(name, expanded, &own)));
     match plain {
         Ok(text) => texts.insert(0, (text, None)),
         Err(error) if texts.is_empty() => return Err(error.into()),
@@ -76,11 +82,11 @@ fn headers(build: &Build, expanded: &str) -> Vec<String> {
 
 /// The versions to read these texts under, beside the preprocessor's own.
 fn dates(build: &Build, texts: &[String]) -> Vec<i64> {
-    // The user has chosen a version, or has passed it on under another name.
-    if build.mentions(&format!("{MACRO}=")) {
+    // The user has chosen a version.
+    if build.defines(MACRO) {
         return Vec::new();
     }
-    let flags = build.mentions(&format!("={MACRO}")).then_some(MACRO);
+    let flags = build.passes_on(MACRO).then_some(MACRO);
     versions::told_apart(texts.iter().map(String::as_str).chain(flags))
 }
 

@@ -6,7 +6,7 @@ use super::suppression::Suppression;
 use super::{edit, entry};
 use crate::options::Options;
 use crate::sarif::{Log, artifact, message, place};
-use legality::c::{Construct, Fix, Location, Rule};
+use legality::c::{Construct, Fault, Fix, Location, Rule};
 use serde_json::{Value, json};
 
 /// The name under which a log lists the rules of [`Rule`].
@@ -27,23 +27,22 @@ fn fix(fix: &Fix, sources: &mut Sources) -> Option<Value> {
 
 fn result(
     construct: &Construct,
-    (rule, allowed): (Option<Rule>, &Suppression),
+    (fault, allowed): (Option<&Fault>, &Suppression),
     text: String,
     related: Vec<(&Location, String)>,
     sources: &mut Sources,
 ) -> Value {
-    let top = &construct.directives[0].location;
+    let (top, rule) = (&construct.directives[0].location, fault.map(|it| it.rule));
     let line = sources.directive_line(top);
     let related = related.into_iter().enumerate().map(|(id, (location, text))| {
         json!({"id": id, "physicalLocation": place(&sources.name(location), location.line), "message": message(&text)})
     });
     let [id, level] = if rule.is_some() { ["illegal-directive", "error"] } else { ["undecided-directive", "warning"] };
     // A clause that lists variables is no fix for a fault in another.
-    let variable = rule.and(text.split('`').nth(1)).map(String::from);
     let is_for_it = |it: &&Fix| {
         let mut words = it.clauses.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '$'));
         let has_list = it.clauses.contains("private") || it.clauses.contains("reduction");
-        !has_list || variable.as_ref().is_none_or(|name| words.any(|word| word == name))
+        !has_list || fault.is_none_or(|fault| words.any(|word| word == fault.variable))
     };
     let mut result = json!({
         "ruleId": id,
@@ -82,7 +81,7 @@ impl Sarif {
                 .iter()
                 .fold(format!("{}: {}: {deeds}", fault.rule, fault.message), |text, when| format!("{text}; {when}"));
             let related = accesses.into_iter().map(|(access, _, deed)| (&access.location, deed)).collect();
-            self.0.results.push(result(construct, (Some(fault.rule), allowed), text, related, sources));
+            self.0.results.push(result(construct, (Some(fault), allowed), text, related, sources));
         }
         if let obstacles @ [first, ..] = entry::obstacles(construct) {
             let text = format!("undecided: {}", entry::reason(first, options));

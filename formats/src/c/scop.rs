@@ -11,24 +11,43 @@ use crate::report::{Report, Status};
 use crate::result::{c::FileResult, dependences::DependencesFile, relations::RelationsFile};
 use crate::worker::Worker;
 use anyhow::Result;
-use legality::{Program, c::Source};
+use legality::Program;
+use legality::c::{Scop, Source};
+use std::collections::BTreeSet;
 
 /// A region's place, and its program or what is in the way of one.
 type Region = (Name, Result<Program, String>);
 
-/// The regions. What is in the way of a program goes into the report's notes.
+/// The regions, once for each reading that gives another program. What is in the way of a program goes into the report's notes.
 fn regions(unit: &Unit, Worker { options, solver, .. }: &mut Worker, report: &mut Report) -> Result<Vec<Region>> {
     let (readings, mut sources) = unit.readings()?;
-    let (scops, mut regions) = (Source::new(&readings[0].text).scops(&options.assume, solver)?, Vec::new());
+    let (mut scops, mut regions) = (Vec::<(Scop, Option<&String>)>::new(), Vec::new());
+    for (at, reading) in readings.iter().enumerate() {
+        let (source, known) = (Source::new(&reading.text), scops.len());
+        let found = match source.scops(&options.assume, solver) {
+            // A condition may be about code that only the first reading has.
+            Err(_) if at > 0 => source.scops(&[], solver)?,
+            found => found?,
+        };
+        for scop in found {
+            if scops[..known].iter().all(|(old, _)| (&old.location, &old.program) != (&scop.location, &scop.program)) {
+                scops.push((scop, reading.name.as_ref().filter(|_| at > 0)));
+            }
+        }
+    }
     if scops.is_empty() {
         report.note(format_args!("{}: no `#pragma scop` regions", unit.name));
     }
-    for scop in scops {
+    for assumption in BTreeSet::from_iter(readings.iter().flat_map(|it| &it.assumptions)) {
+        report.note(format_args!("{}: this assumes that {assumption}", unit.name));
+    }
+    for (scop, reading) in scops {
         for obstacle in scop.program.as_ref().err().into_iter().flatten() {
             report.raise(Status::Undecided);
             report.notes += &(diagnostic::region(&scop.location, obstacle, &mut sources, options) + "\n\n");
         }
-        let name = Name::new(&format!("{}:{}", sources.name(&scop.location), scop.location.line))?;
+        let place = format!("{}:{}", sources.name(&scop.location), scop.location.line);
+        let name = Name::new(&reading.iter().fold(place, |place, reading| format!("{place}, {reading}")))?;
         let program = scop
             .program
             .map_err(|obstacles| Vec::from_iter(obstacles.iter().map(|it| entry::reason(it, options))).join("; "));

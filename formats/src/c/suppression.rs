@@ -49,7 +49,9 @@ impl Suppression {
             is_in_block || (is_inside && line.starts_with("/*")) || line.starts_with("//") || line.starts_with("#if")
         };
         let above = (1..first).rev().take_while(is_comment);
-        for (number, rest) in above.chain(first..=last).filter_map(|number| Some((number, marked(text.line(number)?)?)))
+        for (number, rest) in above
+            .chain((first..=last).take_while(|number| text.line(*number).is_some()))
+            .filter_map(|number| Some((number, marked(text.line(number)?)?)))
         {
             match parse(rest) {
                 Ok((names, reason)) => {
@@ -68,6 +70,13 @@ impl Suppression {
     /// Whether it allows a rule or, for `None`, no verdict.
     pub fn allows(&self, rule: Option<Rule>) -> bool {
         self.names.iter().any(|name| name == rule.map_or(UNDECIDED, Rule::name))
+    }
+
+    /// Leaves a construct undecided if its faults are allowed and its doubts are not.
+    pub fn uncover(&self, construct: &mut Construct) {
+        if self.covers(construct) && !construct.doubts.is_empty() && !self.allows(None) {
+            construct.ruling = Ruling::Undecided(std::mem::take(&mut construct.doubts));
+        }
     }
 
     /// Whether a construct is not legal, and all that is said against it is allowed.

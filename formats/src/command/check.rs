@@ -7,7 +7,7 @@ use crate::options::{Notation, Options};
 use crate::picture::{self, Subject};
 use crate::problem::loops::{Problem, in_list};
 use crate::problem::schedule::{Plan, PlanFile, ScheduleFile};
-use crate::report::{Report, Status};
+use crate::report::{Report, Status, one_line};
 use crate::result::verdict::{ClaimFile, METHOD, RefutationFile, VerdictFile, VerdictList, WitnessFile};
 use crate::stats::{Stats, timed};
 use crate::worker::Worker;
@@ -92,9 +92,15 @@ impl Inquiry<'_> {
 
     fn draw(&self, findings: &[Finding], program: &Program, solver: &mut Solver, report: &mut Report) -> Result<()> {
         let decided = findings.iter().zip(&self.plans).filter(|(it, _)| !matches!(it.verdict, Verdict::Unknown(_)));
-        let keyed = decided.map(|(finding, (plan, _))| Ok((plan.keys(program)?, finding.verdict.witness())));
+        let keyed =
+            decided.map(|(finding, (plan, _))| Ok((plan.keys(program)?, plan.context(), finding.verdict.witness())));
         let keyed = keyed.collect::<Result<Vec<_>>>()?;
-        let subjects = keyed.iter().map(|(schedule, witness)| Subject { program, schedule, witness: *witness });
+        let subjects = keyed.iter().map(|(schedule, context, witness)| Subject {
+            program,
+            schedule,
+            context: context.clone(),
+            witness: *witness,
+        });
         picture::add(&subjects.collect::<Vec<_>>(), solver, report);
         Ok(())
     }
@@ -117,7 +123,11 @@ impl Inquiry<'_> {
             }
             results.push(result);
         }
+        if *program.assumption() == false.into() {
+            report.note("note: the assumptions allow no sizes at all, so every schedule is legal");
+        }
         if options.wants_text() {
+            results.is_empty().then(|| report.line(Name::prefix(&name) + "there are no schedules"));
             stats.iter().for_each(|stats| report.line(stats));
             return Ok(());
         }
@@ -141,7 +151,11 @@ fn examine(
             let Certified { verdict, certificate, .. } = checker.prove(plan)?;
             ((verdict, checker.open_product().map(String::from)), certificate)
         }
-        Some(known) => (known.clone(), None),
+        Some(known) => {
+            // The counts are to be those of deciding it.
+            options.stats.then(|| decide(checker, plan)).transpose()?;
+            (known.clone(), None)
+        }
         None => (decide(checker, plan)?, None),
     };
     let proofs = certificate.map(|proofs| proofs.iter().map(RefutationFile::of).collect()).transpose()?;
@@ -195,10 +209,12 @@ fn examine(
         finding.conditions = checker.conditions(plan)?.map_err(|stop| missing("conditions", stop)).ok();
     }
     if options.find_legal && is_illegal {
-        match suggest(checker, program, plan)? {
-            Remedy::Found(plan) => finding.suggestion = Some(plan),
-            Remedy::GiveUp(obstruction) => notes.push(format!("no suggestion: {obstruction}")),
-            Remedy::Unknown(stop) => missing("suggestion", stop),
+        match suggest(checker, program, plan) {
+            Ok(Remedy::Found(plan)) => finding.suggestion = Some(plan),
+            Ok(Remedy::GiveUp(obstruction)) => notes.push(format!("no suggestion: {obstruction}")),
+            Ok(Remedy::Unknown(stop)) => missing("suggestion", stop),
+            // The schedule has been judged, so it is not at fault.
+            Err(error) => notes.push(format!("no suggestion: {error}")),
         }
     }
     Ok(Finding { notes, ..finding })
@@ -276,7 +292,7 @@ impl Finding {
             Verdict::Illegal(first) => {
                 let witnesses = self.all.as_deref().unwrap_or(std::slice::from_ref(first));
                 for witness in witnesses {
-                    report.line(format_args!("{prefix}illegal: {witness}"));
+                    report.lines(format_args!("{}illegal: {witness}", one_line(prefix)));
                 }
                 report.line("  verified by evaluation");
             }
@@ -300,7 +316,7 @@ impl Finding {
             match claim {
                 Some(Ok(None)) => report.line(format_args!("  its `{word}` flags hold")),
                 Some(Ok(Some(Refuted { band, member, witness }))) => {
-                    report.line(format_args!(
+                    report.lines(format_args!(
                         "warning: band {band} is not {word} in member {member}; if it were used so, {witness}"
                     ));
                 }

@@ -57,6 +57,5 @@ pub fn relied_on(
 
 /// What a tree's context assumes, if anything.
 pub fn context(plan: &Plan, program: &Program) -> Option<String> {
-    let Plan::Isl(schedule) = plan else { return None };
-    (*schedule.context() != true.into()).then(|| schedule.context().named(program.params()).to_string())
+    Some(plan.context()).filter(|it| *it != true.into()).map(|it| it.named(program.params()).to_string())
 }

@@ -3,13 +3,13 @@
 use crate::error::Error;
 use crate::json::{Number, Pairs};
 use crate::options::Notation;
-use crate::problem::set::Set;
+use crate::problem::set::{Set, note_unread};
 use crate::report::{Report, Status};
 use crate::result::sets::CompareResult;
 use crate::stats::timed;
 use crate::worker::Worker;
 use anyhow::Context;
-use omega::{Int, Relation, Solver, Stop, System, Validity, Var};
+use omega::{Int, Relation, Solver, Stop, System, Validity, Var, smtlib};
 
 /// What [`compare`] asks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,14 +45,17 @@ struct Outlier {
 }
 
 /// Compares two systems. Between two isl sets, tuples must have the same names and lengths, and dimensions match by
-/// position. Otherwise variables match by name.
+/// position. Otherwise variables match by name, and a script's Boolean is true where it is positive.
 pub fn compare(question: Comparison, operands: [Operand; 2], worker: &mut Worker) -> Result<Report, Error> {
     worker.limited(
         &operands.each_ref().map(|it| (it.text, it.notation)),
         "Holds",
         |Worker { options, solver, .. }| {
-            let [first, second] =
-                operands.map(|it| Set::parse(it.text, it.notation).with_context(|| it.name.to_owned()));
+            let mut read = |it: Operand| match it.notation {
+                Notation::Smt2 => Ok(Set::of(smtlib::read_with_booleans(it.text)?)),
+                _ => Set::parse(it.text, it.notation, solver),
+            };
+            let [first, second] = operands.map(|it| read(it).with_context(|| it.name.to_owned()));
             let (sets, mut shared) = ([first?, second?], System::new());
             let (answer, stats) = timed(options, solver, |solver| {
                 solver.question(|solver| match sets.each_ref().map(|set| set.relation.as_ref()) {
@@ -71,6 +74,7 @@ pub fn compare(question: Comparison, operands: [Operand; 2], worker: &mut Worker
                 Err(stop) => result.reason = Some(options.explain(stop, solver, shared.names())),
             }
             let mut report = Report::of(Status::of(result.holds));
+            operands.iter().for_each(|it| note_unread(it.text, it.notation, &mut report));
             if options.wants_text() {
                 let word = result.holds.map_or("undecided", |holds| if holds { "yes" } else { "no" });
                 let tuples = result.point.map_or(String::new(), |tuples| format!(": {tuples}"));
@@ -78,6 +82,7 @@ pub fn compare(question: Comparison, operands: [Operand; 2], worker: &mut Worker
                 for (name, value) in result.counterexample.iter().flat_map(|point| &point.0) {
                     report.line(format_args!("  {name} = {}", value.0));
                 }
+                result.stats.iter().for_each(|stats| report.line(stats));
             } else {
                 report.json(&result)?;
             }

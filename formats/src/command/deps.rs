@@ -31,6 +31,10 @@ fn answer(text: &str, worker: &mut Worker, report: &mut Report) -> Result<()> {
         return RelationsFile { name: problem.name, ..file }.report(options.wants_text(), report);
     }
     let mut file = dependences(options, || problem.program(), solver, report)?;
+    if !problem.reductions.is_empty() {
+        let names = problem.reductions.join(", ");
+        report.note(format_args!("note: the updates of {names} may run in any order, as `Reductions` declares"));
+    }
     file.name = problem.name;
     if !options.wants_text() {
         return report.json(&file);
@@ -64,7 +68,8 @@ pub fn dependences(
 }
 
 pub fn explain(file: &DependencesFile, report: &mut Report) {
-    report.line(Name::prefix(&file.name) + &file.lines().join("\n"));
+    let mut prefix = Name::prefix(&file.name);
+    file.lines().iter().for_each(|line| report.line(std::mem::take(&mut prefix) + line));
     if let Some(stats) = &file.stats {
         report.line(stats);
     }

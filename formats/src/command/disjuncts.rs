@@ -10,6 +10,9 @@ use anyhow::{Result, ensure};
 
 const MAX_BYTES: usize = 64 << 20;
 
+/// The steps that it counts for to write one number. A system has about as many rows as variables.
+const CELL_STEPS: usize = 100;
+
 /// Each way in which a schedule could be illegal, as a line of [`solve`](crate::solve) input.
 pub fn disjuncts(problem: &str, worker: &mut Worker) -> Result<Report, Error> {
     let mut report = Report::default();
@@ -25,7 +28,9 @@ fn answer(text: &str, solver: &mut omega::Solver, report: &mut Report) -> Result
         let place =
             Name::prefix(&problem.name) + &if problem.is_list { format!("schedule {at}: ") } else { String::new() };
         for (disjunct, system) in in_list(prepared.disjuncts(plan).map_err(Into::into), problem.is_list, at)? {
-            solver.spend(100 * system.var_count() * (1 + system.var_count())).map_err(legality::Error::Stopped)?;
+            solver
+                .spend(CELL_STEPS * system.var_count() * (1 + system.var_count()))
+                .map_err(legality::Error::Stopped)?;
             report.json(&SystemFile::of(Some(Name::new(&format!("{place}{disjunct}"))?), &system))?;
             ensure!(
                 report.text.len() <= MAX_BYTES,

@@ -65,8 +65,10 @@ pub fn find(solver: &mut Solver, system: &System, objective: Option<&Objective>,
             system.rows().for_each(|row| rows.require(row));
             let certified = solver.prove(&rows);
             found.proof = certified.proof().cloned();
-            if let (Outcome::Unknown(_), true) = (certified.outcome(), prove) {
-                return certified.outcome().clone().into();
+            match (certified.outcome(), prove) {
+                (unverified @ Outcome::Unknown(Stop::Unverified), true) => return unverified.clone().into(),
+                (Outcome::Unknown(stop), true) => return Found { lack: Some(*stop), ..found },
+                _ => {}
             }
         }
         let evidence = match (objective, &found.optimum) {

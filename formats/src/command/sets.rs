@@ -4,15 +4,15 @@ use crate::error::Error;
 use crate::json;
 use crate::options::{Format, Notation};
 use crate::problem::loops;
-use crate::problem::set::Set;
+use crate::problem::marks::Marks;
+use crate::problem::set::{Set, has_tuples, note_unread};
 use crate::problem::system::{Problem, SystemFile};
 use crate::report::{Report, Status};
 use crate::result::sets::ProjectResult;
 use crate::stats::timed;
-use crate::verify::Marks;
 use crate::worker::Worker;
 use anyhow::{Context, anyhow, ensure};
-use omega::{IslSet, Names, Relation, System, Var, smtlib};
+use omega::{IslSet, Names, System, Var, smtlib};
 
 /// JSON writes every zero of a row.
 const MAX_CELLS: usize = 1 << 23;
@@ -25,7 +25,7 @@ const NO_PRODUCTS: &str = "isl's notation has no products of variables";
 /// Eliminates all variables but those of `onto` and an isl set's parameters, and writes the rest as an isl set.
 pub fn project(problem: &str, notation: Notation, onto: &[String], worker: &mut Worker) -> Result<Report, Error> {
     worker.limited(&[(problem, notation)], "Projection", |Worker { options, solver, .. }| {
-        let (set, mut kept) = (Set::parse(problem, notation)?, Vec::new());
+        let (set, mut kept) = (Set::parse(problem, notation, solver)?, Vec::new());
         let onto = Vec::from_iter(onto.iter().map(|name| name.trim()).filter(|name| !name.is_empty()));
         for &name in &onto {
             let (var, _) = set
@@ -48,6 +48,7 @@ pub fn project(problem: &str, notation: Notation, onto: &[String], worker: &mut 
             Err(stop) => Err(options.explain(stop, solver, set.system.names())),
         };
         let mut report = Report::of(if text.is_ok() { Status::Fine } else { Status::Undecided });
+        note_unread(problem, notation, &mut report);
         if options.format == Some(Format::Json) {
             let (reason, projection) = (text.clone().err(), text.ok());
             let onto = by_space.map(|_| onto.iter().map(|name| name.to_string()).collect());
@@ -70,10 +71,13 @@ pub fn convert(problem: &str, from: Notation, to: Notation, worker: &mut Worker)
                 "a nest or a program converts only `--to isl`; `omega-cli disjuncts` gives its systems"
             );
             let problem = loops::Problem::parse_with(problem, &mut worker.solver)?.within_limits(&mut worker.solver)?;
-            return report.json(&problem.assuming(&worker.options.assume)?.in_isl()?).map(|()| report);
+            return report
+                .json(&problem.assuming(&worker.options.assume)?.in_isl(&mut worker.solver)?)
+                .map(|()| report);
         }
         ensure!(worker.options.assume.is_empty(), "--assume suits only programs");
-        let set = Set::parse(problem, from)?;
+        let set = Set::parse(problem, from, &mut worker.solver)?;
+        note_unread(problem, from, &mut report);
         if to == Notation::Smt2 {
             report.text = smtlib::write(&set.system)?;
             return Ok(report);
@@ -103,10 +107,4 @@ pub fn convert(problem: &str, from: Notation, to: Notation, worker: &mut Worker)
         Problem::parse(report.text()).context("JSON's notation cannot express it")?;
         Ok(report)
     })
-}
-
-/// Whether it is more than one plain list of dimensions.
-fn has_tuples(relation: &Relation) -> bool {
-    let mut spaces = relation.parts().map(|(space, ..)| space);
-    !matches!((spaces.next(), spaces.next()), (Some([tuple]), None) if tuple.name().is_empty() && tuple.inner().is_empty())
 }

@@ -111,7 +111,7 @@ impl Dialogue {
                 report.line(format_args!("(:reason-unknown \"{}\")", self.reason(*doubt).replace('"', "\"\"")))
             }
             _ => {
-                report.line(&reply);
+                report.lines(&reply);
                 if let Some(stats) = &stats {
                     _ = send(&Channel::Stderr, &format!("{stats}\n"));
                 }

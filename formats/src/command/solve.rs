@@ -4,30 +4,33 @@ use super::find::{Found, Wanted, find};
 use crate::error::Error;
 use crate::json::{self, Name, Number, Word};
 use crate::options::{Notation, Options};
-use crate::problem::set::{Set, read_isl};
+use crate::problem::set::{Set, note_unread, read_isl};
 use crate::problem::system::{Problem, Split};
 use crate::report::{Report, Status};
 use crate::result::answer::{Answer, Satisfiable};
 use crate::stats::{Stats, timed};
-use crate::worker::Worker;
+use crate::worker::{Unanswered, Worker};
 use anyhow::Result;
-use omega::{Model, Outcome, System, Var};
+use omega::{Model, Outcome, Solver, Stop, System, Var};
 
 /// Whether a system has an integer point.
 ///
-/// An SMT-LIB script is taken as one system, of all its assertions. A [`Dialogue`](crate::Dialogue) runs its commands.
+/// An SMT-LIB script is taken as one system: what it asks at its first check. A [`Dialogue`](crate::Dialogue) runs its commands.
 pub fn solve(problem: &str, notation: Notation, worker: &mut Worker) -> Result<Report, Error> {
-    worker.limited(&[(problem, notation)], "Status", |worker| {
+    worker.limited(&[(problem, notation)], Unanswered("Status", Some("unknown")), |worker| {
         let mut report = Report::default();
         match notation {
             Notation::Json => solve_json(problem, worker, &mut report),
             Notation::Isl => {
-                let set = read_isl(problem)?;
-                solve_set(set.system(), |model| [set.params(), set.dimensions(model)].concat(), worker, &mut report)
+                let set = read_isl(problem, &mut worker.solver)?;
+                let shown =
+                    |model: &_, solver: &mut _| Ok([set.params(), set.dimensions_with(model, solver)?].concat());
+                solve_set(set.system(), shown, worker, &mut report)
             }
             Notation::Smt2 => {
-                let set = Set::parse(problem, notation)?;
-                solve_set(&set.system, |_| set.named().map(|(var, _)| var).collect(), worker, &mut report)
+                let set = Set::parse(problem, notation, &mut worker.solver)?;
+                note_unread(problem, notation, &mut report);
+                solve_set(&set.system, |_, _| Ok(set.named().map(|(var, _)| var).collect()), worker, &mut report)
             }
         }
         .map(|()| report)
@@ -37,7 +40,7 @@ pub fn solve(problem: &str, notation: Notation, worker: &mut Worker) -> Result<R
 /// Reports on a system whose model shows only some of its variables.
 fn solve_set(
     system: &System,
-    shown: impl Fn(&Model) -> Vec<Var>,
+    shown: impl Fn(&Model, &mut Solver) -> Result<Vec<Var>, Stop>,
     worker: &mut Worker,
     report: &mut Report,
 ) -> Result<()> {
@@ -45,7 +48,8 @@ fn solve_set(
     let (found, stats) = timed(options, solver, |solver| find(solver, system, None, Wanted::of(options, false)));
     let model = match &found.outcome {
         Outcome::Sat(model) => {
-            Some(shown(model).iter().map(|var| (&system.names()[var.index()], Number(model[*var].clone()))).collect())
+            let shown = solver.question(|solver| shown(model, solver)).map_err(omega::Error::Stopped)?;
+            Some(shown.iter().map(|var| (&system.names()[var.index()], Number(model[*var].clone()))).collect())
         }
         Outcome::Unsat | Outcome::Unknown(_) => None,
     };

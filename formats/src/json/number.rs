@@ -42,6 +42,9 @@ fn integer(raw: &str) -> Result<Int, String> {
     let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let shift = i64::from(exponent.parse::<i32>().map_err(|_| refusal())?) - fraction.len() as i64;
+    if !fraction.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Err(refusal());
+    }
     let digits = format!("{whole}{fraction}");
     if shift > Int::MAX_DIGITS as i64 {
         return Err(omega::Error::TooManyDigits(digits.len() + shift as usize).to_string());
@@ -51,12 +54,18 @@ fn integer(raw: &str) -> Result<Int, String> {
         return Ok(Int::ZERO);
     }
     let zeros = usize::try_from(shift + (digits.len() - significant.len()) as i64).map_err(|_| refusal())?;
-    significant.parse::<Int>().and_then(|_| format!("{significant}{}", "0".repeat(zeros)).parse()).map_err(|error| {
-        match error {
-            omega::Error::TooManyDigits(_) => error.to_string(),
-            _ => refusal(),
-        }
-    })
+    let length = significant.trim_start_matches(['-', '+']).len() + zeros;
+    match significant.parse::<Int>() {
+        Ok(_) if length > Int::MAX_DIGITS => Err(omega::Error::TooManyDigits(length).to_string()),
+        Ok(significant) => Ok(significant * power_of_ten(zeros)),
+        Err(error @ omega::Error::TooManyDigits(_)) => Err(error.to_string()),
+        Err(_) => Err(refusal()),
+    }
+}
+
+fn power_of_ten(exponent: usize) -> Int {
+    let root = if exponent > 1 { power_of_ten(exponent / 2) } else { Int::ONE };
+    &root * &root * if exponent % 2 == 1 { 10 } else { 1 }
 }
 
 impl<'de> Deserialize<'de> for Number {

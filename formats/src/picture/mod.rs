@@ -15,8 +15,11 @@ pub fn add(subjects: &[Subject], solver: &mut Solver, report: &mut Report) {
         return report.note("note: there is no picture, since no schedule has a verdict");
     };
     let scene = match subject.witness {
-        Some(witness) => Scene::broken(subject, witness),
+        Some(witness) => Ok(Scene::broken(subject, witness)),
         None => solver.question(|solver| Scene::kept(subject, solver)),
     };
-    report.svg = Some(draw::document(&scene).to_string());
+    match scene {
+        Ok(scene) => report.svg = Some(draw::document(&scene).to_string()),
+        Err(stop) => report.note(format_args!("note: there is no picture: {stop}")),
+    }
 }

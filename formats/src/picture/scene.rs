@@ -3,8 +3,9 @@
 //! For a witness from (0, 5) to (1, 0), the window is a few iterations around both. If they are far apart,
 //! an axis has two stretches with a gap between, so bounds of 10^12 draw as small as bounds of 10.
 
-use legality::{AffineSchedule, Breach, Instance, Kind, Program, Witness};
-use omega::{Int, Op, Outcome, Solver, System, Term, Var};
+use crate::result::deeds::{element, verbs};
+use legality::{AffineSchedule, Breach, Instance, Program, Witness};
+use omega::{Formula, Int, Op, Solver, Stop, System, Term, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,10 +17,15 @@ const SIDE: i64 = 10;
 const STATEMENTS: usize = 64;
 const REFERENCES: usize = 64;
 
+/// The outermost loops among which a legal schedule's plane is chosen.
+const LOOPS: usize = 6;
+
 /// A schedule that has a verdict. Without a witness it is legal.
 pub struct Subject<'a> {
     pub program: &'a Program,
     pub schedule: &'a AffineSchedule,
+    /// What the schedule assumes of the parameters.
+    pub context: Formula,
     pub witness: Option<&'a Witness>,
 }
 
@@ -109,7 +115,7 @@ impl Plane<'_> {
     }
 
     /// From each access to the nearest earlier one that it depends on, where that is in another cell.
-    fn dependences(&self) -> BTreeSet<[Place; 2]> {
+    fn dependences(&self, solver: &mut Solver) -> Result<BTreeSet<[Place; 2]>, Stop> {
         let statements = self.subject.program.statements();
         let runs = self
             .places()
@@ -127,6 +133,7 @@ impl Plane<'_> {
                     .filter(|reference| reference.is_write() == is_write)
                     .take(REFERENCES)
                 {
+                    solver.spend(reference.subscripts().iter().map(Term::size).sum())?;
                     let [read, written] =
                         latest.entry((reference.array(), evaluate(reference.subscripts(), &point))).or_default();
                     let sources = [*written, read.take_if(|_| is_write)];
@@ -137,7 +144,7 @@ impl Plane<'_> {
                 }
             }
         }
-        arrows
+        Ok(arrows)
     }
 
     fn scene(&self, title: String) -> Scene {
@@ -221,25 +228,17 @@ impl Scene {
         let statements = ends.map(|end| end.site.statement).to_vec();
         let mut plane = Plane { subject, statements, params: &witness.params, origin: &ends[0].iter, counters, values };
         plane.trim(&points);
-        let element =
-            witness.element.iter().fold(witness.array().to_owned(), |text, subscript| format!("{text}[{subscript}]"));
+        let element = element(witness, &witness.element);
         let mut scene = plane.scene(format!("Illegal: the {} dependence on {element} is broken", witness.kind));
         scene
             .arrows
             .insert(points.map(|point| [0, 1].map(|axis| plane.values[axis].binary_search(&point[axis]).unwrap_or(0))));
-        let deeds =
-            [("First", &witness.src, witness.kind != Kind::Anti), ("Then", &witness.dst, witness.kind != Kind::Flow)]
-                .map(|(when, end, writes)| {
-                    let names = subject.program.statements()[end.site.statement].iters();
-                    let counters =
-                        Vec::from_iter(names.iter().zip(&end.iter).map(|(name, value)| format!("{name} = {value}")))
-                            .join(", ");
-                    format!(
-                        "{when} ({counters}) {} {}.",
-                        if writes { "writes" } else { "reads" },
-                        subject.program.text(end.site)
-                    )
-                });
+        let [first, then] = verbs(witness);
+        let deeds = [("First", &witness.src, first), ("Then", &witness.dst, then)].map(|(when, end, verb)| {
+            let names = subject.program.statements()[end.site.statement].iters();
+            let counters = Vec::from_iter(names.iter().zip(&end.iter).map(|(name, value)| format!("{name} = {value}")));
+            format!("{when} ({}) {verb} {}.", counters.join(", "), subject.program.text(end.site))
+        });
         let fate = if matches!(witness.breach, Breach::Reversed(_)) {
             "The new order runs them the other way round."
         } else {
@@ -250,19 +249,20 @@ impl Scene {
     }
 
     /// The plane of a deepest statement that shows the most different dependences.
-    pub fn kept(subject: &Subject, solver: &mut Solver) -> Scene {
+    pub fn kept(subject: &Subject, solver: &mut Solver) -> Result<Scene, Stop> {
         let (program, title) = (subject.program, "Legal: every dependence is kept");
         let mut statements: Vec<usize> = (0..program.statements().len()).collect();
         statements.sort_by_cached_key(|at| std::cmp::Reverse(program.statements()[*at].iters().len()));
         statements.truncate(STATEMENTS);
-        let Some((statement, point)) = statements.iter().find_map(|at| Some((*at, corner(subject, *at, solver)?)))
-        else {
-            return Scene { title: title.into(), captions: vec!["No iteration runs.".into()], ..Scene::default() };
+        let mut corners = statements.iter().filter_map(|at| Some((*at, corner(subject, *at, solver).transpose()?)));
+        let Some((statement, point)) = corners.next() else {
+            return Ok(Scene { title: title.into(), captions: vec!["No iteration runs.".into()], ..Scene::default() });
         };
+        let point = point?;
         let (params, origin) = point.split_at(program.params().len());
         statements.retain(|at| *at != statement && program.statements()[*at].iters().len() == origin.len());
         statements.insert(0, statement);
-        let depth = origin.len().min(6);
+        let depth = origin.len().min(LOOPS);
         let mut pairs: Vec<Vec<usize>> =
             (0..depth).flat_map(|outer| (outer + 1..depth).map(move |inner| vec![outer, inner])).collect();
         pairs.extend((depth < 2).then(|| (0..depth).collect()));
@@ -272,24 +272,30 @@ impl Scene {
             });
             let mut plane = Plane { subject, statements: statements.clone(), params, origin, counters, values };
             plane.trim(&[]);
-            Scene { arrows: plane.dependences(), ..plane.scene(title.into()) }
+            Ok(Scene { arrows: plane.dependences(solver)?, ..plane.scene(title.into()) })
         });
+        let scenes = scenes.collect::<Result<Vec<_>, Stop>>()?;
         let variety = |scene: &Scene| {
             FxHashSet::from_iter(scene.arrows.iter().map(|[from, to]| [0, 1].map(|axis| to[axis].cmp(&from[axis]))))
                 .len()
         };
-        scenes.min_by_key(|scene| std::cmp::Reverse(variety(scene))).unwrap_or_default()
+        Ok(scenes.into_iter().min_by_key(|scene| std::cmp::Reverse(variety(scene))).unwrap_or_default())
     }
 }
 
 /// Parameters and counters at which a statement runs, with as much room after them as can be found.
-fn corner(subject: &Subject, statement: usize, solver: &mut Solver) -> Option<Vec<Int>> {
+fn corner(subject: &Subject, statement: usize, solver: &mut Solver) -> Result<Option<Vec<Int>>, Stop> {
     let (program, it) = (subject.program, &subject.program.statements()[statement]);
     let (params, vars) = (program.params().len(), program.params().len() + it.iters().len());
-    [SIDE - 1, 2, 0].into_iter().find_map(|room| {
-        let mut system = System::from(&program.assumption().clone().and(it.domain().clone()));
+    let runs = Formula::all([program.assumption(), &subject.context, it.domain()].map(Formula::clone));
+    let mut found = Ok(None);
+    for room in [SIDE - 1, 2, 0] {
+        let mut system = System::from(&runs);
         system.require(it.domain().substitute(|var| var + if var.index() < params { 0 } else { room }));
-        let Outcome::Sat(model) = solver.solve(&system) else { return None };
-        Some((0..vars).map(|at| model[Var::at(at)].clone()).collect())
-    })
+        found = solver.solve(&system).decided();
+        if let Ok(Some(_)) = found {
+            break;
+        }
+    }
+    Ok(found?.map(|model| (0..vars).map(|at| model[Var::at(at)].clone()).collect()))
 }

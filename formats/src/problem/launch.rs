@@ -27,15 +27,15 @@ pub struct LaunchFile {
     /// One to three extents.
     grid: Vec<Text>,
     /// The size of each tile axis.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "super::system::list")]
     #[schemars(!default, with = "Option<Pairs<Number>>")]
     lanes: Pairs<Number>,
     /// The condition of each iterator.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "super::system::list")]
     #[schemars(!default, with = "Option<Pairs<Text>>")]
     loops: Pairs<Text>,
     /// Names that stand for terms.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "super::system::list")]
     #[schemars(!default, with = "Option<Pairs<Text>>")]
     r#let: Pairs<Text>,
     tensors: Pairs<TensorFile>,
@@ -85,7 +85,7 @@ struct OpFile {
     #[serde(default)]
     after: Vec<String>,
     /// Earlier operations, each with the lanes of it that a lane of this one waits for.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "super::system::list")]
     #[schemars(!default, with = "Option<Vec<ConsumedFile>>")]
     consumes: Vec<ConsumedFile>,
     /// `relaxed`, `acquire`, `release` or `acq_rel`.
@@ -103,7 +103,7 @@ struct OpFile {
 struct ConsumedFile {
     op: String,
     /// A term for each lane that is tied. The other lanes are waited for at all their values.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "super::system::list")]
     #[schemars(!default, with = "Option<Pairs<Text>>")]
     lanes: Pairs<Text>,
 }

@@ -8,6 +8,10 @@ use legality::{Access, Candidate, Nest, Program};
 use omega::Solver;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::cell::LazyCell;
+
+/// Schedules times statements. A schedule holds a key for each statement, however short its text is.
+const MAX_KEYS: usize = 1 << 24;
 
 /// A nest, a program or one in isl's terms, and one or more schedules.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -162,17 +166,16 @@ impl Problem {
             (Some(_), Some(_)) => bail!("give `Schedule` or `Schedules`, not both"),
             (one, many) => many.unwrap_or(Vec::from_iter(one)),
         };
-        let parsed = is_list.then(Default::default);
+        let (parsed, program, mut keys) = (is_list.then(Default::default), LazyCell::new(|| subject.program()), 0);
         let read = |(at, plan): (usize, PlanFile)| {
-            in_list(plan.read(|| subject.program(), parsed.as_ref(), solver), is_list, at)
+            if keys > MAX_KEYS {
+                return Ok(Plan::Unread(omega::Stop::Memory));
+            }
+            let program = || program.clone().inspect(|program| keys += program.statements().len());
+            in_list(plan.read(program, parsed.as_ref(), solver), is_list, at)
         };
-        Ok(Problem {
-            name: file.name,
-            plans: plans.into_iter().enumerate().map(read).collect::<Result<_>>()?,
-            subject,
-            is_list,
-            reductions: file.reductions,
-        })
+        let plans = plans.into_iter().enumerate().map(read).collect::<Result<_>>()?;
+        Ok(Problem { name: file.name, plans, subject, is_list, reductions: file.reductions })
     }
 
     /// The program, with its reductions.
@@ -181,7 +184,7 @@ impl Problem {
     }
 
     /// The same problem in isl's terms.
-    pub fn in_isl(self) -> Result<LoopsFile> {
+    pub fn in_isl(self, solver: &mut Solver) -> Result<LoopsFile> {
         let program = self.program()?;
         let write = |(at, plan): (usize, &Plan)| match plan {
             Plan::Isl(schedule) => Ok(PlanFile::Isl(schedule.to_string())),
@@ -194,12 +197,8 @@ impl Problem {
         let mut plans = self.plans.iter().enumerate().map(write).collect::<Result<Vec<_>>>()?;
         let (schedule, mut file) = (plans.pop_if(|_| !self.is_list), LoopsFile::in_isl(self.name, &program)?);
         // A statement may have got another name, and has kept its place.
-        let renamed = file
-            .isl
-            .as_ref()
-            .filter(|_| !self.reductions.is_empty())
-            .map(|isl| isl.read(&mut Solver::default()))
-            .transpose()?;
+        let renamed =
+            file.isl.as_ref().filter(|_| !self.reductions.is_empty()).map(|isl| isl.read(solver)).transpose()?;
         for (name, renamed) in self.reductions.iter().zip(renamed.iter().cycle()) {
             file.reductions.push(renamed.statements()[program.find(name)?].name().into());
         }

@@ -2,6 +2,7 @@
 
 pub mod launch;
 pub mod loops;
+pub mod marks;
 pub mod rows;
 pub mod schedule;
 pub mod set;

@@ -5,7 +5,7 @@ use crate::json::{Pairs, Text, Word, any_case};
 use anyhow::{Result, bail};
 use legality::isl::IslSchedule;
 use legality::{AffineSchedule, Candidate, Notation, Program, Schedule, Steps};
-use omega::{Scope, Solver, Stop, Term};
+use omega::{Formula, Scope, Solver, Stop, Term};
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::de::{self, value::MapAccessDeserializer, value::SeqAccessDeserializer};
@@ -107,6 +107,11 @@ pub struct Times {
 }
 
 impl Plan {
+    /// What a tree assumes of the parameters.
+    pub fn context(&self) -> Formula {
+        if let Plan::Isl(schedule) = self { schedule.context().clone() } else { true.into() }
+    }
+
     pub fn of_isl(read: Result<IslSchedule, legality::Error>) -> Result<Plan> {
         match read {
             Ok(schedule) => Ok(Plan::Isl(schedule.into())),

@@ -3,14 +3,34 @@
 use super::system::Problem;
 use crate::json::Name;
 use crate::options::Notation;
+use crate::report::Report;
 use anyhow::Result;
 use omega::{Formula, IslSet, Relation, Solver, Stop, System, Var, smtlib};
 use rustc_hash::FxHashMap;
 
-/// Reading is outside a question's limits, so it gets few steps. They are the same in every command, since a proof names
-/// the rows that reading leaves.
-pub fn read_isl(text: &str) -> Result<IslSet, omega::Error> {
-    IslSet::parse_within(text, 4_000_000)
+/// Reading has steps of its own, so they are few. They are the same in every command, since a proof names the rows that
+/// reading leaves.
+const READING_STEPS: u64 = 4_000_000;
+
+/// What a variable of a JSON system is called if its name is empty, since one with no name would be existential.
+pub const EMPTY_NAME: &str = "\"\"";
+
+pub fn read_isl(text: &str, solver: &mut Solver) -> Result<IslSet, omega::Error> {
+    IslSet::parse_with(text, READING_STEPS, solver)
+}
+
+/// Whether a relation is more than one plain list of dimensions.
+pub fn has_tuples(relation: &Relation) -> bool {
+    let mut spaces = relation.parts().map(|(space, ..)| space);
+    !matches!((spaces.next(), spaces.next()), (Some([tuple]), None) if tuple.name().is_empty() && tuple.inner().is_empty())
+}
+
+/// A script stands for what it asks at its first check. This says so if it goes on to assert or to ask more.
+pub fn note_unread(text: &str, notation: Notation, report: &mut Report) {
+    let rest = text.split_once("(check-sat").filter(|_| notation == Notation::Smt2).map_or("", |(_, rest)| rest);
+    if rest.contains("(assert") || rest.contains("(check-sat") {
+        report.note("note: the script is read only up to its first check");
+    }
 }
 
 /// A system whose unnamed variables are existential.
@@ -23,21 +43,24 @@ pub struct Set {
 }
 
 impl Set {
-    pub fn parse(text: &str, notation: Notation) -> Result<Set> {
+    pub fn parse(text: &str, notation: Notation, solver: &mut Solver) -> Result<Set> {
         Ok(match notation {
-            Notation::Isl => read_isl(text).map(|set| Set {
+            Notation::Isl => read_isl(text, solver).map(|set| Set {
                 name: None,
                 system: set.system().clone(),
                 params: set.params().to_vec(),
                 relation: Some(Relation::from(&set)),
             })?,
-            Notation::Smt2 => Set { name: None, system: smtlib::read(text)?, params: Vec::new(), relation: None },
+            Notation::Smt2 => Set::of(smtlib::read(text)?),
             Notation::Json => {
-                let (problem, mut system) = (Problem::parse(text)?, System::new());
-                problem.lower(&mut system, true)?;
-                Set { name: problem.file.name, system, params: Vec::new(), relation: None }
+                let mut problem = Problem::parse(text)?;
+                Set { name: problem.file.name.take(), ..Set::of(problem.named_system()?) }
             }
         })
+    }
+
+    pub fn of(system: System) -> Set {
+        Set { name: None, system, params: Vec::new(), relation: None }
     }
 
     pub fn named(&self) -> impl Iterator<Item = (Var, &str)> {

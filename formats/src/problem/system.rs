@@ -41,7 +41,7 @@ any_case!(written SystemFile);
 any_case!(strict SystemFile);
 
 /// Go and others write an empty list as `null`.
-fn list<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
+pub fn list<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
@@ -98,6 +98,13 @@ impl Problem {
             (None, None) => None,
         };
         Ok(Problem { file, constraints, objective })
+    }
+
+    /// The system, with a name for every variable.
+    pub fn named_system(&mut self) -> Result<System> {
+        self.file.vars.iter_mut().filter(|name| name.is_empty()).for_each(|name| *name = super::set::EMPTY_NAME.into());
+        let mut system = System::new();
+        self.lower(&mut system, true).map(|()| system)
     }
 
     /// Validates the problem, and makes `system` hold it. Names cost time, and only logs and text need them.

@@ -84,6 +84,28 @@ pub enum Steps {
     Pure,
 }
 
+impl Flags {
+    /// The keys that are given, and that this command does not read for this input.
+    pub fn unused_by(&self, command: &str) -> impl Iterator<Item = &'static str> {
+        let (is_c, is_ir) = (self.input == Language::C, self.input == Language::Ttir);
+        let keys = [
+            ("To", self.to.is_some(), command == "convert"),
+            ("Onto", !self.onto.is_empty(), command == "project"),
+            ("Relations", self.relations.is_some(), command == "deps"),
+            ("Params", !self.params.0.is_empty(), command == "verify" || (command == "check" && self.brute)),
+            ("File", self.file.is_some(), is_c || is_ir),
+            ("Define", !self.define.is_empty(), is_c),
+            ("Undefine", !self.undefine.is_empty(), is_c),
+            ("Include", !self.include.is_empty(), is_c),
+            ("CompileCommands", self.compile_commands.is_some(), is_c),
+            ("Reassociate", self.reassociate, is_c),
+            ("BarrierBeforeRelease", self.barrier_before_release, is_ir),
+            ("SameLayout", self.same_layout, is_ir),
+        ];
+        keys.into_iter().filter(|(_, is_given, is_read)| *is_given && !is_read).map(|(key, ..)| key)
+    }
+}
+
 impl Language {
     pub fn notation(self) -> Result<Notation> {
         match self {

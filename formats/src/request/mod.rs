@@ -74,7 +74,10 @@ impl Request {
 
     /// Runs a command on the texts of its files. A source file that `File` names is read from there if no text is given.
     pub fn run(&mut self, command: &str, texts: &[&str]) -> Result<Report, Error> {
-        let report = refusing(|| self.dispatch(command, texts))?;
+        let mut report = refusing(|| self.dispatch(command, texts))?;
+        for key in self.flags.unused_by(command) {
+            report.note(format_args!("note: `{key}` has no effect on this `{command}`"));
+        }
         self.styled(report)
     }
 

@@ -5,6 +5,7 @@ pub mod audit;
 #[cfg(feature = "c")]
 pub mod c;
 pub mod certificate;
+pub mod deeds;
 pub mod dependences;
 pub mod races;
 pub mod relations;

@@ -112,12 +112,22 @@ pub fn kind(race: &Race) -> &'static str {
     }
 }
 
+/// The words of `Limits`.
+pub const LIMITS: [(Limit, &str); 8] = [
+    (Limit::Instances(2), "TwoInstances"),
+    (Limit::Instances(3), "ThreeInstances"),
+    (Limit::Iterations, "Iterations"),
+    (Limit::Launch, "Launch"),
+    (Limit::OnlyPairs, "OnlyPairs"),
+    (Limit::NoCounterWrap, "NoCounterWrap"),
+    (Limit::NoOffsetWrap, "NoOffsetWrap"),
+    (Limit::SameLayout, "SameLayout"),
+];
+
 impl RacesFile {
     pub fn of(report: &Report, options: &Options) -> RacesFile {
-        let limit = |limit: &Limit| match limit {
-            Limit::Instances(2) => "TwoInstances".into(),
-            Limit::Instances(3) => "ThreeInstances".into(),
-            other => format!("{other:?}"),
+        let limit = |limit: &Limit| {
+            LIMITS.iter().find(|(own, _)| own == limit).map_or_else(|| limit.to_string(), |(_, word)| (*word).into())
         };
         let (race, reason) = match &report.verdict {
             Verdict::Unknown(doubt) => (None, Some(reason(doubt, options))),

@@ -7,6 +7,9 @@ use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+/// The most calls of one name in a line that are looked at.
+const MAX_CALLS: usize = 16;
+
 pub struct Sources<'a> {
     ir: Ir<'a>,
     /// For each path in the IR: where the file is now, and its text if it is there.
@@ -52,7 +55,7 @@ impl<'a> Sources<'a> {
             line[..at].trim_end_matches(is_name).len()..length.map_or(line.trim_end().len(), |length| at + length + 1)
         };
         let opening = format!("{word}(");
-        let calls = line.match_indices(&opening).filter(|_| !word.is_empty()).take(16).map(call);
+        let calls = line.match_indices(&opening).filter(|_| !word.is_empty()).take(MAX_CALLS).map(call);
         let around = calls.min_by_key(|span| (!span.contains(&site.column), span.start.abs_diff(site.column)));
         let Range { start, end } = around.unwrap_or(line.len() - line.trim_start().len()..line.trim_end().len());
         let offset = line.as_ptr().addr() - text.as_ptr().addr();

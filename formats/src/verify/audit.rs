@@ -4,12 +4,15 @@ use crate::json::{self, Name};
 use crate::options::Options;
 use crate::result::audit::AuditFile;
 use anyhow::{Context, Result};
-use omega::Stop;
+use legality::Rejection;
+use omega::{ProofError, Stop};
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 /// The keys that claim something in one kind of result or another.
 const CLAIMS: &str = "Status Model Optimum Proof Certificate Ray Core Projection Holds Counterexample Legal Witness Witnesses Suggestion \
-    Conditions Brute Proofs Results Directions Dependences Loops Bands Race Races Feasible";
+    Conditions Brute Proofs Results Directions Dependences Loops Bands Race Races Feasible Flow Anti Output Unwritten Private \
+    CoincidentHolds CoincidentWitness PermutableHolds PermutableWitness";
 
 /// Why a claim is not verified.
 pub enum Fault {
@@ -24,6 +27,24 @@ pub enum Fault {
 impl From<Stop> for Fault {
     fn from(stop: Stop) -> Fault {
         Fault::Stopped(stop)
+    }
+}
+
+impl From<legality::Error> for Fault {
+    fn from(error: legality::Error) -> Fault {
+        if let legality::Error::Stopped(stop) = error { stop.into() } else { refuted(error) }
+    }
+}
+
+impl From<Rejection> for Fault {
+    fn from(rejection: Rejection) -> Fault {
+        if let Rejection::Input(error) = rejection { error.into() } else { refuted(rejection) }
+    }
+}
+
+impl From<ProofError> for Fault {
+    fn from(error: ProofError) -> Fault {
+        if let ProofError::Stopped(stop) = error { stop.into() } else { refuted(error) }
     }
 }
 
@@ -44,6 +65,7 @@ pub struct Audit<'a> {
     pub place: String,
     /// What a verified result is said to show.
     pub summary: String,
+    remarked: FxHashSet<String>,
     falsehood: Option<String>,
     doubt: Option<String>,
 }
@@ -51,7 +73,15 @@ pub struct Audit<'a> {
 impl<'a> Audit<'a> {
     pub fn new(name: Option<Name>, options: &'a Options) -> Audit<'a> {
         let file = AuditFile { name, ..AuditFile::default() };
-        Audit { options, file, place: String::new(), summary: String::new(), falsehood: None, doubt: None }
+        Audit {
+            options,
+            file,
+            place: String::new(),
+            summary: String::new(),
+            remarked: FxHashSet::default(),
+            falsehood: None,
+            doubt: None,
+        }
     }
 
     /// Parses the saved result, and notes the keys that no command writes.
@@ -96,7 +126,7 @@ impl<'a> Audit<'a> {
 
     /// Records a key that claims nothing, if the result has it.
     pub fn remark(&mut self, key: &str, is_present: bool) {
-        if is_present && !self.file.remarks.iter().any(|other| other == key) {
+        if is_present && self.remarked.insert(key.into()) {
             self.file.remarks.push(key.into());
         }
     }

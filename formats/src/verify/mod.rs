@@ -3,7 +3,7 @@
 //! In `{"Status": "sat", "Model": {"x": 5}, "Optimum": 5}` the model certifies `Status`, by evaluation. With no
 //! `Certificate` that no point is better, `Optimum` is computed again. The reply lists the keys of each kind.
 //!
-//! Each part takes its result type apart with no `..`, so that a new key does not compile until it has a check.
+//! A part takes its result type apart with no `..`, so that a new key does not compile until it has a check.
 
 mod audit;
 mod dependences;
@@ -13,63 +13,20 @@ mod sets;
 mod verdict;
 
 use crate::error::Error;
-use crate::json::{self, Name, any_case};
+use crate::json::{self, Name};
 use crate::options::Notation;
-use crate::problem::{loops, set::Set};
+use crate::problem::{loops, marks::Marks, set::Set};
 use crate::report::{Report, Status};
 use crate::result::audit::AuditFile;
 use crate::worker::Worker;
 use anyhow::{Context, Result, bail};
 use audit::Audit;
-use serde::{Deserialize, de::IgnoredAny};
-
-/// The keys that tell one kind of problem or result from another.
-#[derive(Default, Deserialize)]
-#[serde(remote = "Self", rename_all = "PascalCase")]
-pub(crate) struct Marks {
-    name: Option<Name>,
-    #[serde(default, deserialize_with = "is_present")]
-    vars: bool,
-    #[serde(default, deserialize_with = "is_present")]
-    ops: bool,
-    #[serde(default, deserialize_with = "is_present")]
-    status: bool,
-    #[serde(default, deserialize_with = "is_present")]
-    projection: bool,
-    #[serde(default, deserialize_with = "is_present")]
-    legal: bool,
-    #[serde(default, deserialize_with = "is_present")]
-    results: bool,
-    #[serde(default, deserialize_with = "is_present")]
-    directions: bool,
-    #[serde(default, deserialize_with = "is_present")]
-    holds: bool,
-    #[serde(default, deserialize_with = "is_present")]
-    basis: bool,
-    #[serde(default, deserialize_with = "is_present")]
-    nest: bool,
-    #[serde(default, deserialize_with = "is_present")]
-    program: bool,
-    #[serde(default, deserialize_with = "is_present")]
-    isl: bool,
-}
-any_case!(open Marks);
-
-impl Marks {
-    pub fn has_loops(&self) -> bool {
-        self.nest || self.program || self.isl
-    }
-}
-
-fn is_present<'de, D: serde::Deserializer<'de>>(value: D) -> Result<bool, D::Error> {
-    IgnoredAny::deserialize(value).map(|_| true)
-}
 
 /// Whether every claim holds in what `solve`, `project`, `check`, `deps` or `race` printed for a problem, as JSON.
 ///
 /// A claim is checked from its certificate if it has one, and is otherwise computed again.
 pub fn verify(problem: &str, notation: Notation, result: &str, worker: &mut Worker) -> Result<Report, Error> {
-    worker.limited(&[(problem, notation)], "Verified", |worker| {
+    worker.limited(&[(problem, notation), (result, Notation::Json)], "Verified", |worker| {
         let file = audit(problem, notation, result, worker)?;
         let mut report = Report::of(Status::of(file.verified));
         if !worker.options.wants_text() {
@@ -100,9 +57,10 @@ fn audit(problem: &str, notation: Notation, result: &str, worker: &mut Worker) -
         bail!("a result of `implies` or `equivalent` is about two problems, and `verify` takes one; ask again instead");
     }
     let mut audit = Audit::new(asked.name, options);
+    audit.remark("--assume", (asked.vars || asked.ops) && !options.assume.is_empty());
     solver.question(|solver| {
         if asked.vars && answered.projection && !answered.status {
-            sets::projection(&Set::parse(problem, notation)?, result, solver, &mut audit)
+            sets::projection(&Set::parse(problem, notation, solver)?, result, solver, &mut audit)
         } else if asked.vars {
             sets::answer(problem, notation, result, solver, &mut audit)
         } else if asked.ops {
@@ -120,7 +78,7 @@ fn audit(problem: &str, notation: Notation, result: &str, worker: &mut Worker) -
         } else {
             let problem =
                 loops::Problem::with_schedule(problem, solver)?.within_limits(solver)?.assuming(&options.assume)?;
-            verdict::verdicts(&problem, result, solver, &mut audit)
+            verdict::verdicts(&problem, (result, answered.results), solver, &mut audit)
         }
     })?;
     Ok(audit.finish())

@@ -2,22 +2,10 @@
 
 use super::audit::{Audit, Claim, Fault, refuted, require};
 use crate::problem::launch::LaunchFile;
-use crate::result::races::{RaceFile, RacesFile, reason as reason_of};
+use crate::result::races::{LIMITS, RaceFile, RacesFile, reason as reason_of};
 use anyhow::Result;
 use omega::Solver;
 use race::Launch;
-
-/// The words of `Limits`.
-const LIMITS: [&str; 8] = [
-    "TwoInstances",
-    "ThreeInstances",
-    "Iterations",
-    "Launch",
-    "OnlyPairs",
-    "NoCounterWrap",
-    "NoOffsetWrap",
-    "SameLayout",
-];
 
 pub fn races(file: &LaunchFile, result: &str, solver: &mut Solver, audit: &mut Audit) -> Result<()> {
     let launch = file.builder()?.build()?;
@@ -111,7 +99,7 @@ fn matches(stated: &RaceFile, found: &RaceFile, is_same: bool) -> Claim {
 
 /// A limit narrows the verdict, so a needless one is no false claim, and a missing one is.
 fn covers(stated: &[String], needed: &[String]) -> Claim {
-    if let Some(word) = stated.iter().find(|word| !LIMITS.contains(&word.as_str())) {
+    if let Some(word) = stated.iter().find(|word| LIMITS.iter().all(|(_, known)| known != word)) {
         return Err(refuted(format!("there is no limit `{word}`")));
     }
     let is_stated =

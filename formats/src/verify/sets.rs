@@ -3,13 +3,13 @@
 use super::audit::{Audit, Claim, Fault, refuted, require};
 use crate::json::{self, Number, Pairs, Word};
 use crate::options::Notation;
-use crate::problem::set::{Set, read_isl};
+use crate::problem::set::{EMPTY_NAME, Set, has_tuples, read_isl};
 use crate::problem::system::{Objective, Problem};
 use crate::result::answer::{Answer, ProofStepFile, Satisfiable};
 use crate::result::certificate::RayFile;
 use crate::result::sets::ProjectResult;
 use anyhow::{Context, Result};
-use omega::{Formula, Int, IslSet, Optimum, Ray, Solver, System, Validity, Var, smtlib};
+use omega::{Formula, Int, IslSet, Optimum, Ray, Relation, Solver, System, Validity, Var, smtlib};
 use rustc_hash::FxHashMap;
 use serde_json::value::RawValue;
 use std::collections::BTreeSet;
@@ -18,21 +18,21 @@ const ONLY_IN_ONE: &str = "a point is in only one of it and the true projection"
 const NO_OBJECTIVE: &str = "the problem has no `Minimize` or `Maximize`";
 
 pub fn answer(problem: &str, notation: Notation, result: &str, solver: &mut Solver, audit: &mut Audit) -> Result<()> {
-    let (mut system, mut objective) = (System::new(), None);
-    let set = (notation == Notation::Isl).then(|| read_isl(problem)).transpose()?;
-    match &set {
-        Some(set) => system = set.system().clone(),
-        None if notation == Notation::Smt2 => system = smtlib::read_with_booleans(problem)?,
+    let set = (notation == Notation::Isl).then(|| read_isl(problem, solver)).transpose()?;
+    let (system, objective) = match &set {
+        Some(set) => (set.system().clone(), None),
+        None if notation == Notation::Smt2 => (smtlib::read_with_booleans(problem)?, None),
         None => {
-            let problem = Problem::parse(problem)?;
-            problem.lower(&mut system, true)?;
-            objective = problem.objective;
+            let mut problem = Problem::parse(problem)?;
+            (problem.named_system()?, problem.objective)
         }
-    }
-    let Answer { _version, name, status, model, optimum, proof, certificate, ray, core, reason, stats } =
+    };
+    let Answer { _version, name, status, mut model, optimum, proof, certificate, ray, core, reason, stats } =
         audit.read(result)?;
     audit.heading(name, reason.is_some(), stats.is_some());
 
+    let names = model.iter_mut().flat_map(|model| &mut model.0).map(|(name, _)| name);
+    names.filter(|name| name.is_empty()).for_each(|name| *name = EMPTY_NAME.into());
     let (mut point, mut is_searched) = (None, true);
     match (&model, &set) {
         (None, _) => {}
@@ -52,16 +52,16 @@ pub fn answer(problem: &str, notation: Notation, result: &str, solver: &mut Solv
     }
     let proof = proof.map(|steps| ProofStepFile::proof(&steps)).transpose()?;
     if let Some(proof) = &proof {
-        audit.certified("Proof", proof.check(&system).map_err(refuted));
+        audit.certified("Proof", proof.check_with(&system, solver).map_err(Fault::from));
     }
     let (certificate, best) = (certificate.map(|it| it.read()).transpose()?, optimum.as_deref().map(stated_optimum));
     let lowest = objective.as_ref().map(Objective::lowest);
     if let Some(certificate) = &certificate {
-        let checked = match (&best, &lowest) {
-            (Some(Ok(Some(best))), Some((term, sign))) => certificate.check_bound(&system, term, &(best * sign)),
-            _ => certificate.check(&system),
-        };
-        audit.certified("Certificate", checked.map_err(refuted));
+        let mut refuted = system.clone();
+        if let (Some(Ok(Some(best))), Some((term, sign))) = (&best, &lowest) {
+            refuted.require(term.less_than(best * sign));
+        }
+        audit.certified("Certificate", certificate.check_with(&refuted, solver).map_err(Fault::from));
     }
     if let Some(RayFile { start, direction }) = &ray {
         let ray = Ray::new(Number::values(start), Number::values(direction));
@@ -199,7 +199,7 @@ pub fn projection(set: &Set, result: &str, solver: &mut Solver, audit: &mut Audi
     match projection {
         None => audit.undecided(),
         Some(text) => {
-            let stated = Set::parse(&text, Notation::Isl).context("the result: Projection")?;
+            let stated = Set::parse(&text, Notation::Isl, solver).context("the result: Projection")?;
             let kept = match &onto {
                 Some(onto) => Vec::from_iter(onto.iter().map(String::as_str)),
                 None => stated.named().map(|(_, name)| name).collect(),
@@ -226,6 +226,8 @@ fn is_shadow_by_space(set: &Set, stated: &Set, onto: &[&str], solver: &mut Solve
 }
 
 fn is_shadow(set: &Set, stated: &Set, solver: &mut Solver) -> Claim {
+    let is_by_space = |it: &Relation| has_tuples(it) && it.parts().any(|(tuples, ..)| !tuples.is_empty());
+    require(!stated.relation.as_ref().is_some_and(is_by_space), "it has tuples, and no `Onto` says what they keep")?;
     let own: FxHashMap<&str, Var> = set.named().map(|(var, name)| (name, var)).collect();
     let mut counterparts = vec![Var::at(0); stated.system.var_count()];
     for (var, name) in stated.named() {

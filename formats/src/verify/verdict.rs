@@ -2,6 +2,7 @@
 
 use super::audit::{Audit, Claim, Fault, refuted, require};
 use crate::command::claims;
+use crate::json;
 use crate::options::Options;
 use crate::problem::loops::{Problem, in_list};
 use crate::problem::schedule::{Plan, PlanFile};
@@ -14,8 +15,19 @@ use rustc_hash::FxHashSet;
 
 const NO_TREE: &str = "the schedule is no tree";
 
-pub fn verdicts(problem: &Problem, result: &str, solver: &mut Solver, audit: &mut Audit) -> Result<()> {
+/// With the result comes whether it has `Results`.
+pub fn verdicts(
+    problem: &Problem,
+    (result, is_list): (&str, bool),
+    solver: &mut Solver,
+    audit: &mut Audit,
+) -> Result<()> {
     let prepared = problem.program()?.prepare_with(solver)?;
+    // A limit that ends the reading leaves one open verdict for the whole list.
+    if problem.is_list && !is_list && json::parse(result).is_ok_and(|it: VerdictFile| it.legal.is_none()) {
+        audit.undecided();
+        return Ok(());
+    }
     let results = if problem.is_list {
         let VerdictList { _version, name, results, stats } = audit.read(result)?;
         audit.heading(name, false, stats.is_some());
@@ -77,7 +89,8 @@ impl<'a> Case<'a> {
 
     fn verdict(&mut self, result: VerdictFile, audit: &mut Audit) -> Result<()> {
         // An empty certificate is the cheapest way to learn whether the schedule fits its program.
-        if let Err(Rejection::Input(error)) = self.prepared.verify(self.plan, &[]) {
+        let plan = self.plan;
+        if let Err(Rejection::Input(error)) = self.checker().verify(plan, &[]) {
             return Err(error.into());
         }
         let VerdictFile {
@@ -111,7 +124,7 @@ impl<'a> Case<'a> {
         }
         if let Some(proofs) = &proofs {
             let certificate = proofs.iter().map(RefutationFile::read).collect::<Result<Vec<_>>>()?;
-            audit.certified("Proofs", self.prepared.verify(self.plan, &certificate).map_err(refuted));
+            audit.certified("Proofs", self.checker().verify(plan, &certificate).map_err(Fault::from));
         }
         // What the certificates show, if they hold. At most one of the two can.
         let shown = witness.as_ref().map(|_| false).or(proofs.as_ref().map(|_| true));
@@ -119,7 +132,6 @@ impl<'a> Case<'a> {
             (None, _) => audit.undecided(),
             (Some(stated), Some(shown)) => audit.certified("Legal", agrees(stated, shown)),
             (Some(stated), None) => {
-                let plan = self.plan;
                 let found = is_legal(self.checker().check(plan)?);
                 audit.recomputed("Legal", found.and_then(|found| agrees(stated, found)));
             }
@@ -152,7 +164,7 @@ impl<'a> Case<'a> {
             }
         }
         let assumed = claims::context(self.plan, self.program());
-        if context.is_some() || assumed.is_some() {
+        if context.is_some() || (assumed.is_some() && legal.is_some()) {
             audit.recomputed("Context", require(context == assumed, "the tree assumes something else"));
         }
         // A legal verdict without the key says that it relies on none.
@@ -209,15 +221,14 @@ impl<'a> Case<'a> {
     fn lists_every_pair(&mut self, stated: &[WitnessFile]) -> Claim {
         let listed = stated.iter().map(|witness| self.confirm(witness, self.plan).map(|truth| truth.pair()));
         let (listed, plan) = (listed.collect::<Result<FxHashSet<_>, _>>()?, self.plan);
-        let found = self.checker().witnesses(plan).map_err(refuted)??;
+        let found = self.checker().witnesses(plan)??;
         let mut pairs = found.iter().map(|witness| WitnessFile::of(witness, self.problem.subject.is_nest()).pair());
         pairs.find(|pair| !listed.contains(pair)).map_or(Ok(()), |pair| Err(refuted(format!("it lacks {pair}"))))
     }
 
-    fn read(&self, schedule: PlanFile) -> Result<Plan, Fault> {
-        schedule
-            .read(|| Ok(self.program().clone()), None, &mut omega::Solver::default())
-            .map_err(|error| refuted(format!("{error:#}")))
+    fn read(&mut self, schedule: PlanFile) -> Result<Plan, Fault> {
+        let program = self.program();
+        schedule.read(|| Ok(program.clone()), None, self.solver).map_err(|error| refuted(format!("{error:#}")))
     }
 
     fn has_keys(&mut self, stated: PlanFile) -> Claim {
@@ -226,7 +237,7 @@ impl<'a> Case<'a> {
         if let (Plan::Tiling(stated), Plan::Tiling(own)) = (&stated, self.plan) {
             return require(stated == own, "the problem has another tiling");
         }
-        let [stated, own] = [&stated, self.plan].map(|plan| plan.keys(program).map_err(refuted));
+        let [stated, own] = [&stated, self.plan].map(|plan| plan.keys(program));
         let (stated, own) = (stated?, own?);
         for at in 0..program.statements().len() {
             require(stated.parallel_positions(at) == own.parallel_positions(at), OTHER)?;
@@ -240,13 +251,20 @@ impl<'a> Case<'a> {
 
     fn allows(&mut self, suggestion: PlanFile) -> Claim {
         let plan = self.read(suggestion)?;
-        require(is_legal(self.checker().check(&plan).map_err(refuted)?)?, "it is illegal")
+        require(is_legal(self.checker().check(&plan)?)?, "it is illegal")?;
+        let asked = self.program().assumption().clone().and(self.plan.context());
+        is_valid(self.solver.implies(&asked, &plan.context()), "its context leaves some sizes out")?;
+        for property in [Property::Coincident, Property::Permutable] {
+            let found = claims::examine(&mut self.checker(), &plan, property).map_err(refuted)?.transpose()?;
+            require(found.flatten().is_none(), "a flag of its tree is false")?;
+        }
+        Ok(())
     }
 
     /// The values of the parameters that the assumption allows and at which the schedule is legal.
     fn legal_sizes(&mut self) -> Result<Formula, Fault> {
         let plan = self.plan;
-        Ok(self.checker().conditions(plan).map_err(refuted)??.and(self.program().assumption().clone()))
+        Ok(self.checker().conditions(plan)??.and(self.program().assumption().clone()))
     }
 
     fn is_legal_exactly_when(&mut self, stated: &str) -> Claim {
@@ -264,7 +282,7 @@ impl<'a> Case<'a> {
             let found = self.checker().brute_force(plan, &sizes).map_err(|error| Fault::Open(error.to_string()))?;
             return agrees(stated, is_legal(found)?);
         }
-        if is_legal(self.checker().check(plan).map_err(refuted)?)? {
+        if is_legal(self.checker().check(plan)?)? {
             return agrees(stated, true);
         }
         if !stated {
