@@ -217,7 +217,10 @@ pub unsafe extern "C" fn omega_run(
     let tell = |status: formats::Status| _ = unsafe { store("exit_status", exit_status, status.code().into()) };
     tell(formats::Status::Bad);
     let work = |state: &mut State| unsafe {
-        let texts = Vec::from_iter(optional("problem", problem)?.into_iter().chain(optional("second", second)?));
+        let texts = match optional("second", second)? {
+            Some(second) => vec![text("problem", problem)?, second],
+            None => Vec::from_iter(optional("problem", problem)?),
+        };
         let report = state.run(text("command", command)?, &texts, optional("flags", flags)?.unwrap_or("{}"))?;
         tell(report.status());
         Ok(state.keep(&report))

@@ -58,7 +58,9 @@ impl Solver {
         // The caller may have passed the old message as an argument.
         let _old = state.message.take();
         let done = stacker::maybe_grow(stack, NEW_STACK, || catch_unwind(AssertUnwindSafe(|| work(&mut state))));
-        if stack > NO_STACK {
+        // Only a call that needs a stack asks anything, and a refused one has not.
+        let is_refused = matches!(done, Ok(Err(Failure { status: Status::BadArgument | Status::BadInput, .. })));
+        if stack > NO_STACK && !is_refused {
             self.cancel.store(false, Ordering::Relaxed);
         }
         let Failure { status, message } = match done {

@@ -4,7 +4,7 @@ import json
 import math
 import operator
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import _native
 from .errors import InputError
@@ -15,6 +15,13 @@ Limits = tuple[float | None, int | None, int]
 TIMEOUT = 5.0
 MAX_MEMORY = 512
 LIMITS = ("timeout", "max_steps", "max_memory")
+
+
+class Output(NamedTuple):
+    text: str
+    notes: str
+    """What the command writes to standard error."""
+    is_undecided: bool
 
 
 def limits(timeout: float | None = TIMEOUT, max_steps: int | None = None, max_memory: int = MAX_MEMORY) -> Limits:
@@ -58,8 +65,7 @@ def loads(text: str) -> Json:
     return result
 
 
-def call(command: str, texts: Sequence[str], options: Mapping[str, Any]) -> tuple[str, str]:
-    """A command's result and notes."""
+def call(command: str, texts: Sequence[str], options: Mapping[str, Any]) -> Output:
     bounds, flags = split_limits(options)
     # C goes through the preprocessor, which should not run twice.
-    return _native.command(command, list(texts), flags_of(flags), bounds, flags.get("input") == "c")
+    return Output(*_native.command(command, list(texts), flags_of(flags), bounds, flags.get("input") == "c"))

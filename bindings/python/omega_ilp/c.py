@@ -27,6 +27,12 @@ class Construct:
     assumptions: tuple[str, ...]
     """What a legal verdict rests on."""
     hints: tuple[str, ...]
+    only_races: bool = False
+    """Whether its result depends on the team, so that a legal verdict claims only that there is no race."""
+    file: str | None = None
+    """The header that it is in, if it is not in the file itself."""
+    suppressed: str | None = None
+    """The reason that a comment beside it gives for allowing it. `legal` is not changed by that."""
 
     def __bool__(self) -> bool:
         return decided(self.legal, "; ".join(self.obstacles))
@@ -43,7 +49,12 @@ class SourceReport(Result):
                 tuple(it["Directives"]),
                 it["Legal"],
                 tuple(fault["Message"] for fault in it.get("Faults", ())),
-                *(tuple(it.get(key, ())) for key in ("Obstacles", "Assumptions", "Hints")),
+                tuple(it.get("Obstacles", ())),
+                tuple(it.get("Assumptions", ())),
+                tuple(it.get("Hints", ())),
+                it.get("OnlyRaces", False),
+                it.get("File"),
+                it.get("Suppressed"),
             )
             for it in self["Results"]
         ]
@@ -96,6 +107,6 @@ def check_c(
         "include": [os.fspath(it) for it in ([include] if isinstance(include, str | os.PathLike) else include)],
         "compile_commands": compile_commands and os.fspath(compile_commands),
     }
-    text, diagnostics = call("check", [] if source is None else [source], flags)
+    text, diagnostics, _ = call("check", [] if source is None else [source], flags)
     data = loads(text)
     return SourceReport(data, diagnostics or f"{data['File']}: found no OpenMP constructs to check")

@@ -4,11 +4,12 @@ A problem is a dictionary, or a file's text. Keyword arguments are the command's
 `timeout=1.0`. Each function here is `run` with a typed result.
 """
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, Literal, TypeVar
 
-from ._calls import Json, call, loads, text_of
+from ._calls import Json, Output, call, loads, text_of
 from .errors import UndecidedError, decided
 from .result import Result
 
@@ -17,12 +18,31 @@ R = TypeVar("R", bound=Result)
 
 
 def run(command: str, *inputs: object, **flags: Any) -> str:
-    """What a command prints: JSON, unless `format` is "text", "svg" or "sarif".
+    """What a command prints: JSON, unless `format` is "text", "svg" or "sarif". Its notes become a warning.
 
     >>> run("solve", "{ [i] : 2i = 6 }", input="isl")
     '{"Status":"sat","Model":{"i":3}}\\n'
     """
-    return call(command, [text_of(it) for it in inputs], flags)[0]
+    return _output(command, inputs, flags).text
+
+
+def _output(command: str, inputs: Iterable[object], flags: Json) -> Output:
+    output = call(command, [text_of(it) for it in inputs], flags)
+    if output.notes:
+        warnings.warn(output.notes.strip(), stacklevel=3)
+    return output
+
+
+def _finished(command: str, problem: object, flags: Json) -> str:
+    """The text of a command that has no room for "undecided"."""
+    output = _output(command, [problem], flags)
+    if output.is_undecided:
+        raise UndecidedError(output.notes.strip() or _reason(output.text))
+    return output.text
+
+
+def _reason(text: str) -> str:
+    return str(loads(text)["Reason"]) if text.startswith("{") else text.strip()
 
 
 def ask(kind: Callable[[Json, Callable[[], str]], R], command: str, inputs: Iterable[object], flags: Json) -> R:
@@ -118,6 +138,8 @@ def verify(problem: object, result: object, **flags: Any) -> Claim:
     >>> verify(problem, solve(problem, proof=True))
     <Claim: holds>
     """
+    if assumed := getattr(problem, "_assume", ()):
+        flags.setdefault("assume", assumed)
     problem, result = (it.to_dict() if hasattr(it, "to_dict") else it for it in (problem, result))
     return ask(Claim, "verify", [problem, result], _of_sets(problem, flags))
 
@@ -137,9 +159,9 @@ def project(problem: object, onto: Iterable[str], **flags: Any) -> str:
 
 def convert(problem: object, to: Literal["isl", "smt2", "json"], **flags: Any) -> str:
     """A system in another notation, or a program in isl's terms."""
-    return run("convert", problem, to=to, **_of_sets(problem, flags)).rstrip("\n")
+    return _finished("convert", problem, {"to": to} | _of_sets(problem, flags)).rstrip("\n")
 
 
 def disjuncts(problem: object, **flags: Any) -> list[Json]:
     """Each way in which a schedule could be illegal, as a problem for `solve`."""
-    return [loads(line) for line in run("disjuncts", problem, **flags).splitlines()]
+    return [loads(line) for line in _finished("disjuncts", problem, flags).splitlines()]

@@ -21,6 +21,8 @@ Matrix = Sequence[Sequence[int]]
 # A schedule as the native module takes it: isl's text, the position of one of the problem's own, JSON, or rows.
 Encoded = str | int | tuple[str] | tuple[Sequence[Matrix], Sequence[int], Sequence[int]]
 
+MAX_THREADS = 256
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -97,7 +99,10 @@ class Program:
 
     @classmethod
     def from_c(cls, path: Path, **flags: Any) -> "list[Program]":
-        """The program of each `#pragma scop` region of a C file. Flags are `define`, `include`, `assume` and the limits."""
+        """The program of each `#pragma scop` region of a C file. Flags are `define`, `include`, `assume` and the limits.
+
+        A region that is no exact program is left out, with a warning that says why.
+        """
         bounds, _ = split_limits(flags)
         lines = commands.run("extract", input="c", file=os.fspath(path), **flags).splitlines()
         return [cls(line, **options_of(bounds)) for line in lines]
@@ -138,7 +143,7 @@ class Program:
             except InputError as error:
                 results.append(error)
         places = [at for at, it in enumerate(results) if not isinstance(it, InputError)]
-        count = min(threads or os.cpu_count() or 1, 256)
+        count = min(threads or os.cpu_count() or 1, MAX_THREADS)
         for at, ruling in zip(places, self._prepared.rule_each([results[at] for at in places], count, self._limits)):
             results[at] = ruling if isinstance(ruling, InputError) else Verdict(self, results[at], ruling)
         if refused := [at for at, it in enumerate(results) if isinstance(it, InputError)]:
@@ -185,7 +190,7 @@ class Program:
         if kind not in ("all", *kinds):
             raise InputError(f"kind: expected one of {['all', *kinds]} by {basis}, not {kind!r}")
         result = self.deps(relations=basis)
-        if result["Flow"] is None:
+        if "Flow" not in result or result["Flow"] is None:
             raise UndecidedError(result.reason)
         first, *rest = (str(result[it.title()]) for it in kinds if kind in ("all", it))
         union = Relation(first, **options_of(self._limits))
@@ -195,7 +200,9 @@ class Program:
 
     def deps(self, **flags: Any) -> Result:
         """What `omega-cli deps` says: directions, distances, parallel loops and tileable bands."""
-        return commands.deps(self._text, **options_of(self._limits) | {"assume": self._assume} | flags)
+        more = flags.pop("assume", None) or ()
+        assume = [*self._assume, *([more] if isinstance(more, str) else more)]
+        return commands.deps(self._text, assume=assume, **options_of(self._limits) | flags)
 
     def to_dict(self) -> Json:
         """The problem that it was made from."""

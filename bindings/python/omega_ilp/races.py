@@ -44,12 +44,12 @@ class RaceReport(Result):
     @property
     def races(self) -> list[Race]:
         """One for each pair of operations that can race."""
-        return [Race._of(it) for it in self["Races"]]
+        return [Race._of(it) for it in self._data.get("Races", ())]
 
     @property
     def limits(self) -> list[str]:
         """What narrows the verdict."""
-        return list(self["Limits"])
+        return list(self._data.get("Limits", ()))
 
     def __bool__(self) -> bool:
         if self.race is None:

@@ -1,7 +1,7 @@
 """What the results of all commands share."""
 
 import copy
-from collections.abc import Callable, KeysView
+from collections.abc import Callable, Iterator, KeysView
 from typing import Any
 
 from ._calls import Json
@@ -20,6 +20,9 @@ class Result:
 
     def __contains__(self, key: object) -> bool:
         return key in self._data
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._data)
 
     def keys(self) -> KeysView[str]:
         return self._data.keys()

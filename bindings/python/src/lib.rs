@@ -28,7 +28,7 @@ fn failure(error: formats::Error) -> PyErr {
     if error.stop().is_some() { UndecidedError::new_err(error.to_string()) } else { refusal(error) }
 }
 
-/// Runs a command, and gives its result and its notes.
+/// Runs a command, and gives its result, its notes, and whether it is undecided.
 #[pyfunction]
 fn command(
     py: Python,
@@ -37,11 +37,11 @@ fn command(
     flags: &str,
     limits: Limits,
     is_long: bool,
-) -> PyResult<(String, String)> {
+) -> PyResult<(String, String, bool)> {
     let texts = Vec::from_iter(texts.iter().map(String::as_str));
     let is_long = is_long || texts.iter().any(|text| text.len() > run::LONG_TEXT);
     let report = limits.run(py, is_long, |options, _| Request::new(flags, options.clone())?.run(name, &texts))?;
-    report.map(|report| (report.text().into(), report.notes().into())).map_err(failure)
+    report.map(|it| (it.text().into(), it.notes().into(), it.status() == formats::Status::Undecided)).map_err(failure)
 }
 
 /// Runs `omega-cli`, and gives its exit status.

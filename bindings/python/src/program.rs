@@ -9,6 +9,8 @@ use pyo3::types::{PyInt, PyString};
 
 /// The most schedules that a thread takes at once. They share what a checker learns, and threads share the rest evenly.
 const MAX_BATCH: usize = 64;
+/// A short list still makes this many, so that all threads get some.
+const MIN_BATCHES: usize = 16;
 
 #[pyclass(frozen, module = "omega_ilp._native")]
 pub struct Program(Deep<PreparedProblem>);
@@ -99,7 +101,7 @@ impl Program {
                 read => read.err(),
             });
         }
-        let batches = Vec::from_iter(proposals.chunks((proposals.len() / 16).clamp(1, MAX_BATCH)));
+        let batches = Vec::from_iter(proposals.chunks((proposals.len() / MIN_BATCHES).clamp(1, MAX_BATCH)));
         let rule = |job: usize, _: &_, solver: &mut _| self.0.rule_each(batches[job], solver);
         let mut rulings = limits.on_threads(py, batches.len(), threads.max(1), rule)?.into_iter().flatten();
         let results = faults.into_iter().filter_map(|fault| match fault {

@@ -89,7 +89,7 @@ fn exponent_for(base: &omega::Term, term: &omega::Term) -> PyResult<u16> {
 }
 
 impl Term {
-    /// `NotImplemented` lets the other operand try, as an array may.
+    /// `NotImplemented` lets the other operand try.
     fn with(
         &self,
         other: &Bound<PyAny>,

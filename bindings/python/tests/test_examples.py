@@ -41,9 +41,10 @@ def test_docstrings():
     assert sum(it.attempted for it in results) > 30
 
 
-@pytest.mark.parametrize("page", ["docs/python.md", "docs/triton.md", "bindings/python/README.md"])
+@pytest.mark.parametrize("page", ["docs/python.md", "docs/triton.md", "docs/smtlib.md", "bindings/python/README.md"])
 def test_manual(root, page, monkeypatch, tmp_path):
     monkeypatch.chdir(root)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     blocks = re.findall(r"```python\n(.*?)```", (root / page).read_text(), re.DOTALL)
     assert blocks
     # Triton reads a kernel's source from its file.

@@ -162,3 +162,23 @@ def test_a_set_of_parameters_restricts_them():
     assert omega.Relation("[n] -> { S[i] : i < n }") & sizes == "[n] -> { S[i] : i < n and n > 5 }"
     assert omega.Relation(sizes) & "{ S[0] }" == "[n] -> { S[0] : n > 5 }"
     assert omega.Relation("{ S[i] -> A[i] }").restrict_domain(sizes) == "[n] -> { S[i] -> A[i] : n > 5 }"
+
+
+def test_a_limit_is_never_returned_as_the_answer():
+    nest = {"Lo": [0], "Hi": [9], "Accesses": [{"Array": "sum", "Write": True, "Index": []}]}
+    with pytest.raises(omega.UndecidedError, match="max-steps"):
+        omega.disjuncts({"Nest": nest, "Schedule": {"Sizes": [4], "Perm": [1, 0]}}, max_steps=1)
+    launch = {"Name": "x" * (2 << 20), "Grid": [1], "Tensors": {}, "Ops": []}
+    report = omega.race(launch, max_memory=1)
+    assert (report.race, report.races, list(report)) == (None, [], ["Race", "Reason"])
+
+
+def test_what_is_passed_over_is_warned_of(tmp_path):
+    with pytest.warns(match="`Onto` has no effect"):
+        omega.solve({"Vars": []}, onto="x")
+    with pytest.warns(match="only up to its first check"):
+        omega.solve("(check-sat) (assert false) (check-sat)", input="smt2")
+    file = tmp_path / "a.c"
+    file.write_text("#pragma scop\nfor (i = 0; i < n; i++) a[at[i]] = 0;\n#pragma endscop\n")
+    with pytest.warns(match="not an exact program"):
+        assert omega.Program.from_c(file) == []

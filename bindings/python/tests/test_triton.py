@@ -4,6 +4,7 @@ import importlib.util
 import itertools
 import json
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -180,3 +181,66 @@ def test_the_marker_fails_a_test_that_can_race(pytester):
     result = pytester.runpytest_subprocess("--strict-markers")
     result.assert_outcomes(passed=1, failed=2)
     result.stdout.fnmatch_lines(["*two programs race on `out`*", "*launched no Triton kernel*"])
+
+
+@triton.jit
+def placed(out, strides, PLACE: tl.constexpr):
+    tl.store(out + PLACE(tl.program_id(0) * strides[0]), 1.0)
+
+
+def scaled(factor):
+    factor = tl.constexpr(factor)
+
+    @triton.jit
+    def place(at):
+        return at * factor
+
+    return place
+
+
+def test_constants_that_print_alike_are_told_apart():
+    with capture() as launches:
+        for factor in (1, 0):
+            placed[(4,)](Bare(), (2, 5), scaled(factor))
+    assert [launch.check().race for launch in launches] == [False, True]
+
+
+def test_any_size_frees_a_one_in_a_tuple():
+    with capture() as launches:
+        placed[(4,)](Bare(), (1, 5), scaled(1))
+    assert [launches[0].check(any_size=it).race for it in (False, True)] == [False, True]
+
+
+@triton.jit
+def preset(counter):
+    tl.store(counter, 7)
+
+
+@triton.jit
+def late_comers(counter, out):
+    if tl.atomic_add(counter, 1) >= 7:
+        tl.store(out, 1.0)
+
+
+def test_only_its_own_kernel_is_taken_to_restore_a_counter():
+    counter = Tensor("i32", 1, [0])
+    with capture() as launches:
+        for _ in range(2):
+            late_comers[(4,)](counter, Bare())
+        preset[(1,)](counter)
+        late_comers[(4,)](counter, Bare())
+    assert [launch.check().race for launch in launches] == [False, False, False, True]
+
+
+def test_kernels_that_run_are_recorded_from_any_thread_and_when_compiled(monkeypatch):
+    def on_device(kernel, counter, *, grid, warmup):
+        if grid == (1,):
+            with ThreadPoolExecutor() as pool:
+                pool.submit(preset[(2,)], counter).result()
+        return {(3,): lambda *args: None}
+
+    monkeypatch.setattr(triton.runtime.jit.JITFunction, "run", on_device)
+    with capture(run=True) as launches:
+        compiled = preset[(1,)](Bare("int32"))
+        compiled[(3,)](Bare("int32"))
+    assert [launch.grid for launch in launches] == [(1,), (2,), (3,)]

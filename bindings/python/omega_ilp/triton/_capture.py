@@ -1,8 +1,10 @@
 """Records launches, by standing in for the two methods through which Triton runs a kernel."""
 
 import operator
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 from unittest.mock import patch
 
@@ -10,6 +12,9 @@ from .. import _native
 from .._calls import limits
 from . import _memory
 from ._launch import Launch
+
+# A tensor, and the kernel that writes it.
+Written = tuple[Any, Any]
 
 
 @contextmanager
@@ -31,6 +36,12 @@ def capture(*, run: bool = False, capability: int = 90) -> Iterator[list[Launch]
         yield recorder.launches
 
 
+def _options(kernel: Any, kwargs: dict[str, Any], grid: Any) -> dict[str, Any]:
+    """The keywords for a launch of a compiled kernel, which gets all its arguments by position."""
+    options = {key: value for key, value in kwargs.items() if key not in kernel.arg_names}
+    return options | {"grid": grid, "warmup": False}
+
+
 class NotCompiled:
     """What a launch gives when nothing runs. Code that sizes its grid by a compiled kernel's resources gets modest ones."""
 
@@ -40,15 +51,38 @@ class NotCompiled:
         shared, num_warps, num_stages = 1024, 4, 1
 
     def __init__(self, kernel: Any, kwargs: dict[str, Any]) -> None:
-        self._kernel = kernel
-        self._options = {key: value for key, value in kwargs.items() if key not in kernel.arg_names}
+        self._kernel, self._kwargs = kernel, kwargs
 
     def __getitem__(self, grid: Any) -> Any:
-        """A compiled kernel is launched with all its arguments by position."""
-        return lambda *args, stream=None: self._kernel.run(*args, **self._options | {"grid": grid, "warmup": False})
+        return lambda *args, stream=None: self._kernel.run(*args, **_options(self._kernel, self._kwargs, grid))
 
     def _init_handles(self) -> None:
         pass
+
+
+class Compiled:
+    """What a launch gives when kernels run: Triton's own compiled kernel, whose launches are recorded too."""
+
+    def __init__(self, compiled: Any, record: Callable[[Any, tuple[Any, ...]], None]) -> None:
+        self._compiled, self._record = compiled, record
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._compiled, name)
+
+    def __getitem__(self, grid: Any) -> Any:
+        def launch(*args: Any, **kwargs: Any) -> Any:
+            self._record(grid, args)
+            return self._compiled[grid](*args, **kwargs)
+
+        return launch
+
+
+class Nesting(threading.local):
+    """Whether a thread's call comes from within another that is being recorded, or being run."""
+
+    def __init__(self) -> None:
+        self.is_recording = self.is_running = False
+        self.written: list[Written] = []
 
 
 class Recorder:
@@ -59,31 +93,36 @@ class Recorder:
         self._compiler = Compiler(capability)
         self._runs = run
         self._barrier_before_release = barrier_before_release
-        # Whether a call comes from within another that is being recorded, or being run.
-        self._is_recording = self._is_running = False
+        self._nesting = Nesting()
         # What kernels that did not run would have written. Holding them also keeps their memory from being reused.
-        self._stale: list[Any] = []
-        self._written: list[Any] = []
+        self._stale: list[Written] = []
 
     def standing_in(self, kind: Any, record: Any) -> Any:
         original = kind.run
 
-        def run(kernel: Any, /, *args: Any, **kwargs: Any) -> Any:
-            if self._is_running:
+        def intercept(kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any], may_run: bool) -> Any:
+            nesting = self._nesting
+            if nesting.is_running:
                 return original(kernel, *args, **kwargs)
-            is_outermost = not self._is_recording
+            is_outermost = not nesting.is_recording
             try:
-                self._is_recording = True
+                nesting.is_recording = True
                 if not kwargs.get("warmup"):
                     record(kernel, args, dict(kwargs))
-                self._is_running = is_outermost and self._runs
-                return original(kernel, *args, **kwargs) if self._is_running else NotCompiled(kernel, kwargs)
+                nesting.is_running = is_outermost and may_run
+                if not nesting.is_running:
+                    return NotCompiled(kernel, kwargs)
+                compiled = original(kernel, *args, **kwargs)
+                return compiled and Compiled(compiled, partial(again, kernel, kwargs))
             finally:
                 if is_outermost:
-                    self._stale += [] if self._runs else self._written
-                    self._is_recording, self._is_running, self._written = False, False, []
+                    self._stale += [] if self._runs else nesting.written
+                    nesting.is_recording, nesting.is_running, nesting.written = False, False, []
 
-        return patch.object(kind, "run", run)
+        def again(kernel: Any, kwargs: dict[str, Any], grid: Any, args: tuple[Any, ...]) -> None:
+            intercept(kernel, args, _options(kernel, kwargs, grid), may_run=False)
+
+        return patch.object(kind, "run", lambda kernel, /, *args, **kwargs: intercept(kernel, args, kwargs, self._runs))
 
     def autotuner(self, tuner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         from triton.compiler.errors import CompileTimeAssertionFailure
@@ -120,18 +159,19 @@ class Recorder:
         constants = {it.name: call.values[it.name] for it in kernel.params if it.is_constexpr}
         options = {key: value for key, value in kwargs.items() if key not in call.values}
         general = self._compiler.bind(kernel, args, kwargs, is_general=True)
-        contents = self._contents(tensors, written)
-        self._written += [tensors[name] for name in written if name in tensors]
+        contents = self._contents(kernel, tensors, written)
+        self._nesting.written += [(tensors[name], kernel) for name in written if name in tensors]
         name, has_barrier = kernel.__name__, self._barrier_before_release
         self.launches.append(
             Launch(name, extents, numbers, constants | options, ir, contents, aliases, has_barrier, general.ir)
         )
 
-    def _contents(self, tensors: dict[str, Any], written: list[str]) -> dict[str, list[int]]:
-        """A table that an earlier kernel should have filled holds nothing true. Locks and counters are taken to be restored."""
-        fresh = (
-            name
-            for name, it in tensors.items()
-            if name in written or not any(_memory.overlap(it, old) for old in self._stale)
-        )
+    def _contents(self, kernel: Any, tensors: dict[str, Any], written: list[str]) -> dict[str, list[int]]:
+        """What an earlier kernel should have written holds nothing true. A kernel is taken to restore its own locks and counters."""
+
+        def is_stale(name: str) -> bool:
+            others = (old for old, writer in self._stale if not (writer is kernel and name in written))
+            return any(_memory.overlap(tensors[name], old) for old in others)
+
+        fresh = (name for name in tensors if not is_stale(name))
         return {name: values for name in fresh if (values := _memory.contents(tensors[name])) is not None}

@@ -16,13 +16,18 @@ from triton.runtime.jit import KernelParam, create_function_from_signature
 class Compiler:
     def __init__(self, capability: int) -> None:
         self._backend = make_backend(GPUTarget("cuda", capability, 32))
-        self._known: dict[tuple[Any, ...], str] = {}
+        # The constants are kept beside the IR, so that no other object gets the identity of one.
+        self._known: dict[tuple[Any, ...], tuple[str, Any]] = {}
 
     def bind(self, kernel: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any], is_general: bool) -> "Call":
         """A general call is not specialised to the values of its integers, as Triton does for 1."""
         params = kernel.params
         if is_general:
             params = [KernelParam(it.num, it._param, True, True) for it in params]
+            # In a tuple, Triton specialises whatever it is told.
+            fixed = {it.name for it in params if it.is_constexpr}
+            args = tuple(it if own.name in fixed else _without_ones(it) for own, it in zip(params, args, strict=False))
+            kwargs = {name: it if name in fixed else _without_ones(it) for name, it in kwargs.items()}
         values, kinds, _ = create_function_from_signature(kernel.signature, params, self._backend)(*args, **kwargs)
         return Call(self, kernel, values, kinds, dict(kwargs))
 
@@ -34,7 +39,7 @@ class Compiler:
             # The checks for overflow add nothing but operations.
             kwargs = call.kwargs | {"debug": False, "sanitize_overflow": False}
             options, signature, constants, attributes = kernel._pack_args(backend, kwargs, call.values, call.kinds, {})
-        key = kernel, repr(call.kinds), repr(options)
+        key = kernel, repr(call.kinds), repr(options), _identity(tuple(constants.values()))
         if key not in self._known:
             source, context = ASTSource(kernel, signature, constants, attributes), ir.context()
             ir.load_dialects(context)
@@ -43,8 +48,8 @@ class Compiler:
             stages: dict[str, Any] = {}
             backend.add_stages(stages, options, source.language)
             module = source.make_ir(backend.target, options, functions, modules, context)
-            self._known[key] = str(stages["ttir"](module, {}))
-        return self._known[key]
+            self._known[key] = str(stages["ttir"](module, {})), constants
+        return self._known[key][0]
 
 
 class Call:
@@ -72,3 +77,18 @@ def _flattened(kind: Any, value: Any) -> Iterator[Any]:
         yield from (value.base, *value.shape, *value.strides)
     elif kind != "constexpr":
         yield value
+
+
+def _identity(constant: Any) -> Any:
+    """Equal only for constants that compile alike. Two functions may well print alike."""
+    if isinstance(constant, tuple):
+        return tuple(map(_identity, constant))
+    return repr(constant) if isinstance(constant, int | float | str | None) else id(constant)
+
+
+def _without_ones(value: Any) -> Any:
+    """A tuple with 3 for each 1, which has the same type and is not special. Anything else stays."""
+    if not isinstance(value, tuple):
+        return value
+    items = [3 if type(it) is int and it == 1 else _without_ones(it) for it in value]
+    return type(value)(*items) if hasattr(value, "_fields") else tuple(items)

@@ -53,7 +53,7 @@ def check_ir(
     """
     flags |= _flags(grid, args or {}, init or {}, aliases or {})
     flags |= {"file": path and os.fspath(path), "format": "json", "diagnostics": True}
-    text, diagnostics = call("race", [] if source is None else [source], flags)
+    text, diagnostics, _ = call("race", [] if source is None else [source], flags)
     return RaceReport(loads(text), diagnostics)
 
 
@@ -71,7 +71,7 @@ class Launch:
     init: dict[str, list[int]] = field(repr=False)
     """The contents of small integer tensors."""
     aliases: dict[str, Alias]
-    """For each tensor that overlaps another, that one and the distance in bytes."""
+    """For each tensor that overlaps another, the first of their group and the distance in bytes."""
     barrier_before_release: bool = field(repr=False)
     _general_ir: Callable[[], str] | None = field(repr=False)
 
@@ -94,7 +94,7 @@ class Launch:
     def to_dict(self) -> Json:
         """The launch in the JSON format, which `omega_ilp.race` takes."""
         flags = _flags(self.grid, self.args, self.init, self.aliases)
-        return loads(call("extract", [self.ir], flags | {"barrier_before_release": self.barrier_before_release})[0])
+        return loads(call("extract", [self.ir], flags | {"barrier_before_release": self.barrier_before_release}).text)
 
     def __getstate__(self) -> Json:
         return vars(replace(self, _general_ir=None))
