@@ -10,7 +10,7 @@ import projection
 import scripts
 import versus
 
-SECTIONS = ("peers", "steps", "projection", "scripts", "race", "growth", "command", "bindings")
+SECTIONS = ("peers", "steps", "projection", "scripts", "race", "growth", "command", "bindings", "limits")
 
 
 def main() -> None:
@@ -39,7 +39,7 @@ def main() -> None:
                 growth.report(options.cli)
             case "command":
                 command.report(options.cli)
-            case "bindings":
+            case "bindings" | "limits":
                 pass  # bench/run has run these, in the environment that holds the package.
 
 
