@@ -322,6 +322,7 @@ fn a_name_takes_no_other_meaning_than_it_was_given() {
     for (script, end) in [
         ("(declare-fun rem (Int Int) Int) (assert (= (rem 7 3) 5)) (check-sat)", "was refused\") unknown"),
         ("(define-fun-rec rem ((a Int) (b Int)) Int 10) (assert (= (rem 7 3) 10)) (check-sat)", "unknown"),
+        ("(declare-datatype P ((rem (a Int) (b Int)))) (assert (distinct (rem 7 3) (rem 4 3))) (check-sat)", "unknown"),
         ("(push 1) (declare-fun rem (Int Int) Int) (pop 1) (assert (= (rem 7 3) 5)) (check-sat)", "unsat"),
         ("(reset-assertions) (define-fun x () Int (to_int 1.5)) (assert (= x 7)) (check-sat)", "unknown"),
         ("(declare-const z Real) (declare-const z Int) (assert (= z 7)) (check-sat)", " sat"),

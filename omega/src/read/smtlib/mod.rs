@@ -33,5 +33,5 @@ mod write;
 
 pub use channel::Channel;
 pub use reply::{Doubt, Reply};
-pub use session::{Session, read, read_with_booleans};
+pub use session::{Session, goes_on, read, read_with_booleans};
 pub use write::write;

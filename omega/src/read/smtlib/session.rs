@@ -129,13 +129,7 @@ impl Session {
     fn answer(&mut self, command: Result<Tree, Error>, decide: Decide<'_>) -> Reply {
         let asserts = command.as_ref().map_or(true, |tree| may_assert(name(tree)));
         let defines = command.as_ref().is_ok_and(|tree| name(tree).starts_with("define-"));
-        let reply = command.and_then(|tree| {
-            let reply = self.execute(&tree, decide);
-            if matches!(reply, Err(_) | Ok(Reply::Unsupported(_))) {
-                declared_names(&tree).into_iter().for_each(|name| self.stack.refuse_name(name));
-            }
-            reply
-        });
+        let reply = command.and_then(|tree| self.attempt(&tree, decide));
         let reply = reply.map_err(|error| self.count_overflow(error)).unwrap_or_else(Reply::Error);
         if !matches!(reply, Reply::Error(_)) {
             self.overflows = 0;
@@ -144,6 +138,15 @@ impl Session {
             let line = if let Error::Syntax { line, .. } = error { *line } else { 1 };
             self.stack.refuse(line, defines && self.settings.has_global_declarations());
             self.checked = None;
+        }
+        reply
+    }
+
+    /// Runs a command. If it fails, what it would have declared must not be taken for something else of that name.
+    fn attempt(&mut self, tree: &Tree, decide: Decide<'_>) -> Result<Reply, Error> {
+        let reply = self.execute(tree, decide);
+        if matches!(reply, Err(_) | Ok(Reply::Unsupported(_))) {
+            declared_names(tree).into_iter().for_each(|name| self.stack.refuse_name(name));
         }
         reply
     }
@@ -311,6 +314,8 @@ fn declared_names(command: &Tree) -> Vec<&str> {
     let symbols = match name(command) {
         "declare-const" | "declare-fun" | "define-const" | "define-fun" | "define-fun-rec" => vec![subject],
         "define-funs-rec" => subject.members().filter_map(|it| it.members().next()).collect(),
+        // Constructors and selectors lie at depths that vary with the dialect.
+        "declare-datatype" | "declare-datatypes" => command.root().descendants().collect(),
         _ => Vec::new(),
     };
     symbols.into_iter().filter_map(|it| it.symbol().ok()).filter(|name| !is_built_in(name)).collect()
@@ -345,6 +350,21 @@ pub fn read_with_booleans(script: &str) -> Result<System, Error> {
     read_naming(script, &[Sort::Int, Sort::Bool])
 }
 
+/// Whether a script asserts or asks anything after its first check, where [`read`] stops.
+///
+/// ```
+/// assert!(omega::smtlib::goes_on("(check-sat) ( assert false)"));
+/// assert!(!omega::smtlib::goes_on("(check-sat) (get-model) ; (assert false)"));
+/// ```
+pub fn goes_on(script: &str) -> bool {
+    let mut reader = Reader::default();
+    reader.feed(script);
+    reader.close();
+    let commands = std::iter::from_fn(|| reader.next()).flatten().take_while(|tree| name(tree) != "exit");
+    let is_check = |tree: &Tree| name(tree).starts_with("check-sat");
+    commands.skip_while(|tree| !is_check(tree)).skip(1).any(|tree| is_check(&tree) || name(&tree) == "assert")
+}
+
 fn read_naming(script: &str, named: &[Sort]) -> Result<System, Error> {
     let mut session = Session::new(Solver::default());
     let mut assumed = Vec::new();
@@ -356,7 +376,7 @@ fn read_naming(script: &str, named: &[Sort]) -> Result<System, Error> {
                 assumed = session.assume(&tree)?;
                 break;
             }
-            name => match session.execute(&tree, &mut |solver, system| solver.solve(system))? {
+            name => match session.attempt(&tree, &mut |solver, system| solver.solve(system))? {
                 Reply::Unsupported(error) if may_assert(name) => return Err(error),
                 _ => {}
             },

@@ -193,6 +193,11 @@ impl<'a> Expr<'a> {
         std::iter::successors(within(self.at + 1), move |member| within(member.node().next))
     }
 
+    /// All that lies inside it, at any depth.
+    pub fn descendants(self) -> impl Iterator<Item = Expr<'a>> {
+        (self.at + 1..self.node().next).map(move |at| Expr { at, ..self })
+    }
+
     pub fn list(self, wanted: &str) -> Result<impl Iterator<Item = Expr<'a>> + Clone + use<'a>, Error> {
         self.of_kind(Kind::List, wanted).map(Expr::members)
     }
