@@ -90,8 +90,11 @@ impl<'u> Walk<'u, '_> {
         let stamp = self.latest_stamp(place.base);
         let is_contended = self.open.iter().any(|id| self.trace.frames[*id].is_team() && self.changes(*id, place.base));
         let scope = Scope { frame: stamp.frame, team: self.team().filter(|_| is_contended) };
-        let has_start =
-            self.trace.memory.symbol(place.base).is_some_and(|id| self.file.unit.symbols[id].initialiser.is_some());
+        let has_start = self
+            .trace
+            .memory
+            .symbol(place.base)
+            .is_some_and(|id| self.file.unit.symbols[id].initialiser.is_some() || self.keeps_start(id));
         let (operation, operands) = match expr.ty.pointee() {
             Some(_) => (format!("rows {} {scope:?}", stamp.serial), vec![place.version.into()]),
             None => (route(&format!("load {} {scope:?}", stamp.serial), place), operands(place)),

@@ -129,7 +129,7 @@ impl Walk<'_, '_> {
     fn divide(&mut self, a: &Term, divisor: &Number) -> [Var; 2] {
         // The fact holds on every way through the code, also where the operands are out of their type's range. So the
         // results get a type that rules no operands out.
-        let ty = Integer { bits: 128, is_signed: true };
+        let ty = Integer::new(128, true);
         let (b, variables) = (&divisor.term, &mut self.trace.variables);
         let [quotient, rest] =
             ["/", "%"].map(|sign| variables.result(sign.into(), vec![a.clone(), b.clone()], Some(ty)).0);

@@ -68,12 +68,12 @@ impl Walk<'_, '_> {
             return cell;
         }
         let mut value = self.unknown_in(cell.base, Role::Input, Scope::default());
-        let is_main = self.file.unit.symbols[self.function.symbol].name == "main";
-        let is_own = matches!(it.storage, Storage::Static | Storage::Global { is_internal: true });
         // The value that it starts with, if the file gives one, and if that is known.
         let start = match &it.initialiser {
             Some(Initialiser::Value(start)) => Some(self.constant_of(start)),
-            None if is_own && !it.ty.is_const && it.ty.integer().is_some() => Some(Some(omega::Int::ZERO)),
+            None if it.is_lasting() && it.is_defined && !it.ty.is_const && it.ty.integer().is_some() => {
+                Some(Some(omega::Int::ZERO))
+            }
             _ => None,
         };
         if let (Some(start), Value::Number(Number { term, .. })) = (start, &mut value) {
@@ -81,7 +81,7 @@ impl Walk<'_, '_> {
             match start {
                 Some(start) if it.ty.is_const => *term = start.into(),
                 // No input can give it another value, so a witness must not.
-                start if is_main || it.ty.is_const || (is_own && !self.file.aliases.may_change(symbol)) => {
+                start if it.ty.is_const || self.keeps_start(symbol) => {
                     self.trace.variables[var].role =
                         start.map_or(Role::Opaque, |start| Role::Guessed(var.equals(start)));
                 }
@@ -90,6 +90,16 @@ impl Walk<'_, '_> {
         }
         self.state.values.insert(cell.base, value.into());
         cell
+    }
+
+    /// Whether a global or a static of this file still has its first value when the function is entered.
+    pub(super) fn keeps_start(&self, symbol: SymbolId) -> bool {
+        let (it, is_main) =
+            (&self.file.unit.symbols[symbol], self.file.unit.symbols[self.function.symbol].name == "main");
+        let is_own = matches!(it.storage, Storage::Static | Storage::Global { is_internal: true });
+        it.is_lasting()
+            && (it.is_defined || it.initialiser.is_some())
+            && (is_main || (is_own && !self.file.aliases.may_change(symbol)))
     }
 
     /// The value of a global's initialiser, which compilers let name other constants.

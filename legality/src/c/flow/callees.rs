@@ -5,11 +5,13 @@
 
 use crate::c::ir::{Expr, ExprKind, Form, Function, Node, Stmt, StmtKind, Storage, SymbolId, Unit};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 pub struct Callees<'u> {
     bodies: FxHashMap<SymbolId, Body<'u>>,
     in_teams: FxHashSet<SymbolId>,
+    writers: OnceCell<FxHashSet<SymbolId>>,
 }
 
 /// A function of the file, with what it names.
@@ -42,7 +44,8 @@ impl<'u> Callees<'u> {
             let has_directives = constructs(&function.body).next().is_some();
             (function.symbol, Body { function, functions, lasting, has_directives })
         });
-        let mut callees = Callees { bodies: bodies.collect(), in_teams: FxHashSet::default() };
+        let mut callees =
+            Callees { bodies: bodies.collect(), in_teams: FxHashSet::default(), writers: OnceCell::new() };
         callees.in_teams = callees.closure(callees.entries(unit)).into_iter().collect();
         callees
     }
@@ -96,6 +99,22 @@ impl<'u> Callees<'u> {
     /// The functions of the file that some code may call, at any remove.
     pub fn reached(&self, code: &Stmt) -> impl Iterator<Item = &Body<'u>> {
         self.closure(functions(code)).into_iter().filter_map(|id| self.bodies.get(&id))
+    }
+
+    /// The functions that write, and those that may call one at any remove. They are found once, so `writes` must not vary.
+    pub fn writers(&self, writes: impl Fn(&Function) -> bool) -> &FxHashSet<SymbolId> {
+        self.writers.get_or_init(|| {
+            let (mut callers, mut found) = (FxHashMap::<_, Vec<_>>::default(), FxHashSet::default());
+            for (id, body) in &self.bodies {
+                body.functions.iter().for_each(|callee| callers.entry(*callee).or_default().push(*id));
+                found.extend(writes(body.function).then_some(*id));
+            }
+            let mut pending = Vec::from_iter(found.iter().copied());
+            while let Some(id) = pending.pop() {
+                pending.extend(callers.remove(&id).into_iter().flatten().filter(|it| found.insert(*it)));
+            }
+            found
+        })
     }
 
     pub fn may_run_in_team(&self, function: SymbolId) -> bool {

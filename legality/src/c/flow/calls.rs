@@ -9,7 +9,7 @@ use super::memory::{BaseId, Key, Pointer, Shape, Step};
 use super::state::{Change, Value};
 use super::trace::{FrameKind, TeamKind};
 use super::variables::{Role, Scope};
-use crate::c::ir::{Expr, ExprKind, Node, Reach, Span, Stmt, StmtKind, Storage, Type, TypeKind};
+use crate::c::ir::{Expr, ExprKind, Function, Node, Reach, Span, Stmt, StmtKind, Storage, Type, TypeKind};
 use crate::c::is_among;
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -95,11 +95,8 @@ impl<'u> Walk<'u, '_> {
             | Node::Stmt(Stmt { kind: StmtKind::Unknown(_), .. }) => false,
             Node::Expr(_) | Node::Stmt(_) => true,
         };
-        is_known(callee)
-            || body(callee).is_some_and(|first| {
-                let mut all = callees.reached(&first.function.body).chain([first]);
-                all.all(|it| it.function.refusal.is_none() && Node::Stmt(&it.function.body).all().all(is_harmless))
-            })
+        let writes = |it: &Function| it.refusal.is_some() || !Node::Stmt(&it.body).all().all(is_harmless);
+        is_known(callee) || body(callee).is_some_and(|it| !callees.writers(writes).contains(&it.function.symbol))
     }
 
     fn reach(&self, callee: &Expr) -> Reach {

@@ -81,7 +81,7 @@ impl<'u> Walk<'u, '_> {
         let Stepping { symbol, target, amount, is_down, span } = counter_of(it).filter(|_| !summary.changes_counter)?;
         let cell = self.binding(symbol);
         let first = (**entry.get(&cell.base)?).clone();
-        let (start, ty) = (first.position()?, target.ty.integer().unwrap_or(Integer { bits: 64, is_signed: true }));
+        let (start, ty) = (first.position()?, target.ty.integer().unwrap_or(Integer::new(64, true)));
         let (accesses, amount) = (self.trace.accesses.len(), self.number(amount));
         self.trace.accesses.truncate(accesses);
         let is_size = is_affected

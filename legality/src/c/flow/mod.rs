@@ -116,6 +116,8 @@ struct Walk<'u, 'c> {
     halts: usize,
     /// How many labels with names have been passed.
     labels: usize,
+    /// The last number that was given to a [`State::comeback`].
+    comebacks: usize,
     /// The callee in which the walk was given up.
     culprit: Option<SymbolId>,
     trace: Trace<'u>,
@@ -177,6 +179,7 @@ pub fn trace<'u>(
             calls: 0,
             halts: 0,
             labels: 0,
+            comebacks: 0,
             culprit: None,
             serial: 0,
             quiet: FxHashSet::default(),

@@ -104,7 +104,8 @@ impl Value {
 pub struct State {
     pub guard: Guard,
     pub is_dead: bool,
-    /// The number of the latest label on the way here that later code jumps back to, or 0.
+    /// The latest point on the way here at which the guard lost track: a label that later code jumps back to, or where ways
+    /// from different such points meet. Each has a number of its own, and 0 is the function's start.
     pub comeback: usize,
     pub values: FxHashMap<BaseId, Rc<Value>>,
 }
@@ -311,7 +312,8 @@ impl Walk<'_, '_> {
         let mut is_theirs = theirs.clone();
         if other.comeback != self.state.comeback {
             let way = self.trace.variables.add("the way taken".into(), Role::Opaque, self.here(), None);
-            (is_theirs, self.state.comeback) = (way.at_least(0).into(), other.comeback.max(self.state.comeback));
+            self.comebacks += 1;
+            (is_theirs, self.state.comeback) = (way.at_least(0).into(), self.comebacks);
         }
         for (cell, value) in differing {
             let chosen = self.select(&is_theirs, &other.values[&cell], &value);

@@ -218,7 +218,7 @@ impl<'u> Walk<'u, '_> {
         let cases = Vec::from_iter(
             labels.iter().filter_map(|label| if let Label::Case(range) = label { Some(&**range) } else { None }),
         );
-        let int = Integer { bits: 32, is_signed: true };
+        let int = Integer::new(32, true);
         let promoted = value.ty.integer().map(|ty| if ty.bits < int.bits { int } else { ty });
         let is_plain =
             |bound: &Expr| bound.constant().zip(promoted).is_some_and(|(bound, ty)| ty.wrap(&bound) == bound);
@@ -294,7 +294,8 @@ impl<'u> Walk<'u, '_> {
         }
         self.state.guard = frame.and_then(|frame| frame.level()?.guard);
         self.trace.labels.push(self.trace.mark());
-        (self.state.is_dead, self.state.comeback) = (false, self.trace.labels.len());
+        self.comebacks += 1;
+        (self.state.is_dead, self.state.comeback) = (false, self.comebacks);
         let declared = Node::Stmt(&self.function.body).statements().filter_map(|it| match it.kind {
             StmtKind::Declare(symbol, _) if it.span.first < jump.first => Some(symbol),
             _ => None,

@@ -61,7 +61,7 @@ pub enum Origin {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Update {
     By(Reducer),
-    /// It has the form of such an update, but the types may not allow it.
+    /// It has the form of such an update, but its types or a call in it may not allow it.
     Doubtful,
     /// It stores this value, and reads nothing from the place.
     Store(Term),

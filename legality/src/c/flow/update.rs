@@ -6,7 +6,7 @@
 use super::Walk;
 use crate::c::ir::{Atomic, Expr, ExprKind, Float, Integer, Node, Operator, Reducer, Stmt, StmtKind, Type, TypeKind};
 
-/// The parts of an update. The operator is `None` if the form is right and the types are not.
+/// The parts of an update. The operator is `None` if the form is right, and the types or a call may not be.
 type Parts<'u> = Vec<(&'u Expr, Option<Reducer>)>;
 
 pub fn has_effect(expr: &Expr) -> bool {
@@ -83,11 +83,11 @@ fn keeps_order(operand: &Expr, target: &Type) -> bool {
 }
 
 impl<'u> Walk<'u, '_> {
-    /// Whether it can matter how often an expression runs. In an update that depends on the target, of which each thread
+    /// Whether a call in an expression may write. How often it runs in an update depends on the target, of which each thread
     /// has a copy.
     fn may_write(&self, expr: &Expr) -> bool {
         let writes = |it: &Expr| matches!(&it.kind, ExprKind::Call(callee, _) if !self.only_reads(callee));
-        has_effect(expr) || Node::Expr(expr).expressions().any(writes)
+        Node::Expr(expr).expressions().any(writes)
     }
 
     /// The target's places in a chain of one operator, such as `x + s - y`, or `s + s * x`, which multiplies.
@@ -137,10 +137,10 @@ impl<'u> Walk<'u, '_> {
         let core = value.unconverted();
         match &core.kind {
             // The second operand runs only for some values of the first.
-            ExprKind::And(pair) | ExprKind::Or(pair) if !self.may_write(&pair[1]) => {
+            ExprKind::And(pair) | ExprKind::Or(pair) if !has_effect(&pair[1]) => {
                 let reducer = if matches!(core.kind, ExprKind::And(_)) { Reducer::And } else { Reducer::Or };
                 parts(
-                    Some(reducer),
+                    Some(reducer).filter(|_| !self.may_write(&pair[1])),
                     &[pair.iter().find(|it| matches!(it.kind, ExprKind::Load(_))).and_then(|_| {
                         pair.iter().find_map(|it| own(it, target).filter(|_| keeps_order(it, &target.ty)))
                     })?],
@@ -158,14 +158,14 @@ impl<'u> Walk<'u, '_> {
             }
             ExprKind::Conditional(arms) => {
                 let [test, then, otherwise] = &**arms;
-                let (reducer, place, other) = extreme(test, then, target).filter(|_| !self.may_write(test))?;
+                let (reducer, place, other) = extreme(test, then, target).filter(|_| !has_effect(test))?;
                 let (kept, rest) =
                     own(then, target).map(|it| (it, otherwise)).or(own(otherwise, target).map(|it| (it, then)))?;
                 let is_plain =
                     [then, otherwise].iter().all(|it| keeps_order(it, &target.ty)) && carries(&core.ty, &target.ty);
                 let is_direct =
                     !matches!(&value.kind, ExprKind::Convert(inner) if matches!(inner.kind, ExprKind::Convert(_)));
-                parts(reducer.filter(|_| is_plain && is_direct), &[place, kept])
+                parts(reducer.filter(|_| is_plain && is_direct && !self.may_write(test)), &[place, kept])
                     .filter(|_| rest.unconverted() == other.unconverted())
             }
             // Such as `s += 0.5` on an integer, or `flag |= x` on a `_Bool`.
@@ -177,7 +177,8 @@ impl<'u> Walk<'u, '_> {
     /// The update that `if (test) then` is, if any.
     pub(super) fn guarded_update(&self, test: &'u Expr, [then, otherwise]: &'u [Stmt; 2]) -> Option<Parts<'u>> {
         let (target, value) = assignment(then).filter(|_| otherwise.kind == StmtKind::Block(Vec::new()))?;
-        let (reducer, place, other) = extreme(test, value, target).filter(|_| !self.may_write(test))?;
+        let (reducer, place, other) = extreme(test, value, target).filter(|_| !has_effect(test))?;
+        let reducer = reducer.filter(|_| !self.may_write(test));
         (value.unconverted() == other.unconverted() && target.ty.is_arithmetic())
             .then(|| vec![(place, reducer), (target, reducer)])
     }

@@ -42,7 +42,7 @@ impl Operator {
         let bits = |combine: fn(i128, i128) -> i128| Some(Int::from(combine(left.to_i128()?, right.to_i128()?)));
         let power = || {
             let bits = u32::try_from(right.to_i64()?).ok().filter(|bits| *bits < ty.bits)?;
-            Some(Integer { bits, is_signed: false }.modulus())
+            Some(Integer::new(bits, false).modulus())
         };
         let quotient = || Some(left.abs().div_floor(&right.abs())? * i64::from(left.signum() * right.signum()));
         let truth = |holds: bool| Int::from(i64::from(holds));

@@ -112,6 +112,8 @@ pub struct Symbol {
     pub life: Span,
     /// What a global or static variable starts with.
     pub initialiser: Option<Initialiser>,
+    /// Whether the file has a declaration of it without `extern`, so that without an initialiser it starts as 0.
+    pub is_defined: bool,
     /// Whether it is `threadprivate` or `_Thread_local`.
     pub is_per_thread: bool,
     /// Whether it is `declare target`.

@@ -9,10 +9,16 @@ use std::rc::Rc;
 pub struct Integer {
     pub bits: u32,
     pub is_signed: bool,
+    /// `_Bool` makes 1 of 2, where a bit-field of one bit makes 0.
+    pub is_bool: bool,
 }
 
 impl Integer {
-    pub const BOOL: Integer = Integer { bits: 1, is_signed: false };
+    pub const BOOL: Integer = Integer { bits: 1, is_signed: false, is_bool: true };
+
+    pub fn new(bits: u32, is_signed: bool) -> Integer {
+        Integer { bits, is_signed, is_bool: false }
+    }
 
     /// How many values it has.
     pub fn modulus(self) -> Int {

@@ -85,7 +85,7 @@ fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
 }
 
 fn number(value: i64, like: &Directive) -> Expr {
-    Expr { kind: ExprKind::Integer(value.into()), ty: Integer { bits: 64, is_signed: true }.into(), span: like.span }
+    Expr { kind: ExprKind::Integer(value.into()), ty: Integer::new(64, true).into(), span: like.span }
 }
 
 impl<'t> Trial<'t, '_> {

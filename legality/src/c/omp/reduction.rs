@@ -44,7 +44,9 @@ impl Judge<'_, '_> {
                 });
                 let doubt = match &access.update {
                     _ if access.place.base != base => Some("where the pointer points is not followed"),
-                    Some(Update::Doubtful) => Some("that depends on whether its values fit its type"),
+                    Some(Update::Doubtful) => {
+                        Some("that depends on whether its values fit its type, or on what a call in it writes")
+                    }
                     Some(Update::By(own)) if is_logical(*own) && is_logical(reducer) => {
                         Some("the two operators agree on flags")
                     }

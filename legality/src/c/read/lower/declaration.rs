@@ -18,15 +18,22 @@ struct Specified {
     is_per_thread: bool,
 }
 
+/// Where a declaration's attributes may be, and the token at which its first declarator starts.
+#[derive(Clone, Copy)]
+struct Head {
+    span: Span,
+    declarators: usize,
+}
+
 impl Lowering<'_, '_> {
     /// The names of the attributes that touch a piece of source, without their underscores.
     pub(super) fn attributes(&self, span: Span) -> Vec<&str> {
         self.attributes_where(span, |_| true)
     }
 
-    /// Those that are surely about the function that is named at a token: among the specifiers, or beside its own
-    /// declarator. Only these may promise something.
-    fn own_attributes(&self, head: Span, name: usize) -> Vec<&str> {
+    /// Those that are surely about the function that is named at a token: before the first declarator, or beside its own.
+    /// Only these may promise something.
+    fn own_attributes(&self, Head { span: head, declarators }: Head, name: usize) -> Vec<&str> {
         // The tokens outside brackets, each with the number of its declarator.
         let (mut outer, mut depth, mut commas) = (BTreeMap::new(), 0, 0);
         for (at, word) in (head.first..=head.last + 1).map(|at| (at, self.tokens.text(at))) {
@@ -41,7 +48,7 @@ impl Lowering<'_, '_> {
         let own = outer.range(..=name).next_back().map(|(_, number)| number);
         self.attributes_where(head, |attribute| match outer.get(&attribute.first) {
             None => attribute.first < head.first,
-            number => number == own || (number == Some(&0) && self.tokens.text(attribute.last) != ","),
+            number => number == own || attribute.first < declarators,
         })
     }
 
@@ -96,12 +103,12 @@ impl Lowering<'_, '_> {
         !self.tokens.is_in_system_header(head.last) && (has_label() || has_attribute() || has_pragma())
     }
 
-    /// The symbol that a declarator declares. `head` is where its attributes may be.
-    fn declare(&mut self, name: &Node<ast::Identifier>, ty: Type, class: Option<&Class>, head: Span) -> SymbolId {
-        let (first, name) = (self.span(name).first, source_name(&name.node.name));
+    /// The symbol that a declarator declares.
+    fn declare(&mut self, name: &Node<ast::Identifier>, ty: Type, class: Option<&Class>, place: Head) -> SymbolId {
+        let (first, name, head) = (self.span(name).first, source_name(&name.node.name), place.span);
         let (mut ty, is_outer) = (self.with_attributes(ty, head), self.scopes.len() == 1);
         let is_function = matches!(ty.kind, TypeKind::Function(_));
-        let promises = if is_function { self.own_attributes(head, first) } else { Vec::new() };
+        let promises = if is_function { self.own_attributes(place, first) } else { Vec::new() };
         let storage = match (class, &ty.kind) {
             (Some(Class::Typedef), _) => Storage::Typedef,
             (_, TypeKind::Function(_)) => Storage::Function {
@@ -163,10 +170,12 @@ impl Lowering<'_, '_> {
             self.refusal.get_or_insert(Refusal::new(span, "the `cleanup` attribute is not modelled"));
         }
         let Specified { ty: base, class, is_per_thread } = self.specifiers(&declaration.node.specifiers);
+        let declarators = declaration.node.declarators.first().map_or(span.first, |first| self.span(first).first);
         for Node { node: ast::InitDeclarator { declarator, initializer }, span: place } in &declaration.node.declarators
         {
             let (ty, Some(name)) = self.declarator(&declarator.node, base.clone()) else { continue };
-            let id = self.declare(name, ty, class.as_ref(), span);
+            let id = self.declare(name, ty, class.as_ref(), Head { span, declarators });
+            self.unit.symbols[id].is_defined |= class != Some(Class::Extern);
             self.unit.symbols[id].is_per_thread |= is_per_thread;
             let initial = initializer.as_ref().map(|initial| self.initialiser(&initial.node, id));
             if self.unit.symbols[id].storage == Storage::Automatic {
@@ -223,7 +232,8 @@ impl Lowering<'_, '_> {
         let Specified { ty, class, .. } = self.specifiers(specifiers);
         let (ty, Some(name)) = self.declarator(&declarator.node, ty) else { return };
         self.result = if let TypeKind::Function(result) = &ty.kind { (**result).clone() } else { ty.clone() };
-        let symbol = self.declare(name, ty, class.as_ref(), Span { last: self.span(declarator).last, ..item });
+        let Span { first: declarators, last } = self.span(declarator);
+        let symbol = self.declare(name, ty, class.as_ref(), Head { span: Span { last, ..item }, declarators });
         (self.refusal, self.lengths) = (None, Vec::new());
         let (name, ty) = (format!("{}(…)", self.unit.symbols[symbol].name), Type::from(self.result.kind.clone()));
         let result = self.scoped(item, |this| this.hidden(name, item.first, ty, Storage::Automatic));

@@ -62,8 +62,11 @@ impl Lowering<'_, '_> {
                 self.measure(span)
             }
             E::OffsetOf(of) if of.node.designator.node.members.is_empty() => {
-                self.type_name(&of.node.type_name);
-                self.measure(span)
+                let member = source_name(&of.node.designator.node.base.node.name);
+                match self.type_name(&of.node.type_name).kind {
+                    TypeKind::Record(id) => literal(format!("offset of {member} in record {id}"), size, span),
+                    _ => self.measure(span),
+                }
             }
             E::OffsetOf(_) => self.unmodelled("`offsetof` of a part of a member", span),
             E::UnaryOperator(it) => self.unary(&it.node.operator.node, &it.node.operand, span),
@@ -88,7 +91,7 @@ impl Lowering<'_, '_> {
                 };
                 match items.pop_if(|last| matches!(last.kind, StmtKind::Expression(_))) {
                     Some(Stmt { kind: StmtKind::Expression(result), .. }) => after(items, result),
-                    _ => after(items, self.literal(TypeKind::Void.into(), span)),
+                    _ => after(items, literal("void".into(), TypeKind::Void.into(), span)),
                 }
             }
             E::GenericSelection(_) => self.unmodelled("`_Generic`", span),
@@ -112,10 +115,6 @@ impl Lowering<'_, '_> {
         }
     }
 
-    fn literal(&self, ty: Type, span: Span) -> Expr {
-        Expr { kind: ExprKind::Literal(self.tokens.excerpt(span).text), ty, span }
-    }
-
     fn text(&self, span: Span) -> Expr {
         Expr { kind: ExprKind::Fixed(None), ty: Type::from(self.target.char).qualified(true, None).pointer(), span }
     }
@@ -135,18 +134,18 @@ impl Lowering<'_, '_> {
                     Expr { kind: ExprKind::Variable(*length), ty: self.unit.symbols[*length].ty.clone(), span };
                 self.arithmetic(Operator::Multiply, self.load(length), self.size_of(element, span), span)
             }
-            TypeKind::Record(id) => Expr { kind: ExprKind::Literal(format!("sizeof record {id}")), ty: size, span },
-            TypeKind::Void
-            | TypeKind::Float(Float::Other(_))
-            | TypeKind::Array(_, Length::Unknown)
-            | TypeKind::Function(_)
-            | TypeKind::Unknown(_) => self.measure(span),
+            TypeKind::Record(id) => literal(format!("sizeof record {id}"), size, span),
+            TypeKind::Float(Float::Other(name)) => literal(format!("sizeof {name}"), size, span),
+            TypeKind::Void | TypeKind::Array(_, Length::Unknown) | TypeKind::Function(_) | TypeKind::Unknown(_) => {
+                self.measure(span)
+            }
         }
     }
 
-    /// A size, an alignment or an offset that is not known. The same words may mean another elsewhere, so it goes by its place.
+    /// A size, an alignment or an offset that is not known. The same words may mean another elsewhere, so each is its own.
     fn measure(&self, span: Span) -> Expr {
-        Expr { kind: ExprKind::Literal(format!("measure at {}", span.first)), ty: self.target.size().into(), span }
+        self.measures.update(|count| count + 1);
+        literal(format!("measure {}", self.measures.get()), self.target.size().into(), span)
     }
 
     fn name(&mut self, name: &str, span: Span) -> Expr {
@@ -171,8 +170,8 @@ impl Lowering<'_, '_> {
         let int = self.target.int;
         let known = |value: Int, ty: Integer| Expr { kind: ExprKind::Integer(value), ty: ty.into(), span };
         match constant {
-            ast::Constant::Integer(ast::Integer { suffix, .. }) if suffix.imaginary => {
-                self.literal(TypeKind::Float(Float::Other("imaginary".into())).into(), span)
+            ast::Constant::Integer(integer) if integer.suffix.imaginary => {
+                literal(format!("{integer:?}"), TypeKind::Float(Float::Other("imaginary".into())).into(), span)
             }
             ast::Constant::Integer(ast::Integer { base, number, suffix }) => {
                 let radix = match base {
@@ -183,7 +182,7 @@ impl Lowering<'_, '_> {
                 };
                 // The first type that holds it, of those that its suffix and its base allow.
                 let widths = [int.bits, self.target.long_bits, 64].into_iter().skip(suffix.size as usize);
-                let mut types = widths.flat_map(|bits| [true, false].map(|is_signed| Integer { bits, is_signed }));
+                let mut types = widths.flat_map(|bits| [true, false].map(|is_signed| Integer::new(bits, is_signed)));
                 let is_allowed =
                     |ty: &Integer| if ty.is_signed { !suffix.unsigned } else { suffix.unsigned || radix != 10 };
                 let value = u64::from_str_radix(number, radix).ok().map(Int::from);
@@ -198,15 +197,13 @@ impl Lowering<'_, '_> {
                     ast::FloatFormat::LongDouble | ast::FloatFormat::TS18661Format(_) => None,
                 };
                 let other = Float::Other(format!("{:?}", float.suffix));
-                self.literal(
-                    TypeKind::Float(bytes.filter(|_| !float.suffix.imaginary).map_or(other, Float::Bytes)).into(),
-                    span,
-                )
+                let ty = bytes.filter(|_| !float.suffix.imaginary).map_or(other, Float::Bytes);
+                literal(format!("{:?} {} {ty:?}", float.base, float.number), TypeKind::Float(ty).into(), span)
             }
             ast::Constant::Character(text) => match text.as_bytes() {
                 [b'\'', letter, b'\''] => known(i64::from(*letter).into(), int),
                 br"'\0'" => known(Int::ZERO, int),
-                _ => self.literal(int.into(), span),
+                _ => literal(text.clone(), int.into(), span),
             },
         }
     }
@@ -263,11 +260,11 @@ impl Lowering<'_, '_> {
         let name = callee.function().map_or("", |id| &self.unit.symbols[id].name);
         let ty = match (name, &result.kind, &arguments[..]) {
             ("__builtin_expect", _, [value, hint]) if hint.constant().is_some() => {
-                return self.convert(value.clone(), &Integer { bits: self.target.long_bits, is_signed: true }.into());
+                return self.convert(value.clone(), &Integer::new(self.target.long_bits, true).into());
             }
             ("__builtin_assume", _, [fact]) => {
                 let fact = Stmt { kind: StmtKind::Assume(fact.clone()), span };
-                return after(vec![fact], self.literal(TypeKind::Void.into(), span));
+                return after(vec![fact], literal("void".into(), TypeKind::Void.into(), span));
             }
             _ if name.strip_prefix("__builtin_").is_some_and(|name| LAZY.contains(&name)) => {
                 return self.unmodelled(&format!("`{name}`"), span);
@@ -276,6 +273,11 @@ impl Lowering<'_, '_> {
         };
         Expr { kind: ExprKind::Call(callee.into(), arguments), ty, span }
     }
+}
+
+/// A constant whose value is not known. Those of one name are equal, so it cannot come from the span, which a clause's parts share.
+fn literal(name: String, ty: Type, span: Span) -> Expr {
+    Expr { kind: ExprKind::Literal(name), ty, span }
 }
 
 fn after(before: Vec<Stmt>, expr: Expr) -> Expr {

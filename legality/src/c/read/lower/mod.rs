@@ -34,8 +34,8 @@ impl Target {
             bytes.map_or(usual, |bytes| 8 * bytes as u32)
         };
         Target {
-            char: Integer { bits: 8, is_signed: tokens.number("__CHAR_UNSIGNED__").is_none() },
-            int: Integer { bits: bits("__SIZEOF_INT__", 32), is_signed: true },
+            char: Integer::new(8, tokens.number("__CHAR_UNSIGNED__").is_none()),
+            int: Integer::new(bits("__SIZEOF_INT__", 32), true),
             long_bits: bits("__SIZEOF_LONG__", 64),
             pointer_bits: bits("__SIZEOF_POINTER__", 64),
             has_short_enums: bits("__ARM_SIZEOF_MINIMAL_ENUM", 32) == 8,
@@ -43,7 +43,7 @@ impl Target {
     }
 
     fn size(self) -> Integer {
-        Integer { bits: self.pointer_bits, is_signed: false }
+        Integer::new(self.pointer_bits, false)
     }
 }
 
@@ -67,6 +67,8 @@ struct Lowering<'s, 'a> {
     linked: FxHashMap<String, SymbolId>,
     /// The declarations of array lengths that the latest types need.
     lengths: Vec<Stmt>,
+    /// How many unknown sizes, alignments and offsets there have been.
+    measures: std::cell::Cell<usize>,
     /// The result type of the function being read, and why nothing in it can be judged.
     result: Type,
     refusal: Option<Refusal>,
@@ -87,6 +89,7 @@ pub fn unit(tokens: &Tokens, outline: &Outline, assumed: &[String]) -> Unit {
         scopes: vec![Scope { end: usize::MAX, ..Scope::default() }],
         linked: FxHashMap::default(),
         lengths: Vec::new(),
+        measures: 0.into(),
         result: target.int.into(),
         refusal: None,
     };
@@ -164,6 +167,7 @@ impl Lowering<'_, '_> {
             storage,
             life,
             initialiser: None,
+            is_defined: false,
             is_per_thread: false,
             is_on_device: false,
         });

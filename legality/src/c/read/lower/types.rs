@@ -62,15 +62,16 @@ impl Lowering<'_, '_> {
             true => {
                 other(format!("{:?}", Vec::from_iter(specifiers.iter().map(|it| std::mem::discriminant(&it.node)))))
             }
-            false => Integer { bits: if is_short { 16 } else { bits }, is_signed }.into(),
+            false => Integer::new(if is_short { 16 } else { bits }, is_signed).into(),
         };
         for specifier in specifiers {
             ty = match &specifier.node {
                 T::Short | T::Int | T::Long | T::Signed | T::Unsigned | T::Complex => ty,
                 T::Void => TypeKind::Void.into(),
                 T::Bool => Integer::BOOL.into(),
+                T::Char if is_complex => ty,
                 T::Char if count(T::Signed) == 0 && is_signed => self.target.char.into(),
-                T::Char => Integer { bits: 8, is_signed }.into(),
+                T::Char => Integer::new(8, is_signed).into(),
                 T::Float => float(4),
                 T::Double => float(8),
                 T::TS18661Float(format) => other(format!("{format:?}")),
@@ -175,7 +176,7 @@ impl Lowering<'_, '_> {
         // gcc and clang make the type unsigned unless a value is negative.
         let is_signed = values.iter().flatten().any(|value| *value < 0);
         let is_short = self.target.has_short_enums || self.attributes(span).contains(&"packed");
-        let mut types = [8, 16].into_iter().filter(|_| is_short).map(|bits| Integer { bits, is_signed });
+        let mut types = [8, 16].into_iter().filter(|_| is_short).map(|bits| Integer::new(bits, is_signed));
         let narrow = types.find(|ty| values.iter().flatten().all(|value| ty.wrap(value) == *value));
         let ty = if values.contains(&None) { unknown } else { narrow.unwrap_or(Integer { is_signed, ..int }).into() };
         let ty = self.with_attributes(ty, span);
