@@ -28,6 +28,23 @@ fn a_while_is_a_range_only_until_its_counter_wraps() {
 }
 
 #[test]
+fn a_counter_that_wraps_makes_more_trips() {
+    let head = "%s = arith.constant 1500000000 : i32";
+    let tail = format!("%g = arith.cmpi sgt, %e#1, %c2 : i32; scf.if %g {{; {STORE}; }}");
+    let counted = format!(
+        "{head}; %e:2 = scf.while (%a = %c0, %k = %c0) : (i32, i32) -> (i32, i32) {{; %t = arith.cmpi slt, %a, %n : i32;
+        scf.condition(%t) %a, %k : i32, i32; }} do {{; ^bb0(%b: i32, %l: i32):; %next = arith.addi %b, %s : i32;
+        %m = arith.addi %l, %c1 : i32; scf.yield %next, %m : i32, i32; }}; {tail}"
+    );
+    let range = format!(
+        "{head}; scf.for %b = %c0 to %n step %s : i32 {{; %g = arith.cmpi slt, %b, %c0 : i32; scf.if %g {{; {STORE}; }}; }}"
+    );
+    for body in [counted, range] {
+        assert_eq!([5, 2_000_000_000].map(|n| verdict(&body, &grid(2).arg("n", n))), ["free", "undecided"], "{body}");
+    }
+}
+
+#[test]
 fn an_obstacle_counts_wherever_it_may_run() {
     let in_test = counting("%c0", "new.write %y : Q", "%next = arith.addi %b, %c1 : i32");
     assert_eq!(verdict(&in_test, &grid(2).arg("n", 0)), "undecided");
@@ -67,6 +84,8 @@ fn a_draw_stays_in_the_trip_of_what_it_races_with() {
     let draw = |name: &str| format!("{name} = tt.atomic_rmw add, relaxed, gpu, %x, %c1 : (Q, i32) -> i32");
     let body = format!("{}; {}", draw("%z"), counting("%z", "", &format!("%v = tt.load %xi : P; {}", draw("%next"))));
     assert_ne!(verdict(&body, &grid(1).arg("n", 4).init("x", [0])), "free");
+    let (body, setup) = (body.replace("gpu, %x", "gpu, %f"), || grid(1).arg("n", 4).init("f", [0]));
+    assert_eq!([setup(), setup().alias("x", "f", Some(0.into()))].map(|it| verdict(&body, &it)), ["free", "undecided"]);
 }
 
 #[test]
@@ -84,6 +103,10 @@ fn a_difference_of_addresses_may_lead_anywhere() {
     let body = "%a = tt.ptr_to_int %x : Q -> i64; %b = tt.ptr_to_int %y : Q -> i64; %d = arith.subi %b, %a : i64;
         %e = arith.addi %a, %d : i64; %q = tt.int_to_ptr %e : i64 -> Q; tt.store %q, %p : Q";
     assert_eq!(verdict(body, &grid(1)), "undecided");
+    let carried = "%a = tt.ptr_to_int %y : Q -> i64; %z = arith.constant 0 : i64;
+        %e = scf.for %j = %c0 to %c2 step %c1 iter_args(%o = %z) -> (i64) : i32 {; %q = tt.addptr %x, %o : Q, i64;
+        tt.store %q, %p : Q; scf.yield %a : i64; }";
+    assert_eq!(verdict(carried, &grid(1)), "undecided");
 }
 
 #[test]
@@ -93,6 +116,8 @@ fn contents_do_not_speak_for_an_alias() {
     );
     let setup = |start: i64| grid(2).init("x", [0, 0]).init("f", [start; 2]).alias("f", "x", Some(8.into()));
     assert_eq!([0, 5].map(|start| verdict(&body, &setup(start))), ["free", "possible"]);
+    let twice = grid(2).init("x", [0, 9]).init("f", [0, 9]).alias("f", "x", Some(0.into()));
+    assert_eq!(verdict(&body, &twice), "free");
 }
 
 #[test]

@@ -23,6 +23,7 @@ impl Walk<'_, '_> {
             slots: Vec::new(),
             premise: None,
             next_counter: None,
+            draw: None,
             accesses: start..start,
             site: self.site,
         });
@@ -43,6 +44,8 @@ impl Walk<'_, '_> {
             let [own, new] = [current, next].map(|it| &self.graph.nodes[it].bases);
             if !own.is_empty() && (new.is_empty() || new.iter().any(|base| !own.contains(base))) {
                 self.obstacle("this loop moves a pointer from one tensor to another".into());
+            } else if self.graph.nodes[next].has_address && !self.graph.nodes[current].has_address {
+                self.obstacle("this loop puts an address in the place of a number".into());
             }
             let accumulates = self.sources(number, next)?.contains(&current);
             self.graph.loops[number].slots[slot] = Slot { next, accumulates, ..self.graph.loops[number].slots[slot] };

@@ -51,6 +51,8 @@ impl<'m, 'a> Walk<'m, 'a> {
         let (number, scope, current) = self.open_loop(Trips::Range { distance, step }, &first);
         let position = self.stepped(start, step, Kind::Trip(number), Some(number));
         let position = self.node(Kind::Within([position, start, end]), ty.with(WIDE));
+        let next = self.binary(Binary::Add, position, step);
+        self.graph.loops[number].next_counter = Some(self.node(Kind::Same(next), ty.clone()));
         let position = self.node(Kind::Same(position), ty);
         self.bind([*counter].into_iter(), &[Value::Tile(position)])?;
         self.bind(names.into_iter(), &current)?;
@@ -216,10 +218,7 @@ impl<'m, 'a> Walk<'m, 'a> {
         let access = &self.graph.accesses[last];
         let is_draw = access.atomicity.is_some() && access.scope == it.scopes.body && self.is_steady(it.number, access);
         // Moving it would put it in another trip than the plain accesses that it may race with.
-        let bases = |access: &Access| &self.graph.nodes[access.pointer].bases;
-        let is_rival =
-            |it: &Access| it.atomicity.is_none() && bases(it).iter().any(|base| bases(access).contains(base));
-        let has_rival = self.graph.accesses[self.graph.loops[it.number].accesses.clone()].iter().any(is_rival);
+        let has_rival = self.graph.has_rival(it.number, last, |argument| argument);
         let Some(read) = access.result.filter(|_| is_draw && !has_rival) else { return Ok(false) };
         let mut is_moved = false;
         for slot in self.graph.loops[it.number].slots.clone() {
@@ -230,6 +229,7 @@ impl<'m, 'a> Walk<'m, 'a> {
         }
         if is_moved {
             let is_later = self.not(is_first);
+            self.graph.loops[it.number].draw = Some(last);
             self.graph.accesses[last].scope = self.guarded(it.scopes.whole, Some(is_later));
             self.graph.events[it.first_event..=at].rotate_right(1);
         }

@@ -102,8 +102,10 @@ pub struct Loop {
     pub slots: Vec<Slot>,
     /// A `while`'s condition, if each carried value may be bounded by induction under it.
     pub premise: Option<Id>,
-    /// In a `while` that is read as a range, its counter's next value. The range holds only while that does not wrap.
+    /// In a range, the counter's next value. The range holds only while that does not wrap.
     pub next_counter: Option<Id>,
+    /// The atomic that was moved from the end of each trip to the top of the next.
+    pub draw: Option<usize>,
     /// The accesses inside it.
     pub accesses: std::ops::Range<usize>,
     pub site: usize,
@@ -134,6 +136,14 @@ impl Graph {
     pub fn written(&self) -> BTreeSet<usize> {
         let writes = self.accesses.iter().filter(|access| access.action != Action::Load);
         writes.flat_map(|access| &self.nodes[access.pointer].bases).copied().collect()
+    }
+
+    /// Whether a plain access in a loop may touch the tensor of an atomic. `tensor` gives that of an argument.
+    pub fn has_rival(&self, number: usize, atomic: usize, tensor: impl Fn(usize) -> usize) -> bool {
+        let tensors =
+            |access: &Access| BTreeSet::from_iter(self.nodes[access.pointer].bases.iter().map(|at| tensor(*at)));
+        let (own, inside) = (tensors(&self.accesses[atomic]), &self.accesses[self.loops[number].accesses.clone()]);
+        inside.iter().any(|it| it.atomicity.is_none() && !tensors(it).is_disjoint(&own))
     }
 
     /// A scope and those around it, from the inside out.

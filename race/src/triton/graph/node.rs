@@ -171,6 +171,7 @@ impl Graph {
         match *kind {
             Kind::Compare(..) => false,
             Kind::Binary(Binary::And | Binary::Remainder(_), _, b) if is_small(b) => false,
+            Kind::Binary(Binary::And, a, _) if is_small(a) => false,
             _ => self.operands(kind).iter().any(|it| self.nodes[*it].has_address),
         }
     }

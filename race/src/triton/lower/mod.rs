@@ -99,6 +99,13 @@ impl<'k> Lowering<'k> {
                 }
             }
         }
+        for (number, it) in self.graph.loops.iter().enumerate() {
+            if it.draw.is_some_and(|draw| self.graph.has_rival(number, draw, |at| self.frame.arguments[at].tensor)) {
+                let cause =
+                    "this loop draws its work with an atomic, and has a plain access to an alias of that tensor";
+                found.push(Obstacle { site: self.graph.sites[it.site].clone(), cause: cause.into() });
+            }
+        }
         Ok(found)
     }
 

@@ -1,6 +1,7 @@
 //! What an access reads: an atomic's result, an entry of a table whose contents are given, or an unknown.
 
 use super::Lowering;
+use super::frame::Bound;
 use super::integer::{Basis, Integer};
 use super::pointer::Place;
 use crate::triton::syntax::Element;
@@ -74,7 +75,13 @@ impl Lowering<'_> {
     pub(super) fn initial(&mut self, tensor: usize, touched: &[(Formula, Term)]) -> Option<Init> {
         let contents = self.frame.arguments[tensor].contents.clone()?;
         let (name, is_first) = (&self.graph.arguments[tensor].name, |it: &Int| *it == contents[0]);
-        let aliases = self.frame.arguments.iter().enumerate().filter(|(at, it)| it.tensor == tensor && *at != tensor);
+        let is_twin = |at: usize, it: &Bound| {
+            it.distance.0 == Term::ZERO
+                && it.contents.as_ref() == Some(&contents)
+                && self.pointee(at) == self.pointee(tensor)
+        };
+        let aliases =
+            self.frame.arguments.iter().enumerate().filter(|(at, it)| it.tensor == tensor && !is_twin(*at, it));
         let aliases = Vec::from_iter(aliases.map(|(_, it)| it.contents.as_ref().map(|it| it.iter().all(is_first))));
         // A list speaks only of its own pointer, so it stands for an alias only if that has the same.
         if contents.iter().all(is_first) && aliases.iter().all(|is_same| is_same.unwrap_or(contents.len() == 1)) {

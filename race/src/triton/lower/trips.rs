@@ -90,7 +90,9 @@ impl Lowering<'_> {
     pub(super) fn trips(&mut self, number: usize) -> Option<Integer> {
         let ([distance, step], one) = (self.range(number)?, Integer::constant(1));
         let (distance, step) = (distance.max(&Integer::constant(0)), step.max(&one));
-        Some(self.floor_division(&distance.plus(&step).minus(&one), &step).0)
+        // If the counter wraps, the loop goes on.
+        let basis = self.course(number).runs.basis;
+        Some(self.floor_division(&distance.plus(&step).minus(&one), &step).0.resting_on(&basis))
     }
 
     /// Whether a scope runs whenever its parent does.
