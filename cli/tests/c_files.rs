@@ -242,3 +242,34 @@ fn a_log_tells_of_each_failure() {
         assert!(done.status == 2 && done.stdout.contains(r#""executionSuccessful":false"#), "{done:?}");
     }
 }
+
+#[test]
+fn each_reading_gets_the_conditions_that_suit_it() {
+    let scop = |name: &str| {
+        let body = format!("for (int i = 0; i < 9; i++) a[i] = a[i + {name}];");
+        format!("void f{name}(int {name}, int *a) {{\n#pragma scop\n{body}\n#pragma endscop\n}}\n")
+    };
+    for test in [">=", "<"] {
+        let project =
+            Project::new(&[("a.c", format!("{}#if _OPENMP {test} 201307\n{}#endif\n", scop("m"), scop("k")))]);
+        let done = project.run(&["extract", "a.c", "--assume", "m == 0", "--assume", "k >= 1"]);
+        assert_eq!((done.status, done.stdout.lines().count()), (0, 2), "{done:?}");
+        assert_eq!(project.run(&["extract", "a.c", "--assume", "zz > 0"]).status, 2);
+    }
+}
+
+#[test]
+fn a_file_may_tell_only_so_many_versions_apart() {
+    let text = String::from_iter((0..600).map(|at| format!("#if _OPENMP > {}\nint v{at};\n#endif\n", 300_000 + at)));
+    let done = Project::new(&[("a.c", text + SHIFT)]).run(&["check", "a.c", "-DSTEP=1"]);
+    assert!(done.status == 2 && done.stderr.contains("values of `_OPENMP`"), "{done:?}");
+}
+
+#[test]
+fn labels_far_apart_keep_their_line_numbers() {
+    let gap = "\n".repeat(500);
+    let text =
+        format!("void f(int n, int *a) {{\n#pragma omp parallel for\nfor (int i = 0; i < n; i++){gap}a[0] = i;\n}}\n");
+    let done = Project::new(&[("a.c", text)]).run(&["check", "a.c"]);
+    assert!(done.stdout.contains("2 | #pragma omp") && done.stdout.contains("503 | a[0] = i;"), "{done:?}");
+}

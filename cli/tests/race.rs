@@ -141,3 +141,19 @@ fn the_sample_launches_and_their_exit_status() {
     }
     assert_eq!(run(&["race", "launches/flag.json", "--max-steps", "1"], "").status, 3);
 }
+
+#[test]
+fn a_race_behind_a_chain_of_waits_is_found_and_verified() {
+    let launch = json!({"Grid": [8], "Tensors": {"flag": {"Init": 0}, "x": {}}, "Ops": [
+        {"Name": "wait", "Op": "await", "At": "flag[pid0]", "Mask": "pid0 > 0", "Result": "r", "Until": "r = 1"},
+        {"Op": "fence"},
+        {"Name": "set", "Op": "xchg", "At": "flag[pid0 + 1]", "Value": 1},
+        {"Op": "fence"},
+        {"Name": "put", "Op": "store", "At": "x[0]", "Mask": "pid0 = 0 or pid0 = 3"}]});
+    let result = results(std::slice::from_ref(&launch)).remove(0);
+    assert_eq!(result["Race"], true, "{result}");
+    let verified =
+        |result: Value| verify(&batch(std::slice::from_ref(&launch)), &batch(&[result])).result()["Verified"].clone();
+    assert_eq!(verified(result), true);
+    assert_eq!(verified(json!({"Race": false, "Limits": []})), false);
+}

@@ -28,15 +28,14 @@ fn footprint((text, notation): &(&str, Notation)) -> usize {
     own + PER_DIGIT * zeros
 }
 
-/// The zeros that numbers such as `1e9999` stand for.
+/// The zeros that numbers such as `1e9999` stand for. A name such as `x1e9999` has none.
 fn exponents(text: &str) -> usize {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let exponent = |(at, _): (usize, &str)| {
-        let rest =
-            text[..at].ends_with(|c: char| c.is_ascii_digit()).then(|| text[at + 1..].trim_start_matches('+'))?;
-        rest[..rest.find(|c: char| !c.is_ascii_digit())?]
-            .parse::<usize>()
-            .ok()
-            .filter(|zeros| *zeros <= Int::MAX_DIGITS)
+        let before = text[..at].trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let rest = (before.len() < at && !before.ends_with(is_word)).then(|| text[at + 1..].trim_start_matches('+'))?;
+        let (digits, after) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+        Some(digits.parse::<usize>().ok().filter(|_| !after.starts_with(is_word))?.min(Int::MAX_DIGITS))
     };
     text.match_indices('e').chain(text.match_indices('E')).filter_map(exponent).sum()
 }

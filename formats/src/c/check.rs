@@ -1,7 +1,7 @@
 //! `check` on a C file.
 
-use super::reading::{self, Unsuited};
 use super::suppression::Suppression;
+use super::{assumed::Unsuited, reading};
 use super::{diagnostic, entry::faults, sarif::Sarif, sources::Sources, unit::Unit};
 use crate::error::{Error, refusing};
 use crate::options::{Format, Options};

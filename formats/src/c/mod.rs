@@ -13,6 +13,7 @@
 //! # Ok::<(), formats::Error>(())
 //! ```
 
+mod assumed;
 mod check;
 mod compiler;
 mod diagnostic;

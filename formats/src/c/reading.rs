@@ -2,14 +2,18 @@
 //!
 //! A construct is legal only if it is so in every reading that has it.
 
+use super::assumed::{Assumed, Unsuited};
 use super::compiler;
 use super::flags::Build;
 use super::versions::{self, MACRO};
 use crate::{file, options::Options};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use legality::c::{Construct, PreprocessError, Preprocessor, Ruling, Source};
 use omega::Solver;
 use rustc_hash::FxHashMap;
+
+/// Each costs a run of the preprocessor. OpenMP has had eleven.
+const MAX_VERSIONS: usize = 24;
 
 pub struct Reading {
     pub text: String,
@@ -36,6 +40,10 @@ pub fn of_build(build: &Build, name: Option<String>, main: &str, run: Run) -> Re
     let mut tried = Vec::new();
     while let Some(date) = dates(build, &own).into_iter().find(|date| !tried.contains(date)) {
         tried.push(date);
+        ensure!(
+            tried.len() <= MAX_VERSIONS,
+            "it tells more than {MAX_VERSIONS} values of `{MACRO}` apart, which is the limit; `-D{MACRO}=202111` picks one"
+        );
         match run(build.preprocessor().args([format!("-U{MACRO}"), format!("-D{MACRO}={date}")])) {
             Ok(text) => {
                 own.extend(Vec::from_iter(headers(build, &text).into_iter().filter(|it| !own.contains(it))));
@@ -90,30 +98,13 @@ fn dates(build: &Build, texts: &[String]) -> Vec<i64> {
     versions::told_apart(texts.iter().map(String::as_str).chain(flags))
 }
 
-/// For each of the user's conditions, why no construct could take it, if that is so.
-pub type Unsuited = Vec<Option<legality::Error>>;
-
 /// The constructs of all readings, each with its worst verdict.
 pub fn constructs(readings: &[Reading], options: &Options, solver: &mut Solver) -> Result<(Vec<Construct>, Unsuited)> {
-    let assumed = &options.assume;
+    let mut assumed = Assumed::new(&options.assume);
     let (mut all, mut places) = (Vec::<Construct>::new(), FxHashMap::default());
-    let mut refusals = Vec::from_iter(assumed.iter().map(|_| Vec::new()));
     for reading in readings {
         let source = Source::new(&reading.text).reassociate(options.reassociate);
-        let constructs = match source.constructs(assumed, solver) {
-            Ok(constructs) => constructs,
-            // A condition may be about code that only another reading, or another file, has.
-            Err(_) => {
-                let mut suited = Vec::new();
-                for (text, refusals) in assumed.iter().zip(&mut refusals) {
-                    match source.constructs(std::slice::from_ref(text), solver) {
-                        Ok(_) => suited.push(text.clone()),
-                        Err(error) => refusals.push(error),
-                    }
-                }
-                source.constructs(&suited, solver)?
-            }
-        };
+        let constructs = assumed.apply(|texts| source.constructs(texts, solver))?;
         let mut counts: FxHashMap<_, usize> = FxHashMap::default();
         for mut construct in constructs {
             match &mut construct.ruling {
@@ -130,11 +121,10 @@ pub fn constructs(readings: &[Reading], options: &Options, solver: &mut Solver) 
             }
         }
     }
-    let unsuited = refusals.into_iter().map(|it| it.into_iter().nth(readings.len() - 1)).collect();
     if readings.len() > 1 {
         let files = Vec::from_iter(all.iter().map(|it| it.directives[0].location.file.clone()));
         let place = |it: &legality::c::Location| (files.iter().position(|file| *file == it.file), it.line);
         all.sort_by_cached_key(|it| place(&it.directives[0].location));
     }
-    Ok((all, unsuited))
+    Ok((all, assumed.unsuited()))
 }

@@ -1,6 +1,6 @@
 //! `deps`, `extract` and `convert` on the `#pragma scop` regions of a C file.
 
-use super::{diagnostic, entry, unit::Unit};
+use super::{assumed::Assumed, diagnostic, entry, unit::Unit};
 use crate::command::deps::{dependences, explain};
 use crate::command::relations::relations;
 use crate::error::{Error, refusing};
@@ -22,20 +22,18 @@ type Region = (Name, Result<Program, String>);
 fn regions(unit: &Unit, Worker { options, solver, .. }: &mut Worker, report: &mut Report) -> Result<Vec<Region>> {
     let (readings, mut sources) = unit.readings()?;
     let (mut scops, mut regions) = (Vec::<(Scop, Option<&String>)>::new(), Vec::new());
+    let mut assumed = Assumed::new(&options.assume);
     for (at, reading) in readings.iter().enumerate() {
         let (source, known) = (Source::new(&reading.text), scops.len());
-        let found = match source.scops(&options.assume, solver) {
-            // A condition may be about code that only the first reading has.
-            Err(_) if at > 0 => source.scops(&[], solver)?,
-            found => found?,
-        };
-        for scop in found {
+        for scop in assumed.apply(|texts| source.scops(texts, solver))? {
             if scops[..known].iter().all(|(old, _)| (&old.location, &old.program) != (&scop.location, &scop.program)) {
                 scops.push((scop, reading.name.as_ref().filter(|_| at > 0)));
             }
         }
     }
-    if scops.is_empty() {
+    if let Some(error) = assumed.unsuited().into_iter().flatten().next() {
+        return Err(error.into());
+    } else if scops.is_empty() {
         report.note(format_args!("{}: no `#pragma scop` regions", unit.name));
     }
     for assumption in BTreeSet::from_iter(readings.iter().flat_map(|it| &it.assumptions)) {

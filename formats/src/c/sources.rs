@@ -2,11 +2,21 @@
 
 use crate::file;
 use crate::report::escaped;
-use annotate_snippets::{AnnotationKind, Group, Level, Snippet, Title};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Snippet, Title};
 use legality::c::{Excerpt, Location};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 use std::{fs::File, ops::Range, ops::RangeInclusive};
+
+/// Labels further apart are shown apart, since the renderer works through all the lines that it is given.
+const NEAR_LINES: usize = 100;
+
+/// Labels that lie close together, with their bytes in the file.
+struct Passage<'a> {
+    name: String,
+    location: &'a Location,
+    labels: Vec<(Range<usize>, AnnotationKind, String)>,
+}
 
 /// The files that findings point into, as they were before preprocessing.
 pub struct Sources {
@@ -37,6 +47,19 @@ impl Text {
     /// The line of this number, from 1, without white space around it.
     pub fn line(&self, number: usize) -> Option<&str> {
         self.whole[*self.starts.get(number.checked_sub(1)?)?..].lines().next().map(str::trim)
+    }
+
+    fn snippet(&self, Passage { name, labels, .. }: Passage) -> Snippet<'static, Annotation<'static>> {
+        let numbers = labels.iter().map(|(span, ..)| self.starts.partition_point(|start| *start <= span.start));
+        let (first, last) = (numbers.clone().min().unwrap_or(1), numbers.max().unwrap_or(1));
+        let (start, end) = (self.starts[first - 1], self.starts.get(last).copied().unwrap_or(self.whole.len()));
+        let annotations = labels.into_iter().map(|(span, kind, label)| {
+            kind.span(span.start - start..span.end - start).label((!label.is_empty()).then_some(label))
+        });
+        Snippet::source(self.whole[start..end].to_owned())
+            .line_start(first)
+            .path(escaped(&name))
+            .annotations(annotations)
     }
 }
 
@@ -125,29 +148,20 @@ impl Sources {
         title: Title<'static>,
         labels: Vec<(&Excerpt, bool, AnnotationKind, String)>,
     ) -> Group<'static> {
-        let mut snippets: Vec<(String, Snippet<_>)> = Vec::new();
-        let mut group = Group::with_title(title);
-        let mut unplaced = Vec::new();
+        let (mut passages, mut unplaced) = (Vec::<Passage>::new(), Vec::new());
         for (excerpt, is_write, kind, label) in labels {
-            let (name, Some(span)) = (self.name(&excerpt.location), self.span(excerpt, is_write)) else {
-                unplaced.push(format!(
-                    "{}:{}: `{}` {label}",
-                    self.name(&excerpt.location),
-                    excerpt.location.line,
-                    excerpt.text
-                ));
+            let (name, line) = (self.name(&excerpt.location), excerpt.location.line);
+            let Some(span) = self.span(excerpt, is_write) else {
+                unplaced.push(format!("{name}:{line}: `{}` {label}", excerpt.text));
                 continue;
             };
-            let at = snippets.iter().position(|(other, _)| *other == name).unwrap_or(snippets.len());
-            let snippet = if at < snippets.len() {
-                snippets.remove(at).1
-            } else {
-                Snippet::source(self.text(&excerpt.location).whole.clone()).path(escaped(&name))
-            };
-            snippets
-                .insert(at, (name, snippet.annotation(kind.span(span).label((!label.is_empty()).then_some(label)))));
+            match passages.iter_mut().find(|it| it.name == name && it.location.line.abs_diff(line) <= NEAR_LINES) {
+                Some(passage) => passage.labels.push((span, kind, label)),
+                None => passages.push(Passage { name, location: &excerpt.location, labels: vec![(span, kind, label)] }),
+            }
         }
-        group = group.elements(snippets.into_iter().map(|(_, snippet)| snippet));
+        let group =
+            Group::with_title(title).elements(passages.into_iter().map(|it| self.text(it.location).snippet(it)));
         group.elements(unplaced.into_iter().map(|text| Level::NOTE.message(escaped(&text))))
     }
 }

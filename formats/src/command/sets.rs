@@ -5,7 +5,7 @@ use crate::json;
 use crate::options::{Format, Notation};
 use crate::problem::loops;
 use crate::problem::marks::Marks;
-use crate::problem::set::{Set, has_tuples, note_unread};
+use crate::problem::set::{EMPTY_NAME, Set, has_tuples, note_unread};
 use crate::problem::system::{Problem, SystemFile};
 use crate::report::{Report, Status};
 use crate::result::sets::ProjectResult;
@@ -103,7 +103,9 @@ pub fn convert(problem: &str, from: Notation, to: Notation, worker: &mut Worker)
         system.require(formula);
         let cells = system.rows().count().saturating_mul(system.var_count() + 1);
         ensure!(cells <= MAX_CELLS, "its rows would hold {cells} numbers in JSON, and the limit is {MAX_CELLS}");
-        report.json(&SystemFile::of(set.name, &system))?;
+        let mut file = SystemFile::of(set.name, &system);
+        file.vars.iter_mut().filter(|name| from == Notation::Json && *name == EMPTY_NAME).for_each(String::clear);
+        report.json(&file)?;
         Problem::parse(report.text()).context("JSON's notation cannot express it")?;
         Ok(report)
     })

@@ -27,8 +27,7 @@ pub fn has_tuples(relation: &Relation) -> bool {
 
 /// A script stands for what it asks at its first check. This says so if it goes on to assert or to ask more.
 pub fn note_unread(text: &str, notation: Notation, report: &mut Report) {
-    let rest = text.split_once("(check-sat").filter(|_| notation == Notation::Smt2).map_or("", |(_, rest)| rest);
-    if rest.contains("(assert") || rest.contains("(check-sat") {
+    if notation == Notation::Smt2 && smtlib::goes_on(text) {
         report.note("note: the script is read only up to its first check");
     }
 }

@@ -34,7 +34,11 @@ pub fn races(file: &LaunchFile, result: &str, solver: &mut Solver, audit: &mut A
 
     // A verdict is checked as far as it claims to hold.
     let has = |word: &str| limits.iter().any(|it| it == word);
-    let mut check = file.check(&launch)?.copies(if has("TwoInstances") { 2 } else { 3 });
+    let mut check = match file.check(&launch)? {
+        check if has("TwoInstances") => check.copies(2),
+        check if has("ThreeInstances") && race == Some(false) => check.copies(3),
+        check => check,
+    };
     if let Some(values) = file.values(&launch)?.filter(|_| has("Launch")) {
         check = check.only_at(values)?;
     }
