@@ -103,6 +103,14 @@ def test_each_configuration_is_a_launch():
     assert "two programs race on `y`" in text and "tl.store(y + i * stride" in text
 
 
+def test_a_tuned_kernel_can_be_launched_again_as_compiled():
+    tuned = triton.autotune([triton.Config({"BLOCK": 32}, num_warps=2)], key=["n"])(scale)
+    with capture() as launches:
+        arguments = (Bare(), Bare(), 1000, 1)
+        tuned[(16,)](*arguments)[(8, 1, 1)](*arguments, 32, 64)
+    assert [(it.grid[0], it.constants["num_warps"]) for it in launches] == [(16, 2), (8, 2)]
+
+
 def test_any_size_forgets_that_a_stride_was_1():
     with capture() as launches:
         scale[(4,)](Bare(), Bare(), 200, 1, BLOCK=64)

@@ -42,6 +42,16 @@ def _options(kernel: Any, kwargs: dict[str, Any], grid: Any) -> dict[str, Any]:
     return options | {"grid": grid, "warmup": False}
 
 
+def _innermost(kernel: Any, kwargs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """What a compiled kernel was made from: the function under any tuners, with the keywords that they chose."""
+    from triton.runtime.jit import JITFunction
+
+    while not isinstance(kernel, JITFunction):
+        chosen = kernel.best_config.all_kwargs() if hasattr(kernel, "best_config") else {}
+        kernel, kwargs = kernel.fn, kwargs | chosen
+    return kernel, kwargs
+
+
 class NotCompiled:
     """What a launch gives when nothing runs. Code that sizes its grid by a compiled kernel's resources gets modest ones."""
 
@@ -100,7 +110,7 @@ class Recorder:
     def standing_in(self, kind: Any, record: Any) -> Any:
         original = kind.run
 
-        def intercept(kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any], may_run: bool) -> Any:
+        def intercept(kernel: Any, /, *args: Any, **kwargs: Any) -> Any:
             nesting = self._nesting
             if nesting.is_running:
                 return original(kernel, *args, **kwargs)
@@ -109,20 +119,23 @@ class Recorder:
                 nesting.is_recording = True
                 if not kwargs.get("warmup"):
                     record(kernel, args, dict(kwargs))
-                nesting.is_running = is_outermost and may_run
+                nesting.is_running = is_outermost and self._runs
                 if not nesting.is_running:
-                    return NotCompiled(kernel, kwargs)
+                    return NotCompiled(*_innermost(kernel, kwargs))
                 compiled = original(kernel, *args, **kwargs)
-                return compiled and Compiled(compiled, partial(again, kernel, kwargs))
+                return compiled and Compiled(compiled, partial(self._again, *_innermost(kernel, kwargs)))
             finally:
                 if is_outermost:
                     self._stale += [] if self._runs else nesting.written
                     nesting.is_recording, nesting.is_running, nesting.written = False, False, []
 
-        def again(kernel: Any, kwargs: dict[str, Any], grid: Any, args: tuple[Any, ...]) -> None:
-            intercept(kernel, args, _options(kernel, kwargs, grid), may_run=False)
+        return patch.object(kind, "run", intercept)
 
-        return patch.object(kind, "run", lambda kernel, /, *args, **kwargs: intercept(kernel, args, kwargs, self._runs))
+    def _again(self, kernel: Any, kwargs: dict[str, Any], grid: Any, args: tuple[Any, ...]) -> None:
+        """Records a launch of a compiled kernel, which Triton then makes without `run`."""
+        if not self._nesting.is_running:
+            self.kernel(kernel, args, _options(kernel, kwargs, grid))
+            self._nesting.written = []
 
     def autotuner(self, tuner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         from triton.compiler.errors import CompileTimeAssertionFailure
