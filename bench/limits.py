@@ -35,7 +35,7 @@ def through_command(cli: Path, file: Path, it: Input, timeout: float) -> tuple[f
     """Nanoseconds, peak MiB and how it ended. `time` reads the peak, since ours would count this interpreter's memory."""
     peak, flags = file.with_suffix(".peak"), [f"--{key}={value}" for key, value in it.flags]
     start = time.perf_counter_ns()
-    words = [cli, it.command, file, f"--timeout={timeout}", *flags]
+    words: list[str | Path] = [cli, it.command, file, f"--timeout={timeout}", *flags]
     status = capped(["/usr/bin/time", "-qf%M", "-o", peak, *words], subprocess.DEVNULL).returncode
     return time.perf_counter_ns() - start, int(peak.read_text()) / 1024, ENDS.get(status, f"CRASHED ({status})")
 

@@ -91,4 +91,4 @@ def _without_ones(value: Any) -> Any:
     if not isinstance(value, tuple):
         return value
     items = [3 if type(it) is int and it == 1 else _without_ones(it) for it in value]
-    return type(value)(*items) if hasattr(value, "_fields") else tuple(items)
+    return value._make(items) if hasattr(value, "_make") else tuple(items)
