@@ -13,14 +13,14 @@ from product import CASES, batch, duration, print_table, read_cases
 
 def seconds(words: Sequence[str | Path]) -> float:
     start = time.perf_counter()
-    subprocess.run(words, stdout=subprocess.DEVNULL, check=False)
+    subprocess.run(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=False)
     return time.perf_counter() - start
 
 
 def peak_mebibytes(words: Sequence[str | Path]) -> float:
     """Read while the process runs, since the figure at its exit counts this interpreter's memory too."""
     peak = 0
-    with subprocess.Popen(words, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
             lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
             peak = max([peak, *(int(line.split()[1]) for line in lines if line.startswith("VmHWM"))])

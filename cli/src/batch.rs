@@ -114,7 +114,7 @@ impl Block {
                 let problem = file::text(&self.bytes[range.clone()])?.trim_end();
                 task.answer(Job { problem, result: result.as_deref().map(file::text).transpose()? })
             };
-            report.append(answer().unwrap_or_else(|error| task.refuse(*line, &error)));
+            report.append(answer().map_or_else(|error| task.refuse(*line, &error), |it| it.at_line(*line)));
             if start.elapsed() > BLOCK_TIME {
                 break;
             }

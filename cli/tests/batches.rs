@@ -33,6 +33,17 @@ fn a_bad_line_gets_its_number_and_the_rest_still_run() {
 }
 
 #[test]
+fn a_note_names_its_line() {
+    let problem = |assume: &str| {
+        let statement = r#"{"Name": "S", "Iters": ["i"], "Domain": "0 <= i < N", "Order": ["i"], "Writes": ["A[i]"]}"#;
+        let program = format!(r#"{{"Params": ["N"], "Assume": "{assume}", "Statements": [{statement}]}}"#);
+        format!(r#"{{"Program": {program}, "Schedule": {{"Steps": []}}}}"#) + "\n"
+    };
+    let done = run(&["check", "--batch", "-"], &(problem("N > 0") + &problem("N > 0 and N < 0")));
+    assert_eq!(done.stderr, "line 2: note: the assumptions allow no sizes at all, so every schedule is legal\n");
+}
+
+#[test]
 fn blank_lines_and_line_endings_change_nothing() {
     let plain = run(&["solve", "--batch", "-"], &(system(1) + &system(2)));
     assert_eq!(plain.results().len(), 2);

@@ -82,6 +82,12 @@ impl Report {
         self.raise(next.status);
     }
 
+    /// The result of a batch's line, counted from 1. Its notes name the line, since they are printed apart from it.
+    pub fn at_line(self, line: usize) -> Report {
+        let notes = self.notes.lines().map(|note| format!("line {line}: {note}\n")).collect();
+        Report { notes, ..self }
+    }
+
     /// What stands in a batch for a line, counted from 1, that was refused.
     pub fn bad_line(line: usize, error: &dyn Display, options: &Options) -> Report {
         let mut report = Report::of(Status::Bad);

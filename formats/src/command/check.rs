@@ -14,7 +14,7 @@ use crate::worker::Worker;
 use anyhow::{Result, ensure};
 use legality::isl::{IslSchedule, Property};
 use legality::{Candidate, Certified, Checker, Prepared, Program, Remedy, Verdict, Witness};
-use omega::{Formula, Solver, Stop};
+use omega::{Formula, Outcome, Solver, Stop, System};
 
 /// Everything that was asked about one schedule.
 struct Finding {
@@ -50,6 +50,11 @@ pub fn decide(checker: &mut Checker<&mut Solver>, plan: &Plan) -> Result<Decisio
     Ok((verdict, checker.open_product().map(String::from)))
 }
 
+fn allows_no_sizes(program: &Program, solver: &mut Solver) -> bool {
+    let assumption = program.assumption();
+    *assumption != true.into() && matches!(solver.solve(&System::from(assumption)), Outcome::Unsat)
+}
+
 /// Some schedules of a problem, each with its verdict if that is known already.
 pub struct Inquiry<'a> {
     pub problem: &'a Problem,
@@ -59,13 +64,20 @@ pub struct Inquiry<'a> {
 
 impl Inquiry<'_> {
     pub fn answer(&self, prepared: Option<&Prepared>, options: &Options, solver: &mut Solver) -> Result<Report> {
+        let mut report = Report::default();
         let (found, stats) = timed(options, solver, |solver| {
-            solver.question(|solver| match prepared {
-                Some(prepared) => self.findings(prepared, options, solver),
-                None => self.findings(&self.problem.program()?.prepare_with(solver)?, options, solver),
+            solver.question(|solver| -> Result<_> {
+                let (findings, program) = match prepared {
+                    Some(prepared) => self.findings(prepared, options, solver)?,
+                    None => self.findings(&self.problem.program()?.prepare_with(solver)?, options, solver)?,
+                };
+                if findings.iter().all(|it| it.verdict.is_known_legal()) && allows_no_sizes(&program, solver) {
+                    report.note("note: the assumptions allow no sizes at all, so every schedule is legal");
+                }
+                Ok((findings, program))
             })
         });
-        let ((findings, program), mut report) = (found?, Report::default());
+        let (findings, program) = found?;
         if options.svg {
             self.draw(&findings, &program, solver, &mut report)?;
         }
@@ -122,9 +134,6 @@ impl Inquiry<'_> {
                 finding.explain(&(Name::prefix(&name) + &place), &result, report)?;
             }
             results.push(result);
-        }
-        if *program.assumption() == false.into() {
-            report.note("note: the assumptions allow no sizes at all, so every schedule is legal");
         }
         if options.wants_text() {
             results.is_empty().then(|| report.line(Name::prefix(&name) + "there are no schedules"));
