@@ -31,6 +31,11 @@ def chain(count: int, command: str = "solve", *flags: tuple[str, str]) -> Input:
     return of_json(command, {"Vars": names(count), "Constraints": links}, *flags)
 
 
+def choices(count: int, condition: str) -> Input:
+    evens = " or ".join(f"x = {2 * at}" for at in range(count))
+    return of_json("solve", {"Vars": ["x"], "Constraints": [evens, condition]})
+
+
 def products(count: int) -> Input:
     links = [f"x{at} * x{at + 1} = x{at + 2} + {at}" for at in range(count)]
     return of_json("solve", {"Vars": names(count + 2), "Constraints": links})
@@ -132,6 +137,7 @@ HOPELESS: dict[str, Callable[[], Input]] = {
     "The same under `disjuncts`": lambda: stepped("disjuncts", 2000, DISTRIBUTE_AND_FUSE * 500),
     "2,000 statements; 480 steps tile and skew": lambda: stepped("check", 2000, TILE_AND_SKEW * 240),
     "A chain of 20,000, projected": lambda: chain(20_000, "project", ("onto", "x0"), ("onto", "x19999")),
+    "An odd number among 50,000 even ones": lambda: choices(50_000, "x mod 2 = 1"),
     "5,000 products": lambda: products(5000),
     "60 alternating quantifiers": lambda: quantifiers(60),
     "A relation of 200,000 pieces": lambda: relation(200_000),

@@ -40,6 +40,23 @@ fn each_formula_without_a_point_has_a_certificate() {
 }
 
 #[test]
+fn a_wide_choice_has_its_point_or_a_certificate() {
+    let x = Var::at(0);
+    let evens = Formula::any((0..400).map(|half| x.within(2 * half..=2 * half)));
+    for (range, point) in
+        [(0..=1, Some(0)), (401..=403, Some(402)), (797..=900, Some(798)), (401..=401, None), (799..=900, None)]
+    {
+        let mut system = System::from(&evens);
+        system.require(x.within(range));
+        match (Solver::default().certify(&system), point) {
+            (Evidence::Sat(model), Some(point)) => assert_eq!(model[x], point),
+            (Evidence::Unsat(certificate), None) => assert_eq!(certificate.check(&system), Ok(())),
+            other => panic!("{other:?}"),
+        }
+    }
+}
+
+#[test]
 fn each_optimum_has_a_certificate_or_a_ray() {
     let (mut solver, mut tally) = (Solver::default(), Tally::default());
     for_all(600, |dice| {

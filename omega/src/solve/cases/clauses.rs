@@ -7,6 +7,10 @@
 use super::circuit::{Circuit, Gate, Wire};
 use crate::Int;
 
+/// Past these, some work of the SAT solver that grows with their square is felt: wires in a clause, and bounds on a form.
+const WIDE_CLAUSE: usize = 256;
+const LONG_CHAIN: usize = 1024;
+
 /// Why a clause holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ground {
@@ -55,6 +59,11 @@ impl Needs {
         self.needed[output.index()] && !(output.is_negated() && self.settled[output.index()])
     }
 
+    pub fn has_wide_clause(&self, circuit: &Circuit) -> bool {
+        let is_wide = |gate: &Gate| matches!(gate, Gate::And(inputs) if inputs.len() > WIDE_CLAUSE);
+        circuit.gates.iter().enumerate().any(|(at, gate)| is_wide(gate) && self.is_open(Wire::new(at, true)))
+    }
+
     pub fn clauses(
         &self,
         circuit: &Circuit,
@@ -86,6 +95,16 @@ impl Needs {
             add(&mut [!pair[1].2, pair[0].2].into_iter(), Ground::Arithmetic);
         }
     }
+}
+
+pub(super) fn has_long_chain(circuit: &Circuit) -> bool {
+    let mut bounds = vec![0; circuit.forms.len()];
+    for gate in &circuit.gates {
+        if let Gate::Atom { form, .. } = gate {
+            bounds[*form] += 1;
+        }
+    }
+    bounds.into_iter().any(|count| count > LONG_CHAIN)
 }
 
 fn settled(circuit: &Circuit, goals: &[Wire]) -> Vec<bool> {

@@ -11,6 +11,8 @@ pub(crate) mod definitions;
 mod links;
 pub(super) mod monomials;
 #[cfg(feature = "sat")]
+mod numbering;
+#[cfg(feature = "sat")]
 mod sat;
 mod stairs;
 #[cfg(feature = "sat")]

@@ -1,13 +1,14 @@
-//! Everything that touches the SAT solver, `batsat`.
+//! Runs the SAT solver, `batsat`, with the arithmetic as its theory.
 
 use super::Finding;
 use super::circuit::{Circuit, Wire};
-use super::clauses::{Ground, Log, Needs};
+use super::clauses::{Ground, Log, Needs, has_long_chain};
+use super::numbering::Numbering;
 use super::theory::Arithmetic;
 use crate::solve::engine::{Halt, OrHalt, word::Word};
 use crate::solve::row_solver::RowSolver;
 use crate::{Int, Stop};
-use batsat::{Callbacks, ClauseKind, Lit, SolverInterface, SolverOpts, Theory, TheoryArg, Var, lbool};
+use batsat::{Callbacks, ClauseKind, Lit, SolverInterface, SolverOpts, Theory, TheoryArg, lbool};
 use std::cell::{Cell, RefCell};
 
 /// About what the log takes for a conflict and the clause that is learnt from it, apart from their wires.
@@ -27,14 +28,6 @@ pub(crate) fn split(
     finding.map_err(|halt| if let Halt::Stop(stop) = halt { stop } else { Stop::Unverified })
 }
 
-fn literal(wire: Wire) -> Lit {
-    Lit::new(Var::unsafe_from_idx(wire.gate() as u32), !wire.is_negated())
-}
-
-fn wire(literal: &Lit) -> Wire {
-    Wire::new(literal.var().idx() as usize, !literal.sign())
-}
-
 type SharedLog<'a, 'l> = Option<&'a RefCell<&'l mut Log>>;
 
 fn search<W: Word>(
@@ -45,8 +38,17 @@ fn search<W: Word>(
 ) -> OrHalt<Finding> {
     let needs = Needs::of(circuit, goals, assumed);
     let halt = Cell::new(None);
-    let mut sat = batsat::Solver::new(SolverOpts::default(), Watcher { halt: &halt, log });
-    for senses in needs.needed.chunks(2) {
+    let has_wide_clause = needs.has_wide_clause(circuit);
+    let numbering = Numbering::new(circuit.gates.len(), has_wide_clause);
+    let literal = |wire: Wire| numbering.literal(wire);
+    let mut options = SolverOpts::default();
+    // Shortening a learnt clause can take its width times the length of a chain, and no limit can end that.
+    if has_wide_clause || has_long_chain(circuit) {
+        options.ccmin_mode = 0;
+    }
+    let mut sat = batsat::Solver::new(options, Watcher { halt: &halt, log, numbering });
+    for gate in numbering.gates() {
+        let senses = needs.needed.get(2 * gate..2 * gate + 2).unwrap_or(&[false; 2]);
         // A guess that asks nothing of the arithmetic is tried first.
         let guess = if senses[0] == senses[1] { lbool::UNDEF } else { lbool::new(senses[1]) };
         sat.new_var(guess, senses[0] || senses[1]);
@@ -73,7 +75,8 @@ fn search<W: Word>(
     }
     let goals = [goals, assumed].concat();
     let arithmetic = Arithmetic::<W>::new(solver, circuit, &goals, &needs)?;
-    let mut bridge = Bridge { arithmetic, halt: &halt, log, logged: 0, seen: 0, levels: Vec::new(), point: None };
+    let mut bridge =
+        Bridge { arithmetic, halt: &halt, log, numbering, logged: 0, seen: 0, levels: Vec::new(), point: None };
     let answer = sat.solve_limited_th(&mut bridge, &assumed.iter().copied().map(literal).collect::<Vec<_>>());
     match (halt.get(), bridge.point) {
         (Some(halt), _) => Err(halt),
@@ -88,6 +91,7 @@ fn search<W: Word>(
 struct Watcher<'a, 'l> {
     halt: &'a Cell<Option<Halt>>,
     log: SharedLog<'a, 'l>,
+    numbering: Numbering,
 }
 
 impl Callbacks for Watcher<'_, '_> {
@@ -97,7 +101,7 @@ impl Callbacks for Watcher<'_, '_> {
 
     fn on_new_clause(&mut self, clause: &[Lit], kind: ClauseKind) {
         if let Some(log) = self.log.filter(|log| !matches!(kind, ClauseKind::Axiom) && log.borrow().is_whole) {
-            log.borrow_mut().clauses.push((clause.iter().map(wire).collect(), Ground::Learnt));
+            log.borrow_mut().clauses.push((clause.iter().map(|it| self.numbering.wire(*it)).collect(), Ground::Learnt));
         }
     }
 }
@@ -106,6 +110,7 @@ struct Bridge<'a, 'l, W> {
     arithmetic: Arithmetic<'a, W>,
     halt: &'a Cell<Option<Halt>>,
     log: SharedLog<'a, 'l>,
+    numbering: Numbering,
     /// About how many bytes this search has added to the log.
     logged: usize,
     /// How much of the SAT solver's trail the arithmetic has been told.
@@ -121,7 +126,7 @@ impl<W: Word> Bridge<'_, '_, W> {
             Ok(None) => {}
             Ok(Some(wires)) => {
                 let clause = Vec::from_iter(wires.into_iter().map(|wire| !wire));
-                sat.raise_conflict(&Vec::from_iter(clause.iter().copied().map(literal)), costly);
+                sat.raise_conflict(&Vec::from_iter(clause.iter().map(|it| self.numbering.literal(*it))), costly);
                 if let Some(log) = self.log {
                     self.logged += BYTES_PER_CONFLICT + 16 * clause.len();
                     log.borrow_mut().clauses.push((clause, Ground::Arithmetic));
@@ -136,7 +141,7 @@ impl<W: Word> Bridge<'_, '_, W> {
 impl<W: Word> Theory for Bridge<'_, '_, W> {
     fn partial_check(&mut self, sat: &mut TheoryArg) {
         if self.halt.get().is_none() {
-            let news = sat.model()[self.seen..].iter().map(wire);
+            let news = sat.model()[self.seen..].iter().map(|it| self.numbering.wire(*it));
             let clash = self.arithmetic.relax(news, self.levels.is_empty());
             self.seen = sat.model().len();
             self.report(clash, sat, false);
@@ -145,7 +150,7 @@ impl<W: Word> Theory for Bridge<'_, '_, W> {
 
     fn final_check(&mut self, sat: &mut TheoryArg) {
         if self.halt.get().is_none() {
-            let holds = |wire: Wire| sat.value(literal(wire).var()) == lbool::new(!wire.is_negated());
+            let holds = |wire: Wire| sat.value(self.numbering.literal(wire).var()) == lbool::new(!wire.is_negated());
             let clash =
                 self.arithmetic.decide(holds).map(|finding| finding.map(|point| self.point = Some(point)).err());
             self.report(clash, sat, true);

@@ -112,13 +112,14 @@ impl Propagator {
         while let Some(failed) = self.trail.get(self.head).map(|wire| !*wire) {
             self.head += 1;
             let (mut watchers, mut conflict) = (std::mem::take(&mut self.watchers[failed.index()]), None);
-            let cost = 1 + watchers.len();
+            let mut cost = 1 + watchers.len();
             watchers.retain(|at| {
                 let other = self.watched[*at][usize::from(self.watched[*at][0] == failed)];
                 if conflict.is_some() || self.holds[other.index()] {
                     return true;
                 }
-                let spare = self.clauses[*at].wires.iter().copied().find(|wire| *wire != other && !self.fails(*wire));
+                let mut wires = self.clauses[*at].wires.iter().copied().inspect(|_| cost += 1);
+                let spare = wires.find(|wire| *wire != other && !self.fails(*wire));
                 match spare {
                     Some(spare) => {
                         self.watched[*at] = [other, spare];
