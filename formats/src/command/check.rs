@@ -14,7 +14,10 @@ use crate::worker::Worker;
 use anyhow::{Result, ensure};
 use legality::isl::{IslSchedule, Property};
 use legality::{Candidate, Certified, Checker, Prepared, Program, Remedy, Verdict, Witness};
-use omega::{Formula, Outcome, Solver, Stop, System};
+use omega::{Formula, Limits, Outcome, Solver, Stop, System};
+
+/// A note is not worth a long search.
+const NOTE_STEPS: u64 = 100_000;
 
 /// Everything that was asked about one schedule.
 struct Finding {
@@ -50,9 +53,9 @@ pub fn decide(checker: &mut Checker<&mut Solver>, plan: &Plan) -> Result<Decisio
     Ok((verdict, checker.open_product().map(String::from)))
 }
 
-fn allows_no_sizes(program: &Program, solver: &mut Solver) -> bool {
-    let assumption = program.assumption();
-    *assumption != true.into() && matches!(solver.solve(&System::from(assumption)), Outcome::Unsat)
+fn allows_no_sizes(program: &Program) -> bool {
+    let (assumption, limits) = (program.assumption(), Limits::default().steps(NOTE_STEPS));
+    *assumption != true.into() && Solver::new(limits).solve(&System::from(assumption)) == Outcome::Unsat
 }
 
 /// Some schedules of a problem, each with its verdict if that is known already.
@@ -64,20 +67,13 @@ pub struct Inquiry<'a> {
 
 impl Inquiry<'_> {
     pub fn answer(&self, prepared: Option<&Prepared>, options: &Options, solver: &mut Solver) -> Result<Report> {
-        let mut report = Report::default();
         let (found, stats) = timed(options, solver, |solver| {
-            solver.question(|solver| -> Result<_> {
-                let (findings, program) = match prepared {
-                    Some(prepared) => self.findings(prepared, options, solver)?,
-                    None => self.findings(&self.problem.program()?.prepare_with(solver)?, options, solver)?,
-                };
-                if findings.iter().all(|it| it.verdict.is_known_legal()) && allows_no_sizes(&program, solver) {
-                    report.note("note: the assumptions allow no sizes at all, so every schedule is legal");
-                }
-                Ok((findings, program))
+            solver.question(|solver| match prepared {
+                Some(prepared) => self.findings(prepared, options, solver),
+                None => self.findings(&self.problem.program()?.prepare_with(solver)?, options, solver),
             })
         });
-        let (findings, program) = found?;
+        let ((findings, program), mut report) = (found?, Report::default());
         if options.svg {
             self.draw(&findings, &program, solver, &mut report)?;
         }
@@ -134,6 +130,9 @@ impl Inquiry<'_> {
                 finding.explain(&(Name::prefix(&name) + &place), &result, report)?;
             }
             results.push(result);
+        }
+        if results.iter().all(|it| it.legal == Some(true)) && allows_no_sizes(program) {
+            report.note("note: the assumptions allow no sizes at all, so every schedule is legal");
         }
         if options.wants_text() {
             results.is_empty().then(|| report.line(Name::prefix(&name) + "there are no schedules"));
