@@ -1,7 +1,7 @@
 //! Pins the disjuncts of some schedules, and their rows, choices and cases.
 //!
 //! `pinned.txt` is what release 0.1.0 makes of them. It is never edited to fit a change: a difference means that saved
-//! certificates no longer verify.
+//! certificates would fail to verify.
 
 use super::Lowered;
 use crate::certify::disjunct::Disjunct;

@@ -63,7 +63,7 @@ pub struct Team {
     arrivals: Cell<usize>,
     /// For each construct, how many threads have made their copies.
     entered: RefCell<FxHashMap<usize, usize>>,
-    /// The iterations, by construct, that no longer hold up a later `ordered` block.
+    /// The iterations, by construct, that a later `ordered` block need not wait for.
     passed: RefCell<FxHashSet<(usize, usize)>>,
 }
 
